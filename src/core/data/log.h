@@ -1,0 +1,103 @@
+/*
+ * log.h
+ *		Every user's events, in canonical order.
+ *
+ * An event is a row of the source.  A pair is all that one user did with one
+ * item.  Training and live history reduce events to pairs with the same code.
+ */
+#ifndef RECSYS_LOG_H
+#define RECSYS_LOG_H
+
+#include "core/job.h"
+
+/* These numbers are stored in models. */
+typedef enum Feedback
+{
+	FEEDBACK_EVENTS = 0,
+	FEEDBACK_RATINGS = 1,
+	FEEDBACK_LIKES = 2, /* ratings of 0 and 1 */
+	FEEDBACK_KINDS
+} Feedback;
+
+/* The largest magnitude of a rating or weight; its square fits a float. */
+#define MAX_VALUE 1e18
+#define MAX_EVENTS UINT64_C(4000000000)
+
+/* Times are microseconds since 2000.  An unknown time is the oldest. */
+#define TIME_UNKNOWN INT64_MIN
+#define MICROSECONDS_PER_DAY 86400e6
+
+/* One user's events. */
+typedef struct Events
+{
+	uint32_t count;
+	uint32_t *items;
+	float *values;	/* NULL when each is 1 */
+	int64_t *times; /* NULL when there are none */
+} Events;
+
+/*
+ * User u has events starts[u] up to starts[u + 1], sorted by item, time and
+ * value.  A log without times holds one event per pair.
+ */
+typedef struct Log
+{
+	uint32_t feedback; /* a Feedback */
+	uint32_t n_users;
+	uint32_t n_items;
+	uint64_t *starts;
+	uint32_t *items;
+	float *values;
+	int64_t *times;
+} Log;
+
+typedef struct Pair
+{
+	uint32_t item;
+	float value;	/* the net weight, or the rating that counts */
+	int64_t time;	/* of the latest event that took nothing back */
+	uint32_t first; /* its events are first up to end */
+	uint32_t end;
+} Pair;
+
+/*
+ * Reduces sorted events to pairs, skipping those that never happened:
+ *
+ *		Pair pair = {0};
+ *		while (events_next_pair(feedback, &events, &pair)) ...
+ */
+extern bool events_next_pair(uint32_t feedback, const Events *events,
+							 Pair *pair);
+
+/* Sorts in place.  May be called from any thread. */
+extern Status events_sort(Job *job, const Events *events);
+
+/*
+ * Copies the events whose byte in keep (one per event, in the log's order)
+ * equals wanted.  Users and items keep their numbers.
+ */
+extern Status log_select(Job *job, const Log *log, const uint8_t *keep,
+						 uint8_t wanted, Log *selected);
+extern void log_free(Job *job, Log *log);
+
+/* The latest time, ignoring any far in the future; 0 without times. */
+extern int64_t log_latest_time(Job *job, const Log *log);
+
+static inline uint64_t
+log_size(const Log *log)
+{
+	return log->starts[log->n_users];
+}
+
+static inline Events
+log_events(const Log *log, size_t user)
+{
+	uint64_t start = log->starts[user];
+
+	return (Events){(uint32_t) (log->starts[user + 1] - start),
+					log->items + start,
+					log->values ? log->values + start : NULL,
+					log->times ? log->times + start : NULL};
+}
+
+#endif

@@ -1,0 +1,131 @@
+/*
+ * job.h
+ *		The memory, threads and outcome of one piece of work.
+ *
+ * Everything that the core allocates belongs to a job and goes when the job
+ * is destroyed, so a function that fails simply returns.  The first failure
+ * sticks: afterwards job_alloc returns NULL and parallel_for does nothing,
+ * which lets a function make several calls and test once.
+ */
+#ifndef RECSYS_JOB_H
+#define RECSYS_JOB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ROUND_UP(n, step) (((n) + (step) -1) / (step) * (step))
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define MAX_THREADS 64
+
+typedef enum Status
+{
+	STATUS_OK = 0,
+	STATUS_STOPPED,		/* the host asked for it */
+	STATUS_OVER_BUDGET, /* see Job.wanted */
+	STATUS_NO_MEMORY,	/* the system refused */
+	STATUS_NO_BLAS,
+	STATUS_BAD_INPUT,
+	STATUS_LIMIT,	/* past a stated limit */
+	STATUS_CORRUPT, /* not a model, or a damaged one */
+	STATUS_NUMERIC	/* a computation broke down */
+} Status;
+
+/* A memory limit in bytes, which several jobs may share. */
+typedef struct Budget
+{
+	size_t limit;
+	_Atomic size_t used;
+} Budget;
+
+typedef struct Job Job;
+
+/* How a job reaches its host.  Only the thread that made the job calls. */
+typedef struct JobHooks
+{
+	/* Is a checkpoint wanted?  Other threads may be running: only look. */
+	bool (*interrupted)(Job *job);
+
+	/*
+	 * Called while no other thread exists, after an interruption and on each
+	 * report of progress.  Returns false to stop the job.  It need not return
+	 * at all, provided that the job is destroyed later.
+	 */
+	bool (*checkpoint)(Job *job);
+
+	/* A line for whoever follows the work in detail, such as a cost. */
+	void (*trace)(Job *job, const char *message);
+} JobHooks;
+
+struct Job
+{
+	_Atomic Status status;
+	char message[256]; /* why it failed */
+	const char *hint;  /* what to do about it, or NULL */
+	size_t wanted;	   /* the bytes in all that a refused job needed */
+
+	const char *phase; /* what it is doing, or NULL */
+	uint32_t step;
+	uint32_t steps;
+
+	int threads;
+	Budget *budget;		   /* NULL for no limit */
+	const JobHooks *hooks; /* NULL for none */
+	void *host;			   /* for the hooks */
+};
+
+/* A moment in a job's sequence of allocations. */
+typedef uint64_t JobMark;
+
+/* Returns NULL if there is no memory even for the job. */
+extern Job *job_create(int threads, Budget *budget, const JobHooks *hooks);
+extern void job_destroy(Job *job);
+
+/*
+ * Memory is aligned to 64 bytes, and a count of 0 is fine.  These may be
+ * called from any thread.  job_resize keeps the contents, and the block's
+ * place in the sequence; on failure the old block stays with the job.
+ */
+extern void *job_alloc(Job *job, size_t count, size_t size);
+extern void *job_alloc_zero(Job *job, size_t count, size_t size);
+extern void *job_resize(Job *job, void *block, size_t count, size_t size);
+extern void job_free(Job *job, void *block);
+
+#define NEW(job, type, count) ((type *) job_alloc(job, count, sizeof(type)))
+#define NEW_ZERO(job, type, count) \
+	((type *) job_alloc_zero(job, count, sizeof(type)))
+
+/* job_release frees all that was allocated since job_mark. */
+extern JobMark job_mark(Job *job);
+extern void job_release(Job *job, JobMark mark);
+
+/* The bytes left in the budget, and an early refusal of an estimate. */
+extern size_t job_available(const Job *job);
+extern Status job_expect(Job *job, double bytes);
+
+/* Records the first failure, and returns the job's status. */
+extern Status job_fail(Job *job, Status status, const char *hint,
+					   const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/*
+ * job_progress names the phase, a string constant.  job_poll is for serial
+ * loops, which must call it every few milliseconds.  All three belong outside
+ * parallel_for.
+ */
+extern Status job_progress(Job *job, const char *phase, uint32_t step,
+						   uint32_t steps);
+extern Status job_poll(Job *job);
+extern void job_trace(Job *job, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+static inline bool
+job_failed(const Job *job)
+{
+	return job->status != STATUS_OK;
+}
+
+#endif

@@ -1,0 +1,81 @@
+/*
+ * vector.h
+ *		One register of floats, as wide as the instruction set being compiled.
+ *
+ * Only kernels include this.  LANES divides ROW_ALIGNMENT.
+ */
+#ifndef RECSYS_VECTOR_H
+#define RECSYS_VECTOR_H
+
+#include <string.h>
+
+#include "core/kernels/dispatch.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 16
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+/* Inlining into a caller with constant sizes is what specialises a kernel. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+typedef float Vector __attribute__((vector_size(LANES * 4)));
+typedef int32_t IntVector __attribute__((vector_size(LANES * 4)));
+
+ALWAYS_INLINE Vector
+vector_load(const float *from)
+{
+	Vector vector;
+
+	memcpy(&vector, from, sizeof(vector));
+	return vector;
+}
+
+ALWAYS_INLINE void
+vector_store(float *to, Vector vector)
+{
+	memcpy(to, &vector, sizeof(vector));
+}
+
+/* Lane by lane, condition ? yes : no, for the result of a comparison. */
+ALWAYS_INLINE Vector
+vector_select(IntVector condition, Vector yes, Vector no)
+{
+	return (Vector) ((condition & (IntVector) yes) |
+					 (~condition & (IntVector) no));
+}
+
+ALWAYS_INLINE float
+vector_sum(Vector vector)
+{
+#if LANES == 16
+	return _mm512_reduce_add_ps(vector);
+#else
+#if LANES == 8
+	vector += __builtin_shufflevector(vector, vector, 4, 5, 6, 7, 0, 1, 2, 3);
+#endif
+	return (vector[0] + vector[2]) + (vector[1] + vector[3]);
+#endif
+}
+
+/* Bit i says whether lane i is at least the threshold. */
+ALWAYS_INLINE uint32_t
+vector_at_least(Vector vector, float threshold)
+{
+#if LANES == 16
+	return _mm512_cmp_ps_mask(vector, _mm512_set1_ps(threshold), _CMP_GE_OQ);
+#elif LANES == 8
+	return (uint32_t) _mm256_movemask_ps((Vector) (vector >= threshold));
+#else
+	IntVector bits = (vector >= threshold) & (IntVector){1, 2, 4, 8};
+
+	return (uint32_t) (bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
+}
+
+#endif

@@ -1,0 +1,118 @@
+/*
+ * model.h
+ *		A trained model, as trainers fill it and scorers read it.
+ *
+ * One formula scores every item j, whatever the algorithm:
+ *
+ *		link(offset + prior_weight * prior_j
+ *			 + trend_j * max(p_j, 0) + min(p_j, 0)
+ *			 + content_weight * content_j + repeat_weight * own_counts_j)
+ *
+ * p is the sum of the factor and neighbour forms, and the offset is the
+ * user's.  An Estimator holds the parts of the formula.  A model has up to
+ * two: the ranker, whose prior is popularity, and for ratings and likes the
+ * predictor, whose prior is each item's expected rating.  Lists come from the
+ * ranker if there is one; predictions from the predictor if there is one.
+ *
+ * Fields marked as derived only speed up scoring.  model_prepare makes them,
+ * and they are never stored.
+ */
+#ifndef RECSYS_MODEL_H
+#define RECSYS_MODEL_H
+
+#include "core/data/weighting.h"
+#include "core/model/content.h"
+#include "core/model/factors.h"
+#include "core/model/neighbours.h"
+
+/* These numbers are stored in models. */
+typedef enum LinkKind
+{
+	LINK_IDENTITY = 0,
+	LINK_CLAMP = 1,	   /* into the scale of the ratings */
+	LINK_LOGISTIC = 2, /* 1 / (1 + exp(-(slope * x + intercept))) */
+	LINK_KINDS
+} LinkKind;
+
+typedef struct Link
+{
+	uint32_t kind; /* a LinkKind */
+	float slope;   /* above 0 */
+	float intercept;
+} Link;
+
+struct Estimator
+{
+	float *prior;		/* by item; NULL if the model lacks this estimator */
+	float prior_weight; /* not negative, nor are the other weights */
+	float *trend;		/* by item, not negative; NULL when all are 1 */
+	Factors factors;
+	Neighbours neighbours;
+	float content_weight; /* for items that have users */
+	float cold_weight;	  /* the same for those that have none */
+	float repeat_weight;
+	Link link;
+
+	/* Derived: the items by falling prior, and in tie order among equals. */
+	uint32_t *by_prior;
+};
+
+/*
+ * Ratings and likes: mean + item bias + user bias, where
+ *
+ *		user bias = sum (r_i - item_means[i]) / (count + user_shrinkage)
+ */
+typedef struct Baseline
+{
+	float low; /* the scale of the ratings */
+	float high;
+	float mean;
+	float deviation; /* their standard deviation, or 1 if that is 0 */
+	float user_shrinkage;
+	float *item_means; /* the prediction for an unknown user */
+} Baseline;
+
+struct Model
+{
+	uint32_t feedback;	/* a Feedback */
+	uint32_t algorithm; /* an AlgorithmId */
+	uint32_t user_kind; /* an IdKind */
+	uint32_t n_users;	/* that had a pair in training */
+	int64_t n_pairs;
+	uint32_t settings_length;
+	char *settings; /* a JSON object, only for display; not terminated */
+
+	Ids items;
+	uint32_t *item_users; /* pairs per item; 0 marks a cold item */
+	float *popularity;	  /* from 0 to 1 */
+	Weighting weighting;
+	Baseline baseline;
+	Estimator ranker;
+	Estimator predictor;
+	Content content;
+
+	/* Stored history; history.starts is NULL without it. */
+	Ids users;
+	Log history;
+
+	/* Derived: items by falling popularity, then id; and each one's place. */
+	uint32_t *by_popularity;
+	uint32_t *ties;
+};
+
+/* Makes the derived fields.  Scorers need them. */
+extern Status model_prepare(Job *job, Model *model);
+
+static inline const Estimator *
+model_ranker(const Model *model)
+{
+	return model->ranker.prior ? &model->ranker : &model->predictor;
+}
+
+static inline const Estimator *
+model_predictor(const Model *model)
+{
+	return model->predictor.prior ? &model->predictor : &model->ranker;
+}
+
+#endif

@@ -1,0 +1,129 @@
+/*
+ * options.h
+ *		What a user may set, in one table.
+ *
+ * Every option but the language is held as a double, which is NAN until the
+ * user sets it or a trainer takes its default.  A choice is its position in
+ * the list of names; a boolean is 0 or 1.
+ */
+#ifndef RECSYS_OPTIONS_H
+#define RECSYS_OPTIONS_H
+
+#include <math.h>
+
+#include "core/job.h"
+
+typedef enum Similarity
+{
+	SIMILARITY_COSINE,
+	SIMILARITY_ADJUSTED_COSINE,
+	SIMILARITY_PEARSON,
+	SIMILARITY_JACCARD,
+	SIMILARITY_LIFT,
+	SIMILARITY_BM25,
+	SIMILARITY_RANDOM_WALK
+} Similarity;
+
+/* What a neighbour's rating is measured from. */
+typedef enum Centering
+{
+	CENTERING_BASELINE,
+	CENTERING_MEAN,
+	CENTERING_NONE
+} Centering;
+
+typedef enum HistoryChoice
+{
+	HISTORY_LIVE,
+	HISTORY_STORED
+} HistoryChoice;
+
+typedef struct Options
+{
+	/* Any algorithm. */
+	double feedback; /* a Feedback: "events", "rating", "liked" */
+	double history;	 /* a HistoryChoice */
+	double seed;
+	double validate;
+	double damping;
+	double relevant;	 /* the least rating that counts as a like */
+	double low_strength; /* the strength of a lower one */
+	double half_life;	 /* days, as are the next three; 0 for none */
+	double repeat_half_life;
+	double popularity_half_life;
+	double trend_half_life;
+	double decay_floor;
+	double trend; /* the power to which an item's trend is raised */
+
+	/* Weights in the formula, relative to a typical score in a list. */
+	double popularity_weight;
+	double content_weight;
+	double cold_weight;
+	double repeat_weight;
+
+	/* Factors, and ease. */
+	double factors;
+	double iterations;
+	double regularization;
+	double alpha;
+
+	/* Neighbours. */
+	double similarity; /* a Similarity */
+	double neighbors;
+	double shrinkage;
+	double min_support;
+	double centering;		/* a Centering */
+	double source_exponent; /* of the count of the item that the user has */
+	double target_exponent; /* of the count of the item recommended */
+	double user_exponent;	/* of the count of the user who links them */
+	double exact_items;		/* the size of the head that ease solves */
+
+	/* Content. */
+	double dimensions; /* latent semantic analysis; 0 for none */
+	char language[128];
+} Options;
+
+typedef enum OptionType
+{
+	OPTION_INTEGER,
+	OPTION_REAL,
+	OPTION_BOOLEAN,
+	OPTION_CHOICE,
+	OPTION_TEXT
+} OptionType;
+
+typedef struct OptionSpec
+{
+	const char *name;
+	OptionType type;
+	size_t offset; /* in Options */
+	double low;	   /* the range of a number */
+	double high;
+	const char *const *choices; /* ended by NULL */
+	uint32_t algorithms;		/* bit AlgorithmId is set where it applies */
+} OptionSpec;
+
+/* Ended by an entry without a name. */
+extern const OptionSpec option_specs[];
+
+extern void options_init(Options *options);
+
+/* The options that are set, as a JSON object in a string of the job's. */
+extern char *options_to_json(Job *job, const Options *options);
+
+static inline bool
+option_is_set(double option)
+{
+	return !isnan(option);
+}
+
+/* Returns the option, first giving it the default if it is not set. */
+static inline double
+option_or(double *option, double fallback)
+{
+	if (!option_is_set(*option))
+		*option = fallback;
+	return *option;
+}
+
+#endif

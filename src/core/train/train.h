@@ -1,0 +1,79 @@
+/*
+ * train.h
+ *		From a dataset to a model.
+ */
+#ifndef RECSYS_TRAIN_H
+#define RECSYS_TRAIN_H
+
+#include "core/data/dataset.h"
+#include "core/model/model.h"
+#include "core/train/options.h"
+
+/* These numbers are stored in models. */
+typedef enum AlgorithmId
+{
+	ALGORITHM_AUTO = 0,
+	ALGORITHM_POPULAR = 1,
+	ALGORITHM_ALS = 2,
+	ALGORITHM_BAYESIAN_MF = 3,
+	ALGORITHM_GRADIENT_DESCENT = 4,
+	ALGORITHM_PURE_SVD = 5,
+	ALGORITHM_ITEM_KNN = 6,
+	ALGORITHM_USER_KNN = 7,
+	ALGORITHM_EASE = 8,
+	ALGORITHM_CONTENT = 9,
+	ALGORITHM_CONTENT_REGRESSION = 10,
+	N_ALGORITHMS
+} AlgorithmId;
+
+typedef struct Validation Validation;
+
+/*
+ * What a trainer is handed.  The model already has its items, weighting,
+ * popularity and content; for ratings and likes its baseline; and its stored
+ * history, if any.  The trainer adds to one estimator, or to both.
+ */
+typedef struct Training
+{
+	Job *job;
+	const Dataset *dataset;
+	Options *options;
+	Model *model;
+	Validation *validation; /* where a trainer that validates reports */
+} Training;
+
+/*
+ * A ranker's trainer starts from a ranker whose prior is popularity, with a
+ * prior_weight of NAN: unless the trainer sets it, popularity only fills the
+ * list.  A predictor's trainer starts from the baseline.  On ratings and likes
+ * an algorithm's predictor is trained if it has one, and otherwise its ranker.
+ */
+typedef struct Algorithm
+{
+	const char *name;
+	Status (*train_ranker)(Training *training);
+	Status (*train_predictor)(Training *training);
+	bool needs_catalogue;
+	bool needs_history;
+	bool refuses_likes;
+} Algorithm;
+
+extern const Algorithm algorithms[N_ALGORITHMS];
+
+/* Returns N_ALGORITHMS for an unknown name. */
+extern AlgorithmId algorithm_find(const char *name);
+
+/* Fails, naming the cause, if the algorithm cannot learn from such data. */
+extern Status algorithm_check(Job *job, AlgorithmId algorithm,
+							  Feedback feedback, bool has_catalogue);
+
+/*
+ * Trains a prepared model, which is the job's and points into the dataset.
+ * Every default that was used is written back into the options, so that they
+ * repeat the training.  validation may be NULL.
+ */
+extern Status train_model(Job *job, const Dataset *dataset,
+						  AlgorithmId algorithm, Options *options, Model *model,
+						  Validation *validation);
+
+#endif
