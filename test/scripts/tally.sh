@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Runs tests that print the Test Anything Protocol, and counts their results.
+
+OUTPUT=build/test
+TEST_TIMEOUT=${TEST_TIMEOUT:-600}
+NAMES=()
+passed=0 failed=0 skipped=0
+
+# Sets TESTS to those of the given files that NAMES asks for.  A name that is
+# exactly a test's selects it alone; otherwise it selects all that contain it.
+select_tests() {
+	local name
+	if ((${#NAMES[@]} == 0)); then
+		mapfile -t TESTS < <(ls -d "$@" 2>/dev/null)
+		return
+	fi
+	mapfile -t TESTS < <(
+		for name in "${NAMES[@]}"; do
+			printf '%s\n' "$@" | grep -E "(^|/)$name(\.[a-z]+)?$" ||
+				printf '%s\n' "$@" | grep -E "${name}[^/]*$" || true
+		done
+	)
+	((${#TESTS[@]})) || die "No test is named ${NAMES[*]}."
+}
+
+# run_test LOG COMMAND... prints one line, and the log if the test failed.  To
+# crash, or to check nothing, is a failure too.
+run_test() {
+	local log=$1 name=${1#"$OUTPUT"/} status=0 start=$SECONDS
+	"${@:2}" >"$log" 2>&1 </dev/null || status=$?
+	if ! grep -aq '^not ok' "$log" && { ((status)) || ! grep -aqE '^(ok|1\.\.0)' "$log"; }; then
+		echo "not ok - the test ended with status $status" >>"$log"
+	fi
+	if grep -aq '^not ok' "$log"; then
+		echo "FAILED  ${name%.log}"
+		grep -av '^ok' "$log" | sed -n '1,150s/^/        /p'
+	else
+		printf 'ok      %-44s %4d s\n' "${name%.log}" $((SECONDS - start))
+	fi
+}
+
+# run_tests SUITE COMMAND... runs COMMAND on each of TESTS, PARALLEL at a time.
+run_tests() {
+	local file logs=() skips
+	((${#TESTS[@]})) || return 0
+	mkdir -p "$OUTPUT/$1"
+	for file in "${TESTS[@]}"; do
+		while (($(jobs -rp | wc -l) >= ${PARALLEL:-2})); do wait -n || true; done
+		logs+=("$OUTPUT/$1/$(basename "${file%.*}").log")
+		run_test "${logs[-1]}" "${@:2}" "$file" &
+	done
+	wait
+	skips=$(count '^(ok|1\.\.0).*# skip' "${logs[@]}")
+	skipped=$((skipped + skips))
+	passed=$((passed + $(count '^ok\b' "${logs[@]}") - $(count '^ok\b.*# skip' "${logs[@]}")))
+	failed=$((failed + $(count '^not ok' "${logs[@]}")))
+}
+
+count() {
+	cat "${@:2}" | grep -aciE "$1" || true
+}
+
+# unit_test BUILD SOURCE
+unit_test() {
+	timeout "$TEST_TIMEOUT" ${EMULATOR:+"$EMULATOR"} "$1/${2%.c}"
+}
+
+# run_unit_tests SUITE BUILD [MAKE ARGUMENT...]
+run_unit_tests() {
+	local programs
+	select_tests test/unit/*.c
+	((${#TESTS[@]})) || return 0
+	programs=("${TESTS[@]%.c}")
+	build BUILD="$2" "${@:3}" "${programs[@]/#/$2/}"
+	run_tests "$1" unit_test "$2"
+}
+
+# Prints the totals, and fails if a test did.
+report() {
+	((skipped == 0)) || echo "$skipped skipped"
+	echo "$passed passed, $failed failed"
+	((failed == 0))
+}
