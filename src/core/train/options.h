@@ -53,13 +53,18 @@ typedef struct Options
 	double popularity_half_life;
 	double trend_half_life;
 	double decay_floor;
-	double trend; /* the power to which an item's trend is raised */
+	double trend;				/* the power to which an item's trend is raised */
+	double approval;			/* the same for the share of its ratings that are likes */
+	double popularity_exponent; /* the same for its number of users */
 
 	/* Weights in the formula, relative to a typical score in a list. */
 	double popularity_weight;
 	double content_weight;
 	double cold_weight;
 	double repeat_weight;
+	double ease_weight; /* the shares of the models that auto sums */
+	double knn_weight;
+	double als_weight;
 
 	/* Factors, and ease. */
 	double factors;

@@ -1,0 +1,117 @@
+/*
+ * report.c
+ *		The verdict of a validation, as JSON and in words.
+ */
+#include <math.h>
+#include <stdio.h>
+
+#include "core/eval/validation.h"
+#include "core/json.h"
+
+/* A difference of this many standard errors is more than noise. */
+#define CLEAR_MARGIN 2
+#define SUMMARY_SIZE 400
+
+/* Above 0 if the score is clearly higher than popularity's, below if lower. */
+static int
+contest_sign(const Contest *contest)
+{
+	double lead = contest->score - contest->popularity;
+
+	if (contest->count < 2 || fabs(lead) <= CLEAR_MARGIN * contest->error)
+		return 0;
+	return lead > 0 ? 1 : -1;
+}
+
+/* A rating model is for its predictions, whereas auto is first for its lists. */
+static int
+verdict(const Validation *validation)
+{
+	if (validation->rmse.count > 0 && (!validation->chosen[0] || validation->ndcg.count == 0))
+		return -contest_sign(&validation->rmse);
+	return contest_sign(&validation->ndcg);
+}
+
+static bool
+was_measured(const Validation *validation)
+{
+	return validation->ndcg.count > 0 || validation->rmse.count > 0;
+}
+
+bool
+validation_wins(const Validation *validation)
+{
+	return verdict(validation) > 0;
+}
+
+bool
+validation_loses(const Validation *validation)
+{
+	return verdict(validation) < 0 || contest_sign(&validation->rmse) > 0;
+}
+
+static void
+write_contest(Json *json, const Contest *contest, const char *const keys[4])
+{
+	double values[] = {contest->score, contest->popularity, contest->error,
+					   (double) contest->count};
+
+	for (size_t i = 0; contest->count > 0 && i < LENGTH_OF(values); i++)
+		json_number(json, keys[i], round(values[i] * 1e4) / 1e4);
+}
+
+char *
+validation_to_json(Job *job, const Validation *validation)
+{
+	static const char *const ndcg_keys[] = {"ndcg", "popularity_ndcg", "ndcg_stderr", "users"};
+	static const char *const rmse_keys[] = {"rmse", "popularity_rmse", "rmse_stderr", "pairs"};
+	Json json = json_begin(job);
+
+	if (!validation->chosen[0] && !was_measured(validation))
+		return NULL;
+	if (validation->chosen[0])
+		json_string(&json, "chosen", validation->chosen);
+	if (was_measured(validation))
+	{
+		json_string(&json, "split", validation->by_time ? "time" : "random");
+		json_boolean(&json, "beats_popularity", validation_wins(validation));
+	}
+	write_contest(&json, &validation->ndcg, ndcg_keys);
+	write_contest(&json, &validation->rmse, rmse_keys);
+	return json_end(&json);
+}
+
+char *
+validation_summary(Job *job, const Validation *validation)
+{
+	static const char *const verdicts[] = {"loses to", "does not clearly beat", "beats"};
+	const Contest *ndcg = &validation->ndcg;
+	const Contest *rmse = &validation->rmse;
+	char choice[sizeof(validation->chosen) + 16] = "the model";
+	char lists[64] = "";
+	char predictions[64] = "";
+	char *summary;
+
+	if (!validation->chosen[0] && !was_measured(validation))
+		return NULL;
+	summary = NEW(job, char, SUMMARY_SIZE);
+	if (!summary)
+		return NULL;
+
+	if (validation->chosen[0])
+		snprintf(choice, sizeof(choice), "chose %s, which", validation->chosen);
+	if (ndcg->count > 0)
+		snprintf(lists, sizeof(lists), "nDCG@10 %.3f against %.3f%s", ndcg->score, ndcg->popularity,
+				 rmse->count > 0 ? ", " : "");
+	if (rmse->count > 0)
+		snprintf(predictions, sizeof(predictions), "RMSE %.3f against %.3f", rmse->score,
+				 rmse->popularity);
+
+	if (was_measured(validation))
+		snprintf(summary, SUMMARY_SIZE, "%s %s popularity on held-out rows: %s%s", choice,
+				 verdicts[verdict(validation) + 1], lists, predictions);
+	else
+		snprintf(summary, SUMMARY_SIZE, "%s is a safe choice for data too small to validate on",
+				 choice);
+	return summary;
+}

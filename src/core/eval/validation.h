@@ -1,0 +1,46 @@
+/*
+ * validation.h
+ *		How a model scores on rows held out of its own training data.
+ */
+#ifndef RECSYS_VALIDATION_H
+#define RECSYS_VALIDATION_H
+
+#include "core/train/train.h"
+
+/* One metric of a model, beside the same metric of the algorithm popular. */
+typedef struct Contest
+{
+	uint64_t count; /* the users or pairs measured; 0 if none were */
+	double score;
+	double popularity;
+	double error; /* the standard error of their difference */
+} Contest;
+
+/* A zeroed Validation says that nothing was validated. */
+struct Validation
+{
+	char chosen[96]; /* what auto chose, such as "ease + als"; else empty */
+	bool by_time;	 /* the latest rows were held out, rather than random pairs */
+	Contest ndcg;	 /* nDCG@10 of the lists */
+	Contest rmse;	 /* of the predictions */
+};
+
+/*
+ * Trains on a part of the dataset and measures on the rest.  Data too small to
+ * split is no error, and leaves the counts at 0.
+ */
+extern Status validate_algorithm(Job *job, const Dataset *dataset, AlgorithmId algorithm,
+								 const Options *options, Validation *validation);
+
+/* Whether the model is ahead of popularity, or behind, by more than noise. */
+extern bool validation_wins(const Validation *validation);
+extern bool validation_loses(const Validation *validation);
+
+/*
+ * Strings of the job's, or NULL if there is nothing to report: a JSON object,
+ * whose key "beats_popularity" is validation_wins, and a line of plain words.
+ */
+extern char *validation_to_json(Job *job, const Validation *validation);
+extern char *validation_summary(Job *job, const Validation *validation);
+
+#endif

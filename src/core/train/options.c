@@ -1,0 +1,123 @@
+/*
+ * options.c
+ *		The table of training options: names, ranges, and where each applies.
+ */
+#include "core/train/options.h"
+
+#include "core/json.h"
+#include "core/train/train.h"
+
+#define FOR(algorithm) (UINT32_C(1) << ALGORITHM_##algorithm)
+#define FOR_ALL ((UINT32_C(1) << N_ALGORITHMS) - 1)
+#define FOR_KNN (FOR(ITEM_KNN) | FOR(USER_KNN))
+#define FOR_PERSONAL (FOR_ALL & ~FOR(POPULAR))
+#define FOR_FACTORS \
+	(FOR(AUTO) | FOR(ALS) | FOR(BAYESIAN_MF) | FOR(GRADIENT_DESCENT) | FOR(PURE_SVD))
+
+#define MAX_DAYS 1e6
+#define MAX_WEIGHT 1e6
+#define MAX_PENALTY 1e12
+
+#define SPEC(field, type, low, high, choices, algorithms) \
+	{ \
+		(#field), type, offsetof(Options, field), low, high, choices, algorithms \
+	}
+#define INTEGER(field, low, high, algorithms) \
+	SPEC(field, OPTION_INTEGER, low, high, NULL, algorithms)
+#define REAL(field, low, high, algorithms) SPEC(field, OPTION_REAL, low, high, NULL, algorithms)
+#define CHOICE(field, choices, algorithms) SPEC(field, OPTION_CHOICE, 0, 0, choices, algorithms)
+
+static const char *const feedbacks[] = {"events", "rating", "liked", NULL};
+static const char *const histories[] = {"live", "stored", NULL};
+static const char *const centerings[] = {"baseline", "mean", "none", NULL};
+static const char *const similarities[] = {
+	"cosine", "adjusted_cosine", "pearson", "jaccard", "lift", "bm25", "random_walk", NULL,
+};
+
+const OptionSpec option_specs[] = {
+	CHOICE(feedback, feedbacks, FOR_ALL),
+	CHOICE(history, histories, FOR_ALL),
+	INTEGER(seed, 0, UINT32_MAX, FOR_ALL),
+	SPEC(validate, OPTION_BOOLEAN, 0, 1, NULL, FOR_ALL),
+	REAL(damping, 0, 4, FOR_ALL),
+	REAL(relevant, -MAX_VALUE, MAX_VALUE, FOR_ALL),
+	REAL(low_strength, 0, 1, FOR_ALL),
+	REAL(half_life, 0, MAX_DAYS, FOR_PERSONAL),
+	REAL(decay_floor, 0, 1, FOR_PERSONAL),
+	REAL(repeat_half_life, 0, MAX_DAYS, FOR_ALL),
+	REAL(popularity_half_life, 0, MAX_DAYS, FOR_ALL),
+	REAL(trend_half_life, 0, MAX_DAYS, FOR_PERSONAL),
+	REAL(trend, 0, 4, FOR_PERSONAL),
+	REAL(approval, 0, 4, FOR_PERSONAL),
+	REAL(popularity_exponent, -2, 2, FOR_PERSONAL),
+
+	REAL(popularity_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
+	REAL(content_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
+	REAL(cold_weight, 0, MAX_WEIGHT, FOR_ALL),
+	REAL(repeat_weight, 0, MAX_WEIGHT, FOR_ALL),
+	REAL(ease_weight, 0, MAX_WEIGHT, FOR(AUTO)),
+	REAL(knn_weight, 0, MAX_WEIGHT, FOR(AUTO)),
+	REAL(als_weight, 0, MAX_WEIGHT, FOR(AUTO)),
+
+	INTEGER(factors, 1, MAX_FACTORS, FOR_FACTORS),
+	INTEGER(iterations, 1, 100000, FOR_FACTORS),
+	REAL(regularization, 0, MAX_PENALTY,
+		 FOR(AUTO) | FOR(ALS) | FOR(GRADIENT_DESCENT) | FOR(EASE) | FOR(CONTENT_REGRESSION)),
+	REAL(alpha, 0, MAX_WEIGHT, FOR(AUTO) | FOR(ALS)),
+
+	CHOICE(similarity, similarities, FOR(AUTO) | FOR_KNN),
+	INTEGER(neighbors, 1, 100000, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	REAL(shrinkage, 0, MAX_PENALTY, FOR(AUTO) | FOR_KNN),
+	INTEGER(min_support, 1, MAX_IDS, FOR(AUTO) | FOR_KNN),
+	CHOICE(centering, centerings, FOR_KNN),
+	REAL(source_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	REAL(target_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	REAL(user_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	INTEGER(exact_items, 1, MAX_IDS, FOR(AUTO) | FOR(EASE)),
+
+	INTEGER(dimensions, 0, MAX_FACTORS, FOR_ALL),
+	SPEC(language, OPTION_TEXT, 0, 0, NULL, FOR_ALL),
+	{0},
+};
+
+void
+options_init(Options *options)
+{
+	*options = (Options){0};
+	for (const OptionSpec *spec = option_specs; spec->name; spec++)
+		if (spec->type != OPTION_TEXT)
+			*(double *) ((char *) options + spec->offset) = NAN;
+}
+
+static void
+write_option(Json *json, const OptionSpec *spec, const char *field)
+{
+	double value;
+
+	if (spec->type == OPTION_TEXT)
+	{
+		if (*field)
+			json_string(json, spec->name, field);
+		return;
+	}
+
+	value = *(const double *) field;
+	if (!option_is_set(value))
+		return;
+	if (spec->type == OPTION_CHOICE)
+		json_string(json, spec->name, spec->choices[(size_t) value]);
+	else if (spec->type == OPTION_BOOLEAN)
+		json_boolean(json, spec->name, value != 0);
+	else
+		json_number(json, spec->name, value);
+}
+
+char *
+options_to_json(Job *job, const Options *options)
+{
+	Json json = json_begin(job);
+
+	for (const OptionSpec *spec = option_specs; spec->name; spec++)
+		write_option(&json, spec, (const char *) options + spec->offset);
+	return json_end(&json);
+}
