@@ -1,0 +1,36 @@
+/*
+ * backend.h
+ *		Runs the core's jobs inside a backend.
+ *
+ * A job lives exactly as long as a memory context, so an error at any point
+ * frees all that the core allocated.  The jobs of one backend share one
+ * budget, recsys.max_memory.  Interrupts are served at the core's checkpoints,
+ * when no other thread exists: any core call that polls may raise an error.
+ */
+#ifndef RECSYS_BACKEND_H
+#define RECSYS_BACKEND_H
+
+#include "core/job.h"
+
+/* The job is destroyed when the context is reset or deleted, and only so. */
+extern Job *backend_job(MemoryContext context);
+
+/*
+ * Between these two calls the job's phases show in pg_stat_activity, after the
+ * activity (a string constant such as "train"), and in messages.  An error or
+ * the end of the job's context also ends the report.
+ */
+extern void backend_report_begin(Job *job, const char *activity);
+extern void backend_report_end(Job *job);
+
+/* Raises the failure of a job as an error. */
+extern void backend_raise(const Job *job) __attribute__((noreturn));
+
+static inline void
+backend_check(const Job *job)
+{
+	if (job_failed(job))
+		backend_raise(job);
+}
+
+#endif

@@ -1,0 +1,90 @@
+/*
+ * datums.h
+ *		Converts between SQL values and the core's ids, feedback and times.
+ *
+ * Conversions may allocate in the current memory context, and an Id may point
+ * into the Datum that it came from.
+ */
+#ifndef RECSYS_DATUMS_H
+#define RECSYS_DATUMS_H
+
+#include "catalog/pg_type_d.h"
+
+#include "core/data/ids.h"
+#include "core/data/log.h"
+
+/*
+ * How ids compare, and the type that carries them, which is never a domain.
+ * Any string type can carry any kind of string: {ID_CASELESS, TEXTOID} reads
+ * text and compares it as citext does.
+ */
+typedef struct IdType
+{
+	IdKind kind;
+	Oid type;
+} IdType;
+
+/* Returns false for a type that cannot be an id. */
+extern bool id_type_find(Oid type, IdType *id_type);
+
+/* The same with an error, in which what is such as: column "user_id" of source */
+extern IdType id_type_require(Oid type, Oid collation, const char *what);
+
+/* The type that serving functions take and return: bigint, uuid, text or numeric. */
+extern IdType id_type_served(IdKind kind);
+
+/* The type's own equality, as SQL that no search_path redirects: OPERATOR(public.=) */
+extern char *id_type_operator(IdType type);
+
+/* Returns false for an id longer than MAX_ID_BYTES, which no model holds. */
+extern bool id_from_other_datum(IdType type, Datum datum, Id *id);
+
+static inline bool
+id_from_datum(IdType type, Datum datum, Id *id)
+{
+	if (type.type == INT4OID)
+		id->number = DatumGetInt32(datum);
+	else if (type.type == INT8OID)
+		id->number = DatumGetInt64(datum);
+	else
+		return id_from_other_datum(type, datum, id);
+	return true;
+}
+
+/* The same for an id that goes into a model: too long a one is an error. */
+extern void id_raise_too_long(void) __attribute__((noreturn));
+
+static inline void
+id_require(IdType type, Datum datum, Id *id)
+{
+	if (!id_from_datum(type, datum, id))
+		id_raise_too_long();
+}
+
+/* The Id needs its label.  An integer that the type cannot hold is an error. */
+extern Datum id_to_datum(IdType type, const Id *id);
+
+/* Text in the server's encoding.  Bad syntax for the kind is an error. */
+extern bool id_from_text(IdKind kind, const text *string, Id *id);
+extern text *id_to_text(IdKind kind, const Id *id);
+
+/* These take base types.  A value is a number or a boolean. */
+extern bool type_is_number(Oid type);
+extern bool type_is_time(Oid type);
+extern double value_from_datum(Oid type, Datum datum);
+
+/* An infinite time is TIME_UNKNOWN. */
+extern int64 time_from_datum(Oid type, Datum datum);
+
+/* False for NaN, infinity and all else that dataset_add does not take. */
+static inline bool
+value_is_usable(double value)
+{
+	return value >= -MAX_VALUE && value <= MAX_VALUE;
+}
+
+/* Raises the error for such a value, naming its pair. */
+extern void value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
+								 const Id *item) __attribute__((noreturn));
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * reader.h
+ *		Reads a source's rows into a dataset.
+ */
+#ifndef RECSYS_READER_H
+#define RECSYS_READER_H
+
+#include "core/data/dataset.h"
+#include "pg/source/columns.h"
+
+/* What NaN, infinity or an overlong id does. */
+typedef enum BadRows
+{
+	BAD_ROWS_FAIL, /* in training */
+	BAD_ROWS_SKIP  /* in serving */
+} BadRows;
+
+typedef struct RowCounts
+{
+	int64 read;
+	int64 skipped; /* of those read */
+} RowCounts;
+
+/* One row of columns_select. */
+typedef struct Interaction
+{
+	Id user;
+	Id item;
+	float value;  /* 1 without the column */
+	int64_t time; /* TIME_UNKNOWN without the column, or for NULL */
+} Interaction;
+
+/* Returns false for a row to skip.  The ids may point into the row. */
+extern bool reader_decode(const Columns *columns, const Datum *values, const bool *nulls,
+						  BadRows bad_rows, Interaction *row);
+
+/* known_items is as in DatasetShape. */
+extern DatasetBuilder *reader_begin(Job *job, const Columns *columns, const Ids *known_items);
+
+/*
+ * Adds the rows of a query that is shaped like columns_select's, as source_scan
+ * runs it.  The caller then calls dataset_finish.
+ */
+extern RowCounts reader_read(Job *job, DatasetBuilder *builder, const char *query,
+							 const Columns *columns, BadRows bad_rows);
+
+/*
+ * All that training reads: the source, and the catalogue unless items is NULL.
+ * A source without a usable row is an error.  The options give the language.
+ */
+struct Options;
+
+extern RowCounts reader_load(Job *job, const Source *source, const Columns *columns,
+							 const Source *items, struct Options *options, Dataset *dataset);
+
+#endif

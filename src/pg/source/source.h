@@ -1,0 +1,46 @@
+/*
+ * source.h
+ *		What a user names as input: a table, a view or one query.
+ */
+#ifndef RECSYS_SOURCE_H
+#define RECSYS_SOURCE_H
+
+#include "access/tupdesc.h"
+#include "executor/tuptable.h"
+#include "nodes/parsenodes.h"
+
+typedef struct Source
+{
+	const char *argument; /* for messages: "source", "history", "items" or "test" */
+	char *name;			  /* of the relation, quoted as needed; NULL for a query */
+	char *query;		  /* one SELECT that changes nothing */
+	Query *tree;		  /* the query, analysed but not rewritten */
+	TupleDesc columns;
+} Source;
+
+/* Names are resolved by the current search_path.  Nothing is executed. */
+extern Source *source_parse(const char *argument, const char *name_or_query);
+extern Source *source_of_relation(const char *argument, Oid relation);
+
+/* A query for some of the columns, given as a list of C strings. */
+extern char *source_select(const Source *source, const List *names);
+
+/* The position, from 0, of the only column of that name; -1 if there is none. */
+extern int source_find_column(const Source *source, const char *name);
+
+/* The same, but a missing column is an error that shows the alias to write. */
+extern int source_require_column(const Source *source, const char *name);
+
+/* Names in a NOTICE the columns that are not in the list of C strings. */
+extern void source_report_unused(const Source *source, const List *used);
+
+/*
+ * Runs a query under the active snapshot, with the current user's rights, and
+ * visits its rows without storing them.  The slot's values are all extracted.
+ * What a visitor allocates in the current context lasts only for its call.
+ */
+typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
+
+extern void source_scan(const char *query, RowVisitor visitor, void *argument);
+
+#endif
