@@ -1,0 +1,45 @@
+/*
+ * catalogue.h
+ *		Reads the argument "items": for training, and one item at a time.
+ *
+ * Beside item_id and available, every string column holds words, every array
+ * of strings and every enum holds tags, and features holds numbers.
+ */
+#ifndef RECSYS_SOURCE_CATALOGUE_H
+#define RECSYS_SOURCE_CATALOGUE_H
+
+#include "core/data/dataset.h"
+#include "core/model/content.h"
+#include "core/train/options.h"
+#include "pg/source/source.h"
+
+typedef struct CatalogueReader CatalogueReader;
+
+/*
+ * Returns the names in use, as C strings, with item_id first.  Raises every
+ * error about the catalogue's shape, and names unused columns in a NOTICE.
+ */
+extern List *catalogue_columns(const Source *items, IdKind item_kind);
+
+/*
+ * Lists every item in the builder, available or not; gives no NOTICE.  After
+ * dataset_finish, catalogue_attach sets the dataset's catalogue.  The option
+ * "language" is checked, and receives its default.
+ */
+extern CatalogueReader *catalogue_read(Job *job, DatasetBuilder *builder, const Source *items,
+									   IdKind item_kind, Options *options);
+extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_indexes,
+							 Dataset *dataset);
+
+/*
+ * Items that a model has never seen, from rows that have the catalogue's
+ * columns under their names.  Add all the rows of one item, then take its
+ * vector, and go on to the next.  The reader is in the current memory context,
+ * and points to the content.  A vector's arrays are the job's; it is empty if
+ * the model has no content.  Features that do not fit the model are ignored.
+ */
+extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
+extern void catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls);
+extern Row catalogue_live_vector(CatalogueReader *reader);
+
+#endif
