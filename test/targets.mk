@@ -2,8 +2,14 @@
 # two hash signs is a line of "make help".
 
 SCRIPT = PG_CONFIG='$(PG_CONFIG)' DATA='$(DATA_FOLDER)'
-SUITES = unit regress isolation tap crosscheck
+SUITES = unit regress isolation tap crosscheck docs
 
+## make demo                   train on a generated shop in a throwaway server, and show a list
+## make psql                   open that database
+demo psql:
+	@$(SCRIPT) test/demo/run $@
+
+##
 ## make, make install          build and install, for the server that PG_CONFIG names
 ## make installcheck           run the SQL tests on a running server that has recsys installed
 ##
@@ -13,6 +19,7 @@ SUITES = unit regress isolation tap crosscheck
 ## make isolation [T=name]     test/specs/*.spec
 ## make tap [T=name]           test/t/*.pl
 ## make crosscheck [T=name]    test/crosscheck/test_*.py, against scikit-learn and Surprise
+## make docs [T=name]          the SQL examples of the manual; UPDATE=1 rewrites their outputs
 ## make accept T=name          take a regress or isolation test's last output as expected
 test:
 	@$(SCRIPT) test/run
@@ -56,4 +63,4 @@ $(PROGRAMS): %: %.o $(BUILD)/libcore.a
 
 -include $(SUPPORT_OBJS:.o=.d) $(PROGRAMS:=.d)
 
-.PHONY: test $(SUITES) accept start stop format lint help
+.PHONY: demo psql test $(SUITES) accept start stop format lint help

@@ -71,11 +71,12 @@ create_cluster() {
 	END
 }
 
-# Starts $SERVER, whose prefix is in place.
+# Starts $SERVER, whose prefix is in place.  Arguments are options of postgres.
+# shellcheck disable=SC2120
 start_server() {
 	use_server
 	[[ -f $SERVER/work/data/PG_VERSION ]] || create_cluster
-	as_server_user pg_ctl start --silent --pgdata=data --log=server.log ||
+	as_server_user pg_ctl start --silent --pgdata=data --log=server.log --options="$*" ||
 		die "$(tail "$SERVER/work/server.log")"
 }
 
