@@ -27,6 +27,9 @@ typedef struct Neighbours
 	uint32_t *supports; /* users in common, per weight; NULL if unknown */
 } Neighbours;
 
+/* Frees the weights and supports of a result that is not needed. */
+extern void neighbours_free(Job *job, Neighbours *neighbours);
+
 typedef struct Model Model;
 
 extern void archive_neighbours(Archive *archive, const Model *model,

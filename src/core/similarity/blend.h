@@ -1,0 +1,17 @@
+/*
+ * blend.h
+ *		Sums of item-item weights.
+ */
+#ifndef RECSYS_BLEND_H
+#define RECSYS_BLEND_H
+
+#include "core/model/neighbours.h"
+
+/*
+ * sum = the parts, each times its factor, cut to the kept weights of largest
+ * magnitude in each row.  It has no supports.
+ */
+extern Status neighbours_blend(Job *job, const Neighbours *parts, const float *factors,
+							   size_t count, uint32_t kept, Neighbours *sum);
+
+#endif

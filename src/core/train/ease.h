@@ -1,0 +1,34 @@
+/*
+ * ease.h
+ *		EASE on a matrix of strengths, for one penalty or for several.
+ */
+#ifndef RECSYS_EASE_H
+#define RECSYS_EASE_H
+
+#include "core/model/neighbours.h"
+
+typedef struct EaseSettings
+{
+	float user_exponent;	/* a user with n items weighs n ^ -user_exponent */
+	float penalty_exponent; /* an item with n users has the penalty
+							 * regularization * n ^ penalty_exponent */
+	uint32_t neighbours;	/* weights kept per item */
+	uint32_t exact_items;	/* the most items in one dense system */
+} EaseSettings;
+
+/* exact_items is as many as the job's budget and a sane time allow. */
+extern EaseSettings ease_defaults(const Job *job);
+
+/* A regularization that suits the data, and the centre for a search. */
+extern double ease_default_regularization(Job *job, const Matrix *strengths,
+										  const EaseSettings *settings);
+
+/*
+ * Fills one result, of the form NEIGHBOURS_ITEM_SUM, for each of count
+ * regularizations.  They share the passes over the pairs.  Each then costs
+ * about min(items, exact_items) ^ 3 operations, or less if users are few.
+ */
+extern Status fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
+					   const double *regularizations, size_t count, Neighbours *results);
+
+#endif
