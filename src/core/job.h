@@ -128,4 +128,17 @@ job_failed(const Job *job)
 	return job->status != STATUS_OK;
 }
 
+static inline bool
+job_interrupted(Job *job)
+{
+	return job->hooks != NULL && job->hooks->interrupted(job);
+}
+
+/* Polls on one in many passes of a cheap loop; true if it should end. */
+static inline bool
+job_stops_at(Job *job, size_t pass)
+{
+	return pass % 65536 == 0 && job_poll(job) != STATUS_OK;
+}
+
 #endif

@@ -73,7 +73,11 @@ extern Id ids_get(const Ids *ids, uint32_t index);
 extern uint32_t ids_find(const Ids *ids, const Id *id);
 extern Status ids_prepare(Job *job, Ids *ids);
 
+/* Drops the ids whose byte in keep is 0.  Comes before ids_prepare. */
+extern void ids_keep(Ids *ids, const uint8_t *keep);
+
 /* Negative, zero or positive, in canonical order. */
+extern int bytes_compare(Bytes a, Bytes b);
 extern int id_compare(uint32_t kind, const Id *a, const Id *b);
 extern uint64_t id_hash(uint32_t kind, const Id *id);
 

@@ -26,6 +26,10 @@ typedef enum Feedback
 /* Times are microseconds since 2000.  An unknown time is the oldest. */
 #define TIME_UNKNOWN INT64_MIN
 #define MICROSECONDS_PER_DAY 86400e6
+#define MICROSECONDS_PER_YEAR (365 * MICROSECONDS_PER_DAY)
+
+/* The events in a chunk of a cheap parallel loop over a log. */
+#define LOG_GRAIN 65536
 
 /* One user's events. */
 typedef struct Events
@@ -78,6 +82,16 @@ extern Status events_sort(Job *job, const Events *events);
  */
 extern Status log_select(Job *job, const Log *log, const uint8_t *keep,
 						 uint8_t wanted, Log *selected);
+
+/* Copies the pairs, as a log with values and without times. */
+extern Status log_pairs(Job *job, const Log *log, Log *pairs);
+
+/* Drops the pairs that never happened; without times, merges repeats too. */
+extern Status log_tidy(Job *job, Log *log);
+
+/* log_create allocates the events, and leaves the rest to the caller. */
+extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values,
+						 bool has_times);
 extern void log_free(Job *job, Log *log);
 
 /* The latest time, ignoring any far in the future; 0 without times. */

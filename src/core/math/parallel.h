@@ -27,4 +27,17 @@ extern Status parallel_for(Job *job, size_t count, size_t grain,
 extern Status parallel_rows(Job *job, const uint64_t *starts, size_t n_rows,
 							size_t grain, ParallelBody body, void *argument);
 
+/* Does entries [begin, end), advancing the cursor of each one's bucket. */
+typedef void (*ScatterBody)(void *argument, size_t begin, size_t end,
+							uint64_t *cursors);
+
+/*
+ * A stable counting sort of count entries into buckets.  count_body only
+ * advances the cursors; place_body also stores each entry where its cursor
+ * stood.  starts receives n_buckets + 1 elements.
+ */
+extern Status parallel_scatter(Job *job, size_t count, uint32_t n_buckets,
+							   uint64_t *starts, ScatterBody count_body,
+							   ScatterBody place_body, void *argument);
+
 #endif

@@ -11,9 +11,13 @@
 #ifndef RECSYS_ARCHIVE_H
 #define RECSYS_ARCHIVE_H
 
+#include <float.h>
+
 #include "core/data/ids.h"
 #include "core/data/log.h"
 #include "core/data/matrix.h"
+
+#define DAMAGED_HINT "Train the model again, or restore it from a backup."
 
 typedef enum ArchiveMode
 {
@@ -59,6 +63,8 @@ extern bool archive_present(Archive *archive, bool present);
 
 /* Arrays.  Floats are finite, and indexes are below their bound. */
 extern void archive_floats(Archive *archive, float **array, uint64_t count);
+extern void archive_floats_within(Archive *archive, float **array,
+								  uint64_t count, float low, float high);
 extern void archive_indexes(Archive *archive, uint32_t **array, uint64_t count,
 							uint32_t bound);
 extern void archive_bytes(Archive *archive, char **array, uint64_t count);

@@ -9,7 +9,7 @@
 #include "core/model/archive.h"
 #include "core/model/regression.h"
 
-#define MAX_FACTORS 1024
+#define MAX_FACTORS 512
 
 /* How a history with strengths x becomes a vector.  Stored in models. */
 typedef enum FoldIn

@@ -98,6 +98,7 @@ struct Model
 	/* Derived: items by falling popularity, then id; and each one's place. */
 	uint32_t *by_popularity;
 	uint32_t *ties;
+	uint32_t n_cold;
 };
 
 /* Makes the derived fields.  Scorers need them. */

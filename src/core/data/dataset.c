@@ -1,0 +1,281 @@
+/*
+ * dataset.c
+ *		Turns rows, in any order, into ids and a log.
+ *
+ * While rows arrive, their ids get arrival numbers and nothing is sorted: that
+ * phase is serial.  The rest runs on threads.  Rows are grouped by user and
+ * each user's are sorted, after which no trace of their order remains.
+ */
+#include "core/data/dataset.h"
+
+#include <string.h>
+
+#include "core/data/dictionary.h"
+#include "core/math/parallel.h"
+
+struct DatasetBuilder
+{
+	Job *job;
+	DatasetShape shape;
+	Dictionary *user_ids;
+	Dictionary *item_ids; /* NULL with known items */
+
+	uint64_t count;
+	uint64_t capacity;
+	uint32_t *users;
+	uint32_t *items;
+	float *values;
+	int64_t *times;
+
+	uint8_t *listed; /* by arrival number: whether the catalogue has it */
+	uint32_t n_listed;
+
+	/* For dataset_finish. */
+	uint32_t *user_indexes;
+	uint32_t *item_indexes;
+	Log *log;
+};
+
+static bool
+grow_rows(DatasetBuilder *builder)
+{
+	Job *job = builder->job;
+	uint64_t capacity =
+		MIN(builder->capacity + builder->capacity / 4 + 64, MAX_EVENTS);
+
+	if (builder->count == MAX_EVENTS)
+		job_fail(job, STATUS_LIMIT, "Train on a sample or a window of time.",
+				 "there are more than %.0f rows", (double) MAX_EVENTS);
+	builder->users =
+		job_resize(job, builder->users, capacity, sizeof(uint32_t));
+	builder->items =
+		job_resize(job, builder->items, capacity, sizeof(uint32_t));
+	if (builder->shape.has_values)
+		builder->values =
+			job_resize(job, builder->values, capacity, sizeof(float));
+	if (builder->shape.has_times)
+		builder->times =
+			job_resize(job, builder->times, capacity, sizeof(int64_t));
+	builder->capacity = capacity;
+	return !job_failed(job);
+}
+
+DatasetBuilder *
+dataset_begin(Job *job, const DatasetShape *shape)
+{
+	DatasetBuilder *builder = NEW_ZERO(job, DatasetBuilder, 1);
+
+	if (builder == NULL)
+		return NULL;
+	builder->job = job;
+	builder->shape = *shape;
+	builder->user_ids = dictionary_create(job, shape->user_kind);
+	if (shape->known_items == NULL)
+		builder->item_ids = dictionary_create(job, shape->item_kind);
+	return job_failed(job) ? NULL : builder;
+}
+
+bool
+dataset_add(DatasetBuilder *builder, const Id *user, const Id *item,
+			float value, int64_t time)
+{
+	uint64_t row = builder->count;
+	uint32_t item_number = builder->item_ids != NULL
+							   ? dictionary_add(builder->item_ids, item, false)
+							   : ids_find(builder->shape.known_items, item);
+	uint32_t user_number = dictionary_add(builder->user_ids, user, false);
+
+	if (item_number == NO_INDEX || user_number == NO_INDEX)
+		return !job_failed(builder->job);
+	if (row == builder->capacity && !grow_rows(builder))
+		return false;
+
+	builder->users[row] = user_number;
+	builder->items[row] = item_number;
+	if (builder->values != NULL)
+		builder->values[row] = value + 0.0F; /* there is one zero */
+	if (builder->times != NULL)
+		builder->times[row] = time;
+	builder->count++;
+	return true;
+}
+
+uint32_t
+dataset_list_item(DatasetBuilder *builder, const Id *item)
+{
+	uint32_t arrival = dictionary_add(builder->item_ids, item, true);
+
+	if (arrival == NO_INDEX)
+		return NO_INDEX;
+	if (arrival >= builder->n_listed)
+	{
+		uint32_t size = 2 * arrival + 64;
+
+		builder->listed = job_resize(builder->job, builder->listed, size, 1);
+		if (builder->listed == NULL)
+			return NO_INDEX;
+		memset(builder->listed + builder->n_listed, 0,
+			   size - builder->n_listed);
+		builder->n_listed = size;
+	}
+	builder->listed[arrival] = 1;
+	return arrival;
+}
+
+static void
+count_rows(void *argument, size_t begin, size_t end, uint64_t *cursors)
+{
+	const DatasetBuilder builder = *(DatasetBuilder *) argument;
+
+	for (size_t row = begin; row < end; row++)
+	{
+		builder.users[row] = builder.user_indexes[builder.users[row]];
+		cursors[builder.users[row]]++;
+	}
+}
+
+static void
+place_rows(void *argument, size_t begin, size_t end, uint64_t *cursors)
+{
+	const DatasetBuilder builder = *(DatasetBuilder *) argument;
+	const Log log = *builder.log;
+
+	for (size_t row = begin; row < end; row++)
+	{
+		uint64_t position = cursors[builder.users[row]]++;
+		uint32_t item = builder.items[row];
+
+		log.items[position] =
+			builder.item_indexes != NULL ? builder.item_indexes[item] : item;
+		if (log.values != NULL)
+			log.values[position] = builder.values[row];
+		if (log.times != NULL)
+			log.times[position] = builder.times[row];
+	}
+}
+
+static void
+sort_users(void *argument, size_t begin, size_t end, int thread)
+{
+	const DatasetBuilder *builder = argument;
+
+	for (size_t user = begin; user < end; user++)
+	{
+		Events events = log_events(builder->log, user);
+
+		events_sort(builder->job, &events);
+	}
+}
+
+/* Moves the rows into the log. */
+static Status
+build_log(DatasetBuilder *builder, Log *log)
+{
+	Job *job = builder->job;
+
+	builder->log = log;
+	log->starts = NEW(job, uint64_t, (size_t) log->n_users + 1);
+	log_create(job, log, builder->count, builder->shape.has_values,
+			   builder->shape.has_times);
+	parallel_scatter(job, builder->count, log->n_users, log->starts, count_rows,
+					 place_rows, builder);
+	job_free(job, builder->users);
+	job_free(job, builder->items);
+	job_free(job, builder->values);
+	job_free(job, builder->times);
+
+	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, sort_users,
+				  builder);
+	return log_tidy(job, log);
+}
+
+static Status
+drop_empty_users(Job *job, Dataset *dataset)
+{
+	Log *log = &dataset->log;
+	uint8_t *keep = NEW(job, uint8_t, log->n_users);
+	uint32_t kept = 0;
+
+	if (keep == NULL)
+		return job->status;
+	for (uint32_t user = 0; user < log->n_users; user++)
+	{
+		keep[user] = log->starts[user + 1] > log->starts[kept];
+		if (keep[user])
+			log->starts[++kept] = log->starts[user + 1];
+	}
+	log->n_users = kept;
+	ids_keep(&dataset->users, keep);
+	job_free(job, keep);
+	return STATUS_OK;
+}
+
+/* Renumbering keeps the order of the items, so the log stays sorted. */
+static Status
+drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
+{
+	Job *job = builder->job;
+	Log *log = &dataset->log;
+	uint32_t n_items = log->n_items;
+	uint8_t *keep = NEW_ZERO(job, uint8_t, n_items);
+	uint32_t *renumbered = NEW(job, uint32_t, n_items);
+
+	if (job_failed(job))
+		return job->status;
+	for (uint32_t k = 0; k < MIN(n_items, builder->n_listed); k++)
+		keep[builder->item_indexes[k]] = builder->listed[k];
+	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
+		keep[log->items[k]] = 1;
+
+	log->n_items = 0;
+	for (uint32_t item = 0; item < n_items; item++)
+		renumbered[item] = keep[item] ? log->n_items++ : NO_INDEX;
+	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
+		log->items[k] = renumbered[log->items[k]];
+	for (uint32_t k = 0; k < n_items; k++)
+		builder->item_indexes[k] = renumbered[builder->item_indexes[k]];
+	ids_keep(&dataset->items, keep);
+
+	job_free(job, keep);
+	job_free(job, renumbered);
+	return job->status;
+}
+
+Status
+dataset_finish(DatasetBuilder *builder, Dataset *dataset,
+			   uint32_t **item_indexes)
+{
+	Job *job = builder->job;
+	Log *log = &dataset->log;
+
+	*dataset = (Dataset){0};
+	if (job_progress(job, "sorting rows", 0, 0) != STATUS_OK)
+		return job->status;
+
+	builder->user_indexes =
+		dictionary_finish(builder->user_ids, &dataset->users);
+	if (builder->item_ids != NULL)
+		builder->item_indexes =
+			dictionary_finish(builder->item_ids, &dataset->items);
+	else
+		dataset->items = *builder->shape.known_items;
+
+	log->feedback = builder->shape.feedback;
+	log->n_users = dataset->users.count;
+	log->n_items = dataset->items.count;
+	if (build_log(builder, log) != STATUS_OK)
+		return job->status;
+
+	drop_empty_users(job, dataset);
+	if (builder->item_indexes != NULL && log_size(log) < builder->count)
+		drop_empty_items(builder, dataset);
+
+	if (item_indexes != NULL)
+		*item_indexes = builder->item_indexes;
+	else
+		job_free(job, builder->item_indexes);
+	job_free(job, builder->user_indexes);
+	job_free(job, builder->listed);
+	job_free(job, builder);
+	return job->status;
+}

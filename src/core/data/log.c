@@ -1,0 +1,356 @@
+/*
+ * log.c
+ *		Events in canonical order, and their reduction to pairs.
+ */
+#include "core/data/log.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/data/matrix.h"
+#include "core/math/parallel.h"
+#include "core/math/sort.h"
+
+/* Histories up to this long are sorted on the stack. */
+#define SHORT_HISTORY 1024
+
+static inline float
+value_at(const Events *events, uint32_t k)
+{
+	return events->values != NULL ? events->values[k] : 1;
+}
+
+static inline int64_t
+time_at(const Events *events, uint32_t k)
+{
+	return events->times != NULL ? events->times[k] : TIME_UNKNOWN;
+}
+
+/* Weights add up.  Returns whether anything is left. */
+static bool
+reduce_weights(const Events *events, Pair *pair)
+{
+	double sum = 0;
+	double magnitude = 0;
+
+	for (uint32_t k = pair->first; k < pair->end; k++)
+	{
+		double weight = value_at(events, k);
+
+		sum += weight;
+		magnitude += fabs(weight);
+		if (weight > 0)
+			pair->time = time_at(events, k);
+	}
+	pair->value = (float) MIN(sum, MAX_VALUE);
+
+	/* 0.1 + 0.2 - 0.3 is nothing, whatever rounding to floats has left. */
+	return sum > magnitude * 0x1p-24;
+}
+
+/* The latest rating counts, and the mean of several as late. */
+static bool
+reduce_ratings(const Events *events, Pair *pair)
+{
+	uint32_t k = pair->end;
+	double sum = 0;
+
+	pair->time = time_at(events, k - 1);
+	for (; k > pair->first && time_at(events, k - 1) == pair->time; k--)
+		sum += value_at(events, k - 1);
+	pair->value = (float) (sum / (pair->end - k));
+	return true;
+}
+
+bool
+events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
+{
+	while (pair->end < events->count)
+	{
+		pair->first = pair->end;
+		pair->item = events->items[pair->end++];
+		while (pair->end < events->count &&
+			   events->items[pair->end] == pair->item)
+			pair->end++;
+
+		if (feedback == FEEDBACK_EVENTS ? reduce_weights(events, pair)
+										: reduce_ratings(events, pair))
+			return true;
+	}
+	return false;
+}
+
+/* The parts of an event's key, least significant first. */
+typedef enum SortKey
+{
+	BY_VALUE,
+	BY_TIME_LOW,
+	BY_TIME_HIGH,
+	BY_ITEM
+} SortKey;
+
+static inline uint32_t
+key_at(const Events *events, uint32_t k, SortKey key)
+{
+	if (key == BY_ITEM)
+		return events->items[k];
+	if (key == BY_VALUE)
+		return float_key(value_at(events, k));
+	if (key == BY_TIME_LOW)
+		return (uint32_t) time_at(events, k);
+	return WORD_KEY((uint64_t) time_at(events, k)) ^ UINT32_C(0x80000000);
+}
+
+/* words holds the order so far, and as much again of scratch. */
+static void
+sort_by_key(const Events *events, uint64_t *words, SortKey key)
+{
+	for (uint32_t i = 0; i < events->count; i++)
+		words[i] = SORT_WORD(key_at(events, WORD_INDEX(words[i]), key),
+							 WORD_INDEX(words[i]));
+	sort_words(words, words + events->count, events->count);
+}
+
+static inline void
+permute(void *array, size_t size, uint64_t *words, size_t count)
+{
+	char *scratch = (char *) (words + count);
+
+	if (array == NULL)
+		return;
+	for (size_t i = 0; i < count; i++)
+		memcpy(scratch + i * size, (char *) array + WORD_INDEX(words[i]) * size,
+			   size);
+	memcpy(array, scratch, count * size);
+}
+
+Status
+events_sort(Job *job, const Events *events)
+{
+	uint64_t stack_words[2 * SHORT_HISTORY];
+	uint64_t *words = stack_words;
+	uint32_t count = events->count;
+	bool rising = true;
+	bool repeats = false;
+
+	for (uint32_t k = 1; k < count; k++)
+		rising &= events->items[k - 1] < events->items[k];
+	if (rising)
+		return job->status;
+
+	if (count > SHORT_HISTORY)
+		words = NEW(job, uint64_t, 2 * (size_t) count);
+	if (words == NULL)
+		return job->status;
+	for (uint32_t k = 0; k < count; k++)
+		words[k] = k;
+
+	/* Values and times matter only among repeats. */
+	sort_by_key(events, words, BY_ITEM);
+	for (uint32_t k = 1; k < count; k++)
+		repeats |= WORD_KEY(words[k - 1]) == WORD_KEY(words[k]);
+	if (repeats && (events->values != NULL || events->times != NULL))
+		for (SortKey key = BY_VALUE; key <= BY_ITEM; key++)
+			sort_by_key(events, words, key);
+
+	permute(events->items, sizeof(uint32_t), words, count);
+	permute(events->values, sizeof(float), words, count);
+	permute(events->times, sizeof(int64_t), words, count);
+	if (words != stack_words)
+		job_free(job, words);
+	return job->status;
+}
+
+Status
+log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times)
+{
+	log->items = NEW(job, uint32_t, size);
+	log->values = has_values ? NEW(job, float, size) : NULL;
+	log->times = has_times ? NEW(job, int64_t, size) : NULL;
+	return job->status;
+}
+
+void
+log_free(Job *job, Log *log)
+{
+	job_free(job, log->starts);
+	job_free(job, log->items);
+	job_free(job, log->values);
+	job_free(job, log->times);
+	*log = (Log){0};
+}
+
+/* A log made of parts of another, in two passes: count, then copy. */
+typedef struct Extract
+{
+	const Log *from;
+	Log *to;
+	bool copying;
+	bool as_pairs;		 /* one event for each pair */
+	const uint8_t *keep; /* or NULL, for the events of real pairs */
+	uint8_t wanted;
+} Extract;
+
+static inline void
+extract_event(const Extract *extract, uint64_t position, uint32_t item,
+			  float value, int64_t time)
+{
+	if (!extract->copying)
+		return;
+	extract->to->items[position] = item;
+	if (extract->to->values != NULL)
+		extract->to->values[position] = value;
+	if (extract->to->times != NULL)
+		extract->to->times[position] = time;
+}
+
+/* Returns the position after the user's events. */
+static uint64_t
+extract_user(const Extract *extract, size_t user, uint64_t position)
+{
+	Events events = log_events(extract->from, user);
+	Pair pair = {0};
+
+	if (extract->keep != NULL)
+	{
+		const uint8_t *keep = extract->keep + extract->from->starts[user];
+
+		for (uint32_t k = 0; k < events.count; k++)
+			if (keep[k] == extract->wanted)
+				extract_event(extract, position++, events.items[k],
+							  value_at(&events, k), time_at(&events, k));
+		return position;
+	}
+
+	while (events_next_pair(extract->from->feedback, &events, &pair))
+		if (extract->as_pairs)
+			extract_event(extract, position++, pair.item, pair.value, 0);
+		else
+			for (uint32_t k = pair.first; k < pair.end; k++)
+				extract_event(extract, position++, pair.item,
+							  value_at(&events, k), time_at(&events, k));
+	return position;
+}
+
+static void
+extract_users(void *argument, size_t begin, size_t end, int thread)
+{
+	const Extract *extract = argument;
+	uint64_t *starts = extract->to->starts;
+
+	for (size_t user = begin; user < end; user++)
+		if (extract->copying)
+			extract_user(extract, user, starts[user]);
+		else
+			starts[user + 1] = extract_user(extract, user, 0);
+}
+
+/* Fills the starts of the new log, and returns its size. */
+static uint64_t
+extract_count(Job *job, Extract *extract)
+{
+	const Log *from = extract->from;
+
+	*extract->to = (Log){from->feedback, from->n_users, from->n_items,
+						 .starts = NEW(job, uint64_t, from->n_users + 1UL)};
+	if (parallel_rows(job, from->starts, from->n_users, LOG_GRAIN,
+					  extract_users, extract) != STATUS_OK)
+		return 0;
+	return counts_to_starts(extract->to->starts, from->n_users);
+}
+
+static Status
+extract_copy(Job *job, Extract *extract, uint64_t size)
+{
+	const Log *from = extract->from;
+
+	log_create(job, extract->to, size,
+			   from->values != NULL || extract->as_pairs,
+			   from->times != NULL && !extract->as_pairs);
+	extract->copying = true;
+	return parallel_rows(job, from->starts, from->n_users, LOG_GRAIN,
+						 extract_users, extract);
+}
+
+Status
+log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted,
+		   Log *selected)
+{
+	Extract extract = {log, selected, .keep = keep, .wanted = wanted};
+
+	return extract_copy(job, &extract, extract_count(job, &extract));
+}
+
+Status
+log_pairs(Job *job, const Log *log, Log *pairs)
+{
+	Extract extract = {log, pairs, .as_pairs = true};
+
+	return extract_copy(job, &extract, extract_count(job, &extract));
+}
+
+Status
+log_tidy(Job *job, Log *log)
+{
+	Log tidy;
+	Extract extract = {log, &tidy, .as_pairs = log->times == NULL};
+	uint64_t size = extract_count(job, &extract);
+
+	if (job_failed(job) || size == log_size(log))
+		log_free(job, &tidy);
+	else if (extract_copy(job, &extract, size) == STATUS_OK)
+	{
+		log_free(job, log);
+		*log = tidy;
+	}
+	return job->status;
+}
+
+static int
+compare_times(const void *a, const void *b)
+{
+	int64_t left = *(const int64_t *) a;
+	int64_t right = *(const int64_t *) b;
+
+	return (left > right) - (left < right);
+}
+
+/*
+ * A time is far in the future if it lies beyond the upper quartile by a year,
+ * and by six times the distance between the quartiles.
+ */
+static double
+time_horizon(const Log *log)
+{
+	int64_t sample[1024];
+	uint64_t step = log_size(log) / LENGTH_OF(sample) + 1;
+	size_t count = 0;
+	double lower;
+	double upper;
+
+	for (uint64_t k = 0; k < log_size(log); k += step)
+		if (log->times[k] != TIME_UNKNOWN && log->times[k] != INT64_MAX)
+			sample[count++] = log->times[k];
+	if (count == 0)
+		return 0x1p62;
+
+	qsort(sample, count, sizeof(int64_t), compare_times);
+	lower = (double) sample[(count - 1) / 4];
+	upper = (double) sample[(count - 1) * 3 / 4];
+	return upper + MAX(6 * (upper - lower), MICROSECONDS_PER_YEAR);
+}
+
+int64_t
+log_latest_time(Job *job, const Log *log)
+{
+	int64_t latest = TIME_UNKNOWN;
+	double horizon;
+
+	if (log->times == NULL)
+		return 0;
+	horizon = time_horizon(log);
+	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
+		if (log->times[k] > latest && (double) log->times[k] <= horizon)
+			latest = log->times[k];
+	return latest == TIME_UNKNOWN ? 0 : latest;
+}

@@ -1,0 +1,156 @@
+/*
+ * weighting.c
+ *		How strongly a pair says "this user likes this item".
+ */
+#include "core/data/weighting.h"
+
+#include <math.h>
+
+#include "core/math/parallel.h"
+
+/* The logarithm stops growing at 63 times the median weight. */
+#define LEAST_LOGARITHM 1e-3F
+#define GREATEST_LOGARITHM 6.0F
+
+float
+pair_strength(const Weighting *weighting, uint32_t feedback, float value)
+{
+	float logarithm;
+
+	if (feedback != FEEDBACK_EVENTS)
+		return value >= weighting->threshold ? 1 : weighting->low_strength;
+	if (value == weighting->unit || weighting->damping == 0)
+		return 1;
+
+	logarithm = log2f(1 + value / weighting->unit);
+	logarithm = MIN(MAX(logarithm, LEAST_LOGARITHM), GREATEST_LOGARITHM);
+	return weighting->damping == 0.5F ? sqrtf(logarithm)
+									  : powf(logarithm, weighting->damping);
+}
+
+int64_t
+events_anchor(const Weighting *weighting, const Events *events)
+{
+	double horizon = (double) weighting->reference_time + MICROSECONDS_PER_YEAR;
+	int64_t anchor = TIME_UNKNOWN;
+
+	for (uint32_t k = 0; events->times != NULL && k < events->count; k++)
+		if (events->times[k] > anchor && (double) events->times[k] <= horizon)
+			anchor = events->times[k];
+	return anchor;
+}
+
+float
+time_decay(int64_t time, int64_t anchor, float half_life)
+{
+	double days;
+
+	if (half_life <= 0 || time >= anchor)
+		return 1;
+	days = ((double) anchor - (double) time) / MICROSECONDS_PER_DAY;
+
+	/* Stopping short of 0 keeps denormal numbers out of the sums. */
+	return exp2f((float) -MIN(days / half_life, 40));
+}
+
+float
+pair_decay(const Weighting *weighting, int64_t time, int64_t anchor)
+{
+	float decay = time_decay(time, anchor, weighting->half_life);
+
+	return decay + weighting->decay_floor * (1 - decay);
+}
+
+typedef struct Conversion
+{
+	const Log *pairs;
+	const Weighting *weighting; /* NULL to keep the values */
+	float *values;
+} Conversion;
+
+static void
+convert_values(void *argument, size_t begin, size_t end, int thread)
+{
+	const Conversion *work = argument;
+	const float *given = work->pairs->values;
+
+	for (size_t k = begin; k < end; k++)
+	{
+		float value = given != NULL ? given[k] : 1;
+
+		work->values[k] =
+			work->weighting != NULL
+				? pair_strength(work->weighting, work->pairs->feedback, value)
+				: value;
+	}
+}
+
+/* A log without times is a matrix of pairs already, and lends its shape. */
+static Status
+log_to_matrix(Job *job, const Log *log, const Weighting *weighting,
+			  Matrix *matrix)
+{
+	bool borrowed = log->times == NULL;
+	Log pairs = *log;
+	Conversion work = {&pairs, weighting, NULL};
+
+	*matrix = (Matrix){0};
+	if (job_failed(job) ||
+		(!borrowed && log_pairs(job, log, &pairs) != STATUS_OK))
+		return job->status;
+
+	work.values = borrowed ? NEW(job, float, log_size(log)) : pairs.values;
+	*matrix = (Matrix){log->n_users, log->n_items, pairs.starts,
+					   pairs.items,	 work.values,  borrowed};
+	return parallel_for(job, log_size(&pairs), LOG_GRAIN, convert_values,
+						&work);
+}
+
+Status
+log_to_values(Job *job, const Log *log, Matrix *values)
+{
+	return log_to_matrix(job, log, NULL, values);
+}
+
+static Status
+drop_zeros(Job *job, Matrix *matrix)
+{
+	Matrix kept;
+	uint64_t count = 0;
+
+	for (uint64_t k = 0; k < matrix_entries(matrix); k++)
+		count += matrix->values[k] > 0;
+
+	/* The loop writes each entry before it knows whether to keep it. */
+	if (matrix_create(job, matrix->n_rows, matrix->n_columns, count + 1,
+					  &kept) != STATUS_OK)
+		return job->status;
+	count = 0;
+	for (uint32_t user = 0; user < matrix->n_rows; user++)
+	{
+		Row row = matrix_row(matrix, user);
+
+		if (job_poll(job) != STATUS_OK)
+			return job->status;
+		for (uint32_t k = 0; k < row.count; k++)
+		{
+			kept.columns[count] = row.columns[k];
+			kept.values[count] = row.values[k];
+			count += row.values[k] > 0;
+		}
+		kept.starts[user + 1] = count;
+	}
+	matrix_free(job, matrix);
+	*matrix = kept;
+	return STATUS_OK;
+}
+
+Status
+log_to_strengths(Job *job, const Log *log, const Weighting *weighting,
+				 Matrix *strengths)
+{
+	if (log_to_matrix(job, log, weighting, strengths) == STATUS_OK &&
+		log->feedback != FEEDBACK_EVENTS && weighting->low_strength <= 0)
+		drop_zeros(job, strengths);
+	return job->status;
+}

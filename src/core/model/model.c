@@ -1,0 +1,62 @@
+/*
+ * model.c
+ *		The derived fields of a model.
+ */
+#include "core/model/model.h"
+
+#include "core/math/sort.h"
+
+/* The items by falling prior, and in tie order among equals. */
+static uint32_t *
+order_by_prior(Job *job, const Model *model, const float *prior)
+{
+	uint32_t n_items = model->items.count;
+	float *in_tie_order = NEW(job, float, n_items);
+	uint32_t *order;
+
+	if (in_tie_order == NULL)
+		return NULL;
+	for (uint32_t tie = 0; tie < n_items; tie++)
+		in_tie_order[tie] = prior[model->by_popularity[tie]];
+	order = order_by_value(job, in_tie_order, n_items);
+	for (uint32_t i = 0; order != NULL && i < n_items; i++)
+		order[i] = model->by_popularity[order[i]];
+	job_free(job, in_tie_order);
+	return order;
+}
+
+static void
+estimator_prepare(Job *job, const Model *model, Estimator *estimator)
+{
+	if (estimator->prior == NULL || job_failed(job))
+		return;
+	estimator->by_prior = order_by_prior(job, model, estimator->prior);
+	if (factors_prepare(job, estimator, model->items.count) == STATUS_OK)
+		neighbours_prepare(job, model, &estimator->neighbours);
+}
+
+Status
+model_prepare(Job *job, Model *model)
+{
+	uint32_t n_items = model->items.count;
+
+	ids_prepare(job, &model->items);
+	if (model->history.starts != NULL)
+		ids_prepare(job, &model->users);
+	model->by_popularity = order_by_value(job, model->popularity, n_items);
+	model->ties = NEW(job, uint32_t, n_items);
+	if (job_failed(job))
+		return job->status;
+
+	model->n_cold = 0;
+	for (uint32_t tie = 0; tie < n_items; tie++)
+	{
+		model->ties[model->by_popularity[tie]] = tie;
+		model->n_cold += model->item_users[tie] == 0;
+	}
+	estimator_prepare(job, model, &model->ranker);
+	estimator_prepare(job, model, &model->predictor);
+	if (content_present(&model->content) && !job_failed(job))
+		content_prepare(job, model);
+	return job->status;
+}
