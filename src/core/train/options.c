@@ -31,7 +31,8 @@ static const char *const feedbacks[] = {"events", "rating", "liked", NULL};
 static const char *const histories[] = {"live", "stored", NULL};
 static const char *const centerings[] = {"baseline", "mean", "none", NULL};
 static const char *const similarities[] = {
-	"cosine", "adjusted_cosine", "pearson", "jaccard", "lift", "bm25", "random_walk", NULL,
+	"cosine", "adjusted_cosine", "pearson",			 "jaccard", "lift",
+	"bm25",	  "random_walk",	 "pearson_baseline", NULL,
 };
 
 const OptionSpec option_specs[] = {
@@ -48,7 +49,6 @@ const OptionSpec option_specs[] = {
 	REAL(popularity_half_life, 0, MAX_DAYS, FOR_ALL),
 	REAL(trend_half_life, 0, MAX_DAYS, FOR_PERSONAL),
 	REAL(trend, 0, 4, FOR_PERSONAL),
-	REAL(approval, 0, 4, FOR_PERSONAL),
 	REAL(popularity_exponent, -2, 2, FOR_PERSONAL),
 
 	REAL(popularity_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
@@ -66,14 +66,18 @@ const OptionSpec option_specs[] = {
 	REAL(alpha, 0, MAX_WEIGHT, FOR(AUTO) | FOR(ALS)),
 
 	CHOICE(similarity, similarities, FOR(AUTO) | FOR_KNN),
-	INTEGER(neighbors, 1, 100000, FOR(AUTO) | FOR_KNN | FOR(EASE)),
-	REAL(shrinkage, 0, MAX_PENALTY, FOR(AUTO) | FOR_KNN),
+	INTEGER(neighbors, 1, 1000000, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	INTEGER(nearest, 0, MAX_IDS, FOR_KNN),
+	REAL(shrinkage, 0, 1e9, FOR(AUTO) | FOR_KNN),
 	INTEGER(min_support, 1, MAX_IDS, FOR(AUTO) | FOR_KNN),
 	CHOICE(centering, centerings, FOR_KNN),
-	REAL(source_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
-	REAL(target_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
-	REAL(user_exponent, -2, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
-	INTEGER(exact_items, 1, MAX_IDS, FOR(AUTO) | FOR(EASE)),
+	REAL(source_exponent, 0, 2, FOR(AUTO) | FOR_KNN),
+	REAL(target_exponent, 0, 2, FOR(AUTO) | FOR_KNN),
+	REAL(user_exponent, 0, 2, FOR(AUTO) | FOR_KNN | FOR(EASE)),
+	REAL(penalty_exponent, 0, 1, FOR(AUTO) | FOR(EASE)),
+	INTEGER(exact_items, 0, 100000, FOR(AUTO) | FOR(EASE)),
+	REAL(ease_penalty, 1e-6, MAX_WEIGHT, FOR(AUTO)),
+	REAL(ease_user_exponent, 0, 2, FOR(AUTO)),
 
 	INTEGER(dimensions, 0, MAX_FACTORS, FOR_ALL),
 	SPEC(language, OPTION_TEXT, 0, 0, NULL, FOR_ALL),

@@ -21,7 +21,8 @@ typedef enum Similarity
 	SIMILARITY_JACCARD,
 	SIMILARITY_LIFT,
 	SIMILARITY_BM25,
-	SIMILARITY_RANDOM_WALK
+	SIMILARITY_RANDOM_WALK,
+	SIMILARITY_PEARSON_BASELINE
 } Similarity;
 
 /* What a neighbour's rating is measured from. */
@@ -54,7 +55,6 @@ typedef struct Options
 	double trend_half_life;
 	double decay_floor;
 	double trend;				/* the power to which an item's trend is raised */
-	double approval;			/* the same for the share of its ratings that are likes */
 	double popularity_exponent; /* the same for its number of users */
 
 	/* Weights in the formula, relative to a typical score in a list. */
@@ -75,13 +75,19 @@ typedef struct Options
 	/* Neighbours. */
 	double similarity; /* a Similarity */
 	double neighbors;
+	double nearest; /* the neighbours that one prediction uses; 0 for all */
 	double shrinkage;
 	double min_support;
-	double centering;		/* a Centering */
-	double source_exponent; /* of the count of the item that the user has */
-	double target_exponent; /* of the count of the item recommended */
-	double user_exponent;	/* of the count of the user who links them */
-	double exact_items;		/* the size of the head that ease solves */
+	double centering;		 /* a Centering */
+	double source_exponent;	 /* of the count of the item that the user has */
+	double target_exponent;	 /* of the count of the item recommended */
+	double user_exponent;	 /* of the count of the user who links them */
+	double penalty_exponent; /* of an item's count, in ease's penalty */
+	double exact_items;		 /* the size of the head that ease solves */
+
+	/* auto's names for options that ease shares with its other models. */
+	double ease_penalty; /* a multiple of ease's default regularization */
+	double ease_user_exponent;
 
 	/* Content. */
 	double dimensions; /* latent semantic analysis; 0 for none */
@@ -120,6 +126,12 @@ static inline bool
 option_is_set(double option)
 {
 	return !isnan(option);
+}
+
+static inline double
+option_if_set(double option, double fallback)
+{
+	return option_is_set(option) ? option : fallback;
 }
 
 /* Returns the option, first giving it the default if it is not set. */

@@ -1,0 +1,150 @@
+/*
+ * split.c
+ *		Divides a log into training rows and held-out rows.
+ *
+ * Each decision is a hash of the seed and the canonical numbers of a user and
+ * an item, so neither the order of the rows nor the threads affect it.
+ */
+#include "core/data/split.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/math/parallel.h"
+#include "core/math/random.h"
+#include "core/math/sort.h"
+
+typedef enum Destination
+{
+	TO_TRAINING,
+	TO_TEST,
+	TO_NEITHER
+} Destination;
+
+typedef struct Splitting
+{
+	const Log *log;
+	const Split *split;
+	int64_t latest;
+	float newest; /* the ages of the held-out window */
+	float oldest;
+	uint8_t *destinations; /* by event */
+} Splitting;
+
+static float
+days_before(int64_t time, int64_t latest)
+{
+	return (float) (((double) latest - (double) time) / MICROSECONDS_PER_DAY);
+}
+
+float
+log_recent_days(Job *job, const Log *log, int64_t latest, double fraction)
+{
+	size_t size = SAMPLE_SIZE(log_size(log));
+	float *ages = NEW(job, float, size);
+	size_t count = 0;
+	float days;
+
+	if (ages == NULL)
+		return 0;
+	for (size_t k = 0; k < size; k++)
+	{
+		int64_t time = log->times[SAMPLE_POSITION(k, log_size(log))];
+
+		if (time != TIME_UNKNOWN)
+			ages[count++] = MAX(days_before(time, latest), 0);
+	}
+	days = quantile(job, ages, count, MIN(fraction, 1));
+	job_free(job, ages);
+	return days;
+}
+
+static void
+hold_out_at_random(const Split *split, const Events *events, uint64_t seed, uint8_t *destinations)
+{
+	for (uint32_t k = 0; k < events->count; k++)
+		if (floor(random_unit(seed, events->items[k]) / split->fraction) == split->fold)
+			destinations[k] = TO_TEST;
+}
+
+/* A user's only pair stays, for without it there is no history to rank from. */
+static void
+hold_out_one(uint32_t feedback, const Events *events, uint64_t seed, uint8_t *destinations)
+{
+	Pair pair = {0};
+	Pair chosen = {0};
+	uint32_t count = 0;
+
+	while (events_next_pair(feedback, events, &pair))
+		if (count++ == 0 || pair.time > chosen.time ||
+			(pair.time == chosen.time &&
+			 random_bits(seed, pair.item) > random_bits(seed, chosen.item)))
+			chosen = pair;
+	if (count > 1)
+		memset(destinations + chosen.first, TO_TEST, chosen.end - chosen.first);
+}
+
+/* Events of one moment go the same way, and the last moment is always held out. */
+static void
+hold_out_latest(const Splitting *work, const Events *events, bool tested, uint8_t *destinations)
+{
+	for (uint32_t k = 0; k < events->count; k++)
+	{
+		float age = days_before(events->times[k], work->latest);
+
+		if (age <= work->oldest)
+			destinations[k] = tested && age > work->newest ? TO_TEST : TO_NEITHER;
+	}
+}
+
+static void
+split_users(void *argument, size_t begin, size_t end, int thread)
+{
+	const Splitting *work = argument;
+	const Split *split = work->split;
+
+	for (size_t user = begin; user < end; user++)
+	{
+		Events events = log_events(work->log, user);
+		uint8_t *destinations = work->destinations + work->log->starts[user];
+		uint64_t seed = random_bits(split->seed, user);
+		double draw = random_unit(~split->seed, user);
+		bool tested = draw < split->sampled * split->tested;
+
+		if (draw >= split->sampled)
+			memset(destinations, TO_NEITHER, events.count);
+		else if (split->kind == SPLIT_TIME)
+			hold_out_latest(work, &events, tested, destinations);
+		else if (tested && split->kind == SPLIT_RANDOM)
+			hold_out_at_random(split, &events, seed, destinations);
+		else if (tested)
+			hold_out_one(work->log->feedback, &events, seed, destinations);
+	}
+}
+
+/* The age just short of the quantile, so that the oldest moment is never held out. */
+static float
+window_edge(Job *job, const Splitting *work, uint32_t fold)
+{
+	float days = log_recent_days(job, work->log, work->latest, work->split->fraction * fold);
+
+	return nextafterf(days, 0);
+}
+
+Status
+split_log(Job *job, const Log *log, const Split *split, Log *training, Log *test)
+{
+	Splitting work = {log, split, .destinations = NEW_ZERO(job, uint8_t, log_size(log))};
+
+	if (split->kind == SPLIT_TIME)
+	{
+		work.latest = log_latest_time(job, log);
+		work.newest = split->fold == 0 ? -INFINITY : window_edge(job, &work, split->fold);
+		work.oldest = window_edge(job, &work, split->fold + 1);
+	}
+	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, split_users, &work);
+	log_select(job, log, work.destinations, TO_TRAINING, training);
+	log_select(job, log, work.destinations, TO_TEST, test);
+	job_free(job, work.destinations);
+	return job->status;
+}

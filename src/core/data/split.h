@@ -1,0 +1,43 @@
+/*
+ * split.h
+ *		Divides a log into training rows and held-out rows.
+ */
+#ifndef RECSYS_SPLIT_H
+#define RECSYS_SPLIT_H
+
+#include "core/data/log.h"
+
+typedef enum SplitKind
+{
+	SPLIT_RANDOM,		 /* a fraction of the pairs, with all their events */
+	SPLIT_LEAVE_ONE_OUT, /* each user's latest pair, or without times any one */
+	SPLIT_TIME			 /* the latest fraction of the events */
+} SplitKind;
+
+typedef struct Split
+{
+	SplitKind kind;
+	double fraction;
+	uint64_t seed;
+
+	/*
+	 * Folds hold out disjoint rows.  By time each lies before the last, and
+	 * the events after it go to neither side.
+	 */
+	uint32_t fold;
+
+	/*
+	 * Shares of the users: those who are used at all, and those of them whose
+	 * rows may be held out.  By time, later rows of the others are dropped.
+	 */
+	double sampled;
+	double tested;
+} Split;
+
+/* Users and items keep their numbers on both sides. */
+extern Status split_log(Job *job, const Log *log, const Split *split, Log *training, Log *test);
+
+/* The age, in days before latest, within which a fraction of the dated events fall. */
+extern float log_recent_days(Job *job, const Log *log, int64_t latest, double fraction);
+
+#endif

@@ -1,0 +1,281 @@
+/*
+ * popular.c
+ *		What counting alone gives: the weighting of pairs, each item's
+ *		popularity and trend, and the algorithm popular.
+ *
+ * A user counts once for an item, however many events the pair has, and on
+ * ratings only if they liked it.  A pair is as old as its latest event.
+ */
+#include "core/train/popular.h"
+
+#include <string.h>
+
+#include "core/data/split.h"
+#include "core/math/sort.h"
+#include "core/train/trainers.h"
+
+#define DEFAULT_DAMPING 0.5
+#define DEFAULT_DECAY_FLOOR 0.1
+
+/* A default half-life spans this share of the events, and at least this many. */
+#define RECENT_SHARE 0.1
+#define RECENT_EVENTS 2000.0
+
+/* Keeps items that have only old pairs in the order of their counts. */
+#define LEAST_DECAY 1e-6
+
+/* The recent pairs that an item needs before its trend departs much from 1. */
+#define TREND_SHRINKAGE 1.0
+
+/* The mean rating, but no more than three quarters of the way up the scale. */
+static double
+default_threshold(const Matrix *ratings)
+{
+	uint64_t count = matrix_entries(ratings);
+	double sum = 0;
+	float low = INFINITY;
+	float high = -INFINITY;
+
+	if (count == 0)
+		return 0;
+	for (uint64_t k = 0; k < count; k++)
+	{
+		sum += ratings->values[k];
+		low = MIN(low, ratings->values[k]);
+		high = MAX(high, ratings->values[k]);
+	}
+	return MIN(sum / (double) count, low + 0.75 * ((double) high - low));
+}
+
+double
+relevant_rating(Job *job, const Log *log, Options *options)
+{
+	Matrix ratings;
+
+	if (log->feedback == FEEDBACK_EVENTS)
+		return 0;
+	if (log->feedback == FEEDBACK_LIKES)
+		return 0.5;
+	if (!option_is_set(options->relevant) && log_to_values(job, log, &ratings) == STATUS_OK)
+	{
+		options->relevant = default_threshold(&ratings);
+		matrix_free(job, &ratings);
+	}
+	return options->relevant;
+}
+
+static float
+median_weight(Job *job, const Log *log)
+{
+	Matrix weights;
+	float median;
+
+	if ((log->values == NULL && log->times == NULL) ||
+		log_to_values(job, log, &weights) != STATUS_OK)
+		return 1;
+	median = quantile(job, weights.values, matrix_entries(&weights), 0.5);
+	matrix_free(job, &weights);
+	return median > 0 ? median : 1;
+}
+
+void
+weighting_follow_options(Weighting *weighting, const Log *log, Options *options)
+{
+	if (log->feedback == FEEDBACK_EVENTS)
+		weighting->damping = (float) option_or(&options->damping, DEFAULT_DAMPING);
+	else
+		weighting->low_strength = (float) option_or(&options->low_strength, 0);
+	if (log->times == NULL)
+		return;
+
+	weighting->half_life = (float) option_if_set(options->half_life, 0);
+	weighting->repeat_half_life = (float) option_if_set(options->repeat_half_life, 0);
+	if (weighting->half_life > 0)
+		weighting->decay_floor = (float) option_or(&options->decay_floor, DEFAULT_DECAY_FLOOR);
+}
+
+Status
+fit_weighting(Training *training)
+{
+	Job *job = training->job;
+	const Log *log = &training->dataset->log;
+	Weighting *weighting = &training->model->weighting;
+
+	*weighting = (Weighting){
+		.unit = log->feedback == FEEDBACK_EVENTS ? median_weight(job, log) : 1,
+		.threshold = (float) relevant_rating(job, log, training->options),
+		.reference_time = log_latest_time(job, log),
+	};
+	weighting_follow_options(weighting, log, training->options);
+	return job->status;
+}
+
+double
+default_half_life(Job *job, const Log *log, int64_t latest)
+{
+	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
+
+	return MAX(round((double) log_recent_days(job, log, latest, share)), 1);
+}
+
+/*
+ * Each item's likes, decayed.  Where item_users is not NULL, it receives the
+ * number of its pairs of any kind.
+ */
+static double *
+count_likes(const Training *training, double half_life, uint32_t *item_users)
+{
+	const Log *log = &training->dataset->log;
+	const Weighting *weighting = &training->model->weighting;
+	double *likes = NEW_ZERO(training->job, double, log->n_items);
+	uint64_t pairs = 0;
+
+	for (uint32_t user = 0; likes != NULL && user < log->n_users; user++)
+	{
+		Events events = log_events(log, user);
+		Pair pair = {0};
+
+		while (events_next_pair(log->feedback, &events, &pair))
+		{
+			if (job_stops_at(training->job, ++pairs))
+				return NULL;
+			if (item_users != NULL)
+				item_users[pair.item]++;
+			if (log->feedback != FEEDBACK_EVENTS && pair.value < weighting->threshold)
+				continue;
+			likes[pair.item] +=
+				half_life > 0 ?
+					MAX(time_decay(pair.time, weighting->reference_time, (float) half_life),
+						LEAST_DECAY) :
+					1;
+		}
+	}
+	return likes;
+}
+
+/* A half-life from the options, or 0 for a log without times. */
+static double
+half_life_or_default(const Training *training, double *option)
+{
+	const Log *log = &training->dataset->log;
+
+	if (log->times == NULL)
+		return 0;
+	if (!option_is_set(*option))
+		*option = default_half_life(training->job, log, training->model->weighting.reference_time);
+	return *option;
+}
+
+/* Arrays that the model already has are filled again, so the ranker's prior follows. */
+Status
+fit_popularity(Training *training)
+{
+	Job *job = training->job;
+	Model *model = training->model;
+	uint32_t n_items = training->dataset->log.n_items;
+	double half_life = half_life_or_default(training, &training->options->popularity_half_life);
+	double *likes;
+	double most = 0;
+
+	if (model->popularity == NULL)
+	{
+		model->popularity = NEW(job, float, n_items);
+		model->item_users = NEW(job, uint32_t, n_items);
+	}
+	if (job_failed(job))
+		return job->status;
+	memset(model->item_users, 0, n_items * sizeof(uint32_t));
+	likes = count_likes(training, half_life, model->item_users);
+	if (likes == NULL)
+		return job->status;
+
+	for (uint32_t item = 0; item < n_items; item++)
+		most = MAX(most, likes[item]);
+	for (uint32_t item = 0; item < n_items; item++)
+		model->popularity[item] = most > 0 ? (float) (likes[item] / most) : 0;
+	job_free(job, likes);
+	return job->status;
+}
+
+/*
+ * An item's recent likes over those that it would have if its likes were
+ * spread in time as all items' are:
+ *
+ *		(recent + shrinkage) / (total * sum(recent) / sum(total) + shrinkage)
+ */
+float *
+measure_trends(Training *training)
+{
+	Job *job = training->job;
+	uint32_t n_items = training->dataset->log.n_items;
+	double half_life = half_life_or_default(training, &training->options->trend_half_life);
+	double *recent = count_likes(training, half_life, NULL);
+	double *total = count_likes(training, 0, NULL);
+	float *trends = NEW(job, float, n_items);
+	double all_recent = 0;
+	double all_total = 0;
+
+	if (job_failed(job))
+		return NULL;
+	for (uint32_t item = 0; item < n_items; item++)
+	{
+		all_recent += recent[item];
+		all_total += total[item];
+	}
+	for (uint32_t item = 0; item < n_items; item++)
+		trends[item] = (float) ((recent[item] + TREND_SHRINKAGE) /
+								(total[item] * all_recent / MAX(all_total, 1) + TREND_SHRINKAGE));
+	job_free(job, recent);
+	job_free(job, total);
+	return trends;
+}
+
+/* trend ^ power * (users / the mean item's users) ^ exponent */
+void
+combine_multipliers(const Model *model, const float *trends, const Options *options,
+					float *multipliers)
+{
+	float power = (float) option_if_set(options->trend, 0);
+	float exponent = (float) option_if_set(options->popularity_exponent, 0);
+	double pairs = 1;
+
+	for (uint32_t item = 0; item < model->items.count; item++)
+		pairs += model->item_users[item];
+	for (uint32_t item = 0; item < model->items.count; item++)
+	{
+		double users = MAX(model->item_users[item], 1);
+
+		multipliers[item] = powf((float) (users * model->items.count / pairs), exponent);
+		if (trends != NULL)
+			multipliers[item] *= powf(trends[item], power);
+	}
+}
+
+Status
+fit_trend(Training *training)
+{
+	Job *job = training->job;
+	const Options *options = training->options;
+	Estimator *ranker = &training->model->ranker;
+	bool trending = training->dataset->log.times != NULL && options->trend > 0;
+	float *trends;
+
+	job_free(job, ranker->trend);
+	ranker->trend = NULL;
+	if (!trending && option_if_set(options->popularity_exponent, 0) == 0)
+		return job->status;
+
+	trends = trending ? measure_trends(training) : NULL;
+	ranker->trend = NEW(job, float, training->model->items.count);
+	if (!job_failed(job))
+		combine_multipliers(training->model, trends, options, ranker->trend);
+	job_free(job, trends);
+	return job->status;
+}
+
+Status
+train_popular(Training *training)
+{
+	training->model->ranker.prior_weight = 1;
+	return training->job->status;
+}
