@@ -92,7 +92,11 @@ $(BUILD)/exports.map: $(OBJS) $(BUILD)/sources
 	  nm $(OBJS) | sed -n 's/.* T \(pg_finfo_\(.*\)\)/\1; \2;/p'; \
 	  echo 'local: *; };'; } > $@
 
-$(shlib): $(BUILD)/exports.map
+# Builds in several folders take turns at the one library.
+build/linked: FORCE
+	$(call record,$(BUILD))
+
+$(shlib): $(BUILD)/exports.map build/linked
 
 $(DATA_built): $(SQL_SOURCES) $(BUILD)/sources
 	cat $(SQL_SOURCES) < /dev/null > $@

@@ -2,7 +2,7 @@
 # two hash signs is a line of "make help".
 
 SCRIPT = PG_CONFIG='$(PG_CONFIG)' DATA='$(DATA_FOLDER)'
-SUITES = unit regress isolation tap crosscheck docs
+SUITE_TARGETS = unit regress isolation tap crosscheck docs asan tsan aarch64 fuzz packages
 
 ## make demo                   train on a generated shop in a throwaway server, and show a list
 ## make psql                   open that database
@@ -21,14 +21,36 @@ demo psql:
 ## make crosscheck [T=name]    test/crosscheck/test_*.py, against scikit-learn and Surprise
 ## make docs [T=name]          the SQL examples of the manual; UPDATE=1 rewrites their outputs
 ## make accept T=name          take a regress or isolation test's last output as expected
+##
+## make asan, make tsan        the core's tests under sanitizers
+## make aarch64                the core's tests, cross-compiled, under qemu-user
+## make fuzz [FUZZ_TIME=60]    run each test/fuzz/*.c under libFuzzer for that many seconds
+## make packages               install the zip, the deb and a git clone, and try each
+## make matrix [VERSIONS=...]  test on PostgreSQL 15 to 18, built by gcc and by clang
 test:
 	@$(SCRIPT) test/run
 
-$(SUITES):
+$(SUITE_TARGETS):
 	@$(SCRIPT) test/run $@ $(T)
 
 accept:
 	@test/run accept $(T)
+
+matrix:
+	@$(SCRIPT) test/scripts/matrix
+
+##
+## make accuracy DATA=folder   our figures on real data sets, beside the peers'
+## make bench [JOBS=...]       time recsys against its peers; see docs/development.md
+## make bench-report           write the last results into docs/performance.md
+accuracy bench bench-report:
+	@$(SCRIPT) test/bench/run $@
+
+##
+## make dist                   write recsys-VERSION.zip for PGXN
+## make deb                    write a Debian package
+dist deb:
+	@$(SCRIPT) test/scripts/package $@
 
 ##
 ## make start                  build, then start or restart this checkout's scratch server
@@ -63,4 +85,5 @@ $(PROGRAMS): %: %.o $(BUILD)/libcore.a
 
 -include $(SUPPORT_OBJS:.o=.d) $(PROGRAMS:=.d)
 
-.PHONY: demo psql test $(SUITES) accept start stop format lint help
+.PHONY: demo psql test $(SUITE_TARGETS) accept matrix accuracy bench bench-report dist deb
+.PHONY: start stop format lint help

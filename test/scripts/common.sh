@@ -3,6 +3,7 @@
 # cache outside it, and functions that install tools when they are missing.
 
 set -euo pipefail
+shopt -s inherit_errexit
 umask 022
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -74,6 +75,11 @@ need_postgresql() {
 has_postgresql() {
 	[[ -x $("$PG_CONFIG" --bindir 2>/dev/null)/initdb ]] &&
 		[[ -f $("$PG_CONFIG" --includedir-server)/postgres.h && -f $("$PG_CONFIG" --pgxs) ]]
+}
+
+# Where pg_regress and the TAP modules are.
+pgxs_tests() {
+	echo "$(dirname "$("$PG_CONFIG" --pgxs)")/../test"
 }
 
 postgresql_version() {

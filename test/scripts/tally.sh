@@ -60,19 +60,20 @@ count() {
 	cat "${@:2}" | grep -aciE "$1" || true
 }
 
-# unit_test BUILD SOURCE
-unit_test() {
-	timeout "$TEST_TIMEOUT" ${EMULATOR:+"$EMULATOR"} "$1/${2%.c}"
-}
-
-# run_unit_tests SUITE BUILD [MAKE ARGUMENT...]
-run_unit_tests() {
-	local programs
-	select_tests test/unit/*.c
-	((${#TESTS[@]})) || return 0
-	programs=("${TESTS[@]%.c}")
-	build BUILD="$2" "${@:3}" "${programs[@]/#/$2/}"
-	run_tests "$1" unit_test "$2"
+# run_stage TITLE COMMAND... adds the totals that a command prints to ours.  One
+# that prints none, or fails with none failed, counts as one test.
+run_stage() {
+	local log status=0 start=$SECONDS stage_passed stage_failed
+	log=$(mktemp)
+	echo "== $1"
+	"${@:2}" 2>&1 | tee "$log" || status=$?
+	read -r stage_passed stage_failed < <(
+		awk '/^[0-9]+ passed, [0-9]+ failed$/ { p += $1; f += $3 } END { print p + 0, f + 0 }' "$log"
+	)
+	rm "$log"
+	passed=$((passed + (stage_passed || status ? stage_passed : 1)))
+	failed=$((failed + (stage_failed || !status ? stage_failed : 1)))
+	echo "== $1: $( ((status)) && echo FAILED || echo ok), $((SECONDS - start)) s"
 }
 
 # Prints the totals, and fails if a test did.
