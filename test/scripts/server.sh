@@ -29,8 +29,16 @@ give_to_server_user() {
 # copy_postgresql PREFIX copies the installation, less JIT's bitcode and any
 # recsys that it has.  Paths keep their full length, as DESTDIR expects.
 copy_postgresql() {
+	local environment
+	environment=$(dirname "$("$PG_CONFIG" --bindir)")
 	rm -rf "$1"
 	mkdir -p "$1"
+
+	# conda patches the paths in its binaries, which only it can then move.
+	if [[ -d $environment/conda-meta ]]; then
+		micromamba create --quiet --yes --prefix "$1$environment" --clone "$environment" >&2
+		return
+	fi
 	"$PG_CONFIG" --bindir --pkglibdir --sharedir | cut -c2- |
 		tar --create --directory=/ --exclude=bitcode --exclude='recsys.*' --exclude='recsys--*' \
 			--files-from=- | tar --extract --directory="$1"
