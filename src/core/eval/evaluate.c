@@ -1,0 +1,251 @@
+/*
+ * evaluate.c
+ *		Measures a model on held-out rows, through the scorers that serve it.
+ *
+ * Threads write each user's figures to that user's own place, and one thread
+ * then takes the means, so the result does not depend on their number.
+ */
+#include "core/eval/evaluate.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "core/score/bulk.h"
+
+/* The metrics before this one are found from a user's list alone. */
+#define N_LIST_METRICS METRIC_DIVERSITY
+
+typedef struct Listing
+{
+	Request request;
+	Ranked *lists; /* one for each thread */
+	ListVisitor visitor;
+	void *argument;
+} Listing;
+
+static void
+make_list(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
+{
+	const Listing *listing = argument;
+	Ranked *list = listing->lists + (size_t) thread * listing->request.count;
+
+	listing->visitor(listing->argument, profile, position, list,
+					 rank_items(scorer, profile, &listing->request, list));
+}
+
+Status
+visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers *answers,
+			uint32_t k, ListVisitor visitor, void *argument)
+{
+	JobMark mark = job_mark(job);
+	Listing listing = {{.count = k, .include_seen = answers->include_seen},
+					   NEW(job, Ranked, (size_t) job->threads * k),
+					   visitor,
+					   argument};
+	Crowd crowd;
+
+	if (job_failed(job))
+		return job->status;
+	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
+	crowd_visit(&crowd, model_ranker(model), answers->users, answers->count, make_list, &listing);
+	job_release(job, mark);
+	return job->status;
+}
+
+typedef struct Judging
+{
+	const Model *model;
+	const Answers *answers;
+	uint32_t k;
+	double *figures;	 /* users x N_LIST_METRICS */
+	atomic_bool *listed; /* by item */
+} Judging;
+
+/* Popularity's list for the user is the items whose place in its order is below this. */
+static uint32_t
+popular_list_end(const Judging *work, const Profile *profile)
+{
+	const Model *model = work->model;
+	Row seen = {work->answers->include_seen ? 0 : profile->count, profile->items, NULL};
+	uint32_t end = 0;
+
+	for (uint32_t taken = 0; taken < work->k && end < model->items.count; end++)
+		taken += row_find(seen, model->by_popularity[end]) < 0;
+	return end;
+}
+
+static void
+judge_list(void *argument, const Profile *profile, size_t position, const Ranked *list,
+		   uint32_t length)
+{
+	const Judging *work = argument;
+	const Model *model = work->model;
+	double *figures = work->figures + position * N_LIST_METRICS;
+	Hits hits = answers_mark(work->answers, position, list, length);
+	uint32_t popular_end = popular_list_end(work, profile);
+	double surprises = 0;
+	double bits = 0;
+
+	for (Metric metric = 0; metric <= METRIC_MRR; metric++)
+		figures[metric] = hits_metric(&hits, metric, work->answers->relevant[position], work->k);
+
+	for (uint32_t place = 0; place < length; place++)
+	{
+		uint32_t item = list[place].item;
+
+		surprises +=
+			model->ties[item] >= popular_end && answers_contain(work->answers, position, item);
+		bits += log2((model->n_users + 1.0) / (model->item_users[item] + 1.0));
+		atomic_store_explicit(&work->listed[item], true, memory_order_relaxed);
+	}
+	figures[METRIC_SERENDIPITY] = surprises / work->k;
+	figures[METRIC_NOVELTY] = length > 0 ? bits / length : NAN;
+}
+
+static void
+evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Criteria *criteria,
+			   Tally *tallies)
+{
+	Answers answers;
+	Judging work = {model, &answers, criteria->k};
+	double listed = 0;
+
+	answers_find(job, holdout, criteria->threshold, criteria->include_seen, UINT32_MAX, &answers);
+	work.figures = NEW(job, double, (size_t) answers.count *N_LIST_METRICS);
+	work.listed = NEW_ZERO(job, atomic_bool, model->items.count);
+	if (visit_lists(job, model, holdout, &answers, work.k, judge_list, &work) != STATUS_OK)
+		return;
+
+	tally_add(&tallies[METRIC_USERS], answers.count);
+	if (answers.count == 0)
+		return;
+	for (size_t k = 0; k < (size_t) answers.count * N_LIST_METRICS && !job_stops_at(job, k); k++)
+		tally_add(&tallies[k % N_LIST_METRICS], work.figures[k]);
+	for (uint32_t item = 0; item < model->items.count; item++)
+		listed += work.listed[item];
+	tally_add(&tallies[METRIC_COVERAGE], listed / model->items.count);
+	measure_diversity(job, model, holdout, &answers, work.k, &tallies[METRIC_DIVERSITY]);
+}
+
+typedef struct Predicting
+{
+	const Holdout *holdout;
+	uint32_t *tested; /* the users of the test who have events in it */
+	double *errors;
+} Predicting;
+
+static void
+predict_user(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
+{
+	const Predicting *work = argument;
+	const Log *test = &work->holdout->test;
+	Events events = log_events(test, work->tested[position]);
+	double *errors = work->errors + test->starts[work->tested[position]];
+	Pair pair = {0};
+
+	for (uint32_t k = 0; k < events.count; k++)
+		errors[k] = NAN;
+	while (events_next_pair(test->feedback, &events, &pair))
+		errors[pair.first] =
+			predict_item(scorer, profile, holdout_item(work->holdout, pair.item), (Row){0}) -
+			pair.value;
+}
+
+double *
+prediction_errors(Job *job, const Model *model, const Holdout *holdout)
+{
+	const Log *test = &holdout->test;
+	double *errors = NEW(job, double, log_size(test));
+	JobMark mark = job_mark(job);
+	Predicting work = {holdout, NEW(job, uint32_t, test->n_users), errors};
+	uint32_t *users = NEW(job, uint32_t, test->n_users);
+	size_t count = 0;
+	Crowd crowd;
+
+	if (job_failed(job))
+		return NULL;
+	for (uint32_t user = 0; user < test->n_users; user++)
+		if (log_events(test, user).count > 0)
+		{
+			work.tested[count] = user;
+			users[count++] = holdout_user(holdout, user);
+		}
+	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
+	crowd_visit(&crowd, model_predictor(model), users, count, predict_user, &work);
+	job_release(job, mark);
+	return job_failed(job) ? NULL : errors;
+}
+
+static void
+evaluate_predictions(Job *job, const Model *model, const Holdout *holdout, Tally *tallies)
+{
+	double *errors = prediction_errors(job, model, holdout);
+
+	for (uint64_t k = 0; errors != NULL && k < log_size(&holdout->test) && !job_stops_at(job, k);
+		 k++)
+	{
+		tally_add(&tallies[METRIC_RMSE], errors[k] * errors[k]);
+		tally_add(&tallies[METRIC_MAE], fabs(errors[k]));
+	}
+}
+
+/* A row here is a pair.  It is cold if its user has no history, or its item no users. */
+static void
+count_rows(Job *job, const Model *model, const Holdout *holdout, Tally *tallies)
+{
+	double rows = 0;
+	double cold_rows = 0;
+	double cold_users = 0;
+
+	for (uint32_t user = 0; user < holdout->test.n_users && job_poll(job) == STATUS_OK; user++)
+	{
+		Events events = log_events(&holdout->test, user);
+		bool cold = holdout_user(holdout, user) == NO_INDEX;
+		double earlier_rows = rows;
+		Pair pair = {0};
+
+		while (events_next_pair(holdout->test.feedback, &events, &pair))
+		{
+			uint32_t item = holdout_item(holdout, pair.item);
+
+			rows++;
+			cold_rows += cold || item == NO_INDEX || model->item_users[item] == 0;
+		}
+		cold_users += cold && rows > earlier_rows;
+	}
+	tally_add(&tallies[METRIC_ROWS], rows);
+	tally_add(&tallies[METRIC_COLD_ROWS], cold_rows);
+	tally_add(&tallies[METRIC_COLD_USERS], cold_users);
+}
+
+Status
+evaluate_model(Job *job, const Model *model, const Holdout *holdout, const Criteria *criteria,
+			   Evaluation *evaluation)
+{
+	JobMark mark = job_mark(job);
+
+	job_progress(job, "evaluating", 0, 0);
+	count_rows(job, model, holdout, evaluation->tallies);
+	evaluate_lists(job, model, holdout, criteria, evaluation->tallies);
+	if (model->feedback != FEEDBACK_EVENTS && holdout->test.feedback == model->feedback)
+		evaluate_predictions(job, model, holdout, evaluation->tallies);
+	job_release(job, mark);
+	return job->status;
+}
+
+Measure
+evaluation_measure(const Evaluation *evaluation, Metric metric)
+{
+	const Tally *tally = &evaluation->tallies[metric];
+	Measure measure = {tally->mean, tally_error(tally)};
+
+	if (tally->count == 0)
+		return (Measure){NAN, NAN};
+	if (metric >= METRIC_USERS)
+		return (Measure){round(tally->mean * tally->count), NAN};
+
+	/* The root's error follows from the mean square's: d sqrt(x) = dx / (2 sqrt(x)). */
+	if (metric == METRIC_RMSE && tally->mean > 0)
+		return (Measure){sqrt(measure.value), measure.error / (2 * sqrt(measure.value))};
+	return measure;
+}

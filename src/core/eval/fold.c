@@ -1,0 +1,77 @@
+/*
+ * fold.c
+ *		The rows that training holds out of its own data, to judge itself on.
+ *
+ * The latest rows are the truest test, but only users who also have earlier
+ * rows can be judged.  Where people rate everything in one sitting and leave,
+ * those are a handful, and random pairs say more.
+ */
+#include "core/eval/fold.h"
+
+#include "core/train/popular.h"
+
+#define RANDOM_FRACTION 0.2
+#define TIME_FRACTION 0.12
+
+/* A split by time needs this many returning users, or this share of all. */
+#define RETURNING_USERS 300
+#define RETURNING_SHARE 0.25
+
+static Status
+fold_fill(Job *job, const Dataset *dataset, Fold *fold)
+{
+	Holdout *holdout = &fold->holdout;
+
+	*holdout = (Holdout){0};
+	if (split_log(job, &dataset->log, &fold->split, &holdout->history, &holdout->test) != STATUS_OK)
+		return job->status;
+	fold->dataset = *dataset;
+	fold->dataset.log = holdout->history;
+	return answers_find(job, holdout, fold->threshold, false, JUDGED_USERS, &fold->answers);
+}
+
+/* The users with more than one event, who alone can be on both sides. */
+static double
+count_active_users(const Log *log)
+{
+	double count = 0;
+
+	for (uint32_t user = 0; user < log->n_users; user++)
+		count += log_events(log, user).count > 1;
+	return MAX(count, 1);
+}
+
+Status
+fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
+{
+	const Log *log = &dataset->log;
+	JobMark mark = job_mark(job);
+	Options defaults = *options;
+	double sampled = MIN(most_events / MAX((double) log_size(log), 1), 1);
+	double users = count_active_users(log) * sampled;
+
+	*fold = (Fold){
+		.split = {SPLIT_TIME, TIME_FRACTION, (uint64_t) option_if_set(options->seed, 0),
+				  .sampled = sampled, .tested = 1},
+		.threshold = relevant_rating(job, log, &defaults),
+	};
+	if (log->times != NULL && fold_fill(job, dataset, fold) == STATUS_OK &&
+		fold->answers.count >=
+			MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS))
+		return STATUS_OK;
+	job_release(job, mark);
+
+	/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
+	fold->split.kind = SPLIT_RANDOM;
+	fold->split.fraction = RANDOM_FRACTION;
+	fold->split.tested = MIN(2 * JUDGED_USERS / users, 1);
+	return fold_fill(job, dataset, fold);
+}
+
+Status
+fold_next(Job *job, const Dataset *dataset, const Fold *previous, Fold *fold)
+{
+	*fold = *previous;
+	fold->split.fold++;
+	return fold_fill(job, dataset, fold);
+}

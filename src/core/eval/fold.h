@@ -1,0 +1,47 @@
+/*
+ * fold.h
+ *		The rows that training holds out of its own data, to judge itself on.
+ */
+#ifndef RECSYS_FOLD_H
+#define RECSYS_FOLD_H
+
+#include "core/data/split.h"
+#include "core/eval/evaluate.h"
+#include "core/eval/validation.h"
+
+/* Validation reports nDCG at this cut-off. */
+#define VALIDATION_CUTOFF 10
+
+/* Beyond this many users, more hardly sharpen a comparison. */
+#define JUDGED_USERS 4000
+
+/* Fewer users than this say nothing about a model. */
+#define LEAST_JUDGED_USERS 20
+
+typedef struct Fold
+{
+	Split split;
+	double threshold; /* the least relevant rating */
+	Dataset dataset;  /* with the training side as its log */
+	Holdout holdout;
+	Answers answers;
+} Fold;
+
+/*
+ * Splits by time if the latest rows hold enough returning users, and otherwise
+ * at random.  Beyond most_events, only a sample of the users takes part.
+ */
+extern Status fold_first(Job *job, const Dataset *dataset, const Options *options,
+						 double most_events, Fold *fold);
+
+/* The fold after another, which holds out other rows. */
+extern Status fold_next(Job *job, const Dataset *dataset, const Fold *previous, Fold *fold);
+
+/*
+ * validation.c: measures the lists of one model and the predictions of another,
+ * both trained on the fold, beside popularity's.  Either may be NULL.
+ */
+extern Status fold_validate(Job *job, const Fold *fold, const Model *ranker, const Model *predictor,
+							Validation *validation);
+
+#endif
