@@ -85,8 +85,8 @@ extern Job *job_create(int threads, Budget *budget, const JobHooks *hooks);
 extern void job_destroy(Job *job);
 
 /*
- * Memory is aligned to 64 bytes, and a count of 0 is fine.  These may be
- * called from any thread.  job_resize keeps the contents, and the block's
+ * Memory is aligned to 64 bytes and readable up to the next such boundary.  A
+ * count of 0 is fine.  These may be called from any thread.  job_resize keeps the contents, and the block's
  * place in the sequence; on failure the old block stays with the job.
  */
 extern void *job_alloc(Job *job, size_t count, size_t size);

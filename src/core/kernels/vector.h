@@ -26,6 +26,14 @@
 
 typedef float Vector __attribute__((vector_size(LANES * 4)));
 typedef int32_t IntVector __attribute__((vector_size(LANES * 4)));
+typedef uint32_t WordVector __attribute__((vector_size(LANES * 4)));
+
+/* Picks lanes of a and b, where b's are numbered from LANES. */
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (IntVector){__VA_ARGS__})
+#endif
 
 ALWAYS_INLINE Vector
 vector_load(const float *from)
@@ -34,6 +42,15 @@ vector_load(const float *from)
 
 	memcpy(&vector, from, sizeof(vector));
 	return vector;
+}
+
+ALWAYS_INLINE WordVector
+words_load(const void *from)
+{
+	WordVector words;
+
+	memcpy(&words, from, sizeof(words));
+	return words;
 }
 
 ALWAYS_INLINE void
@@ -57,7 +74,7 @@ vector_sum(Vector vector)
 	return _mm512_reduce_add_ps(vector);
 #else
 #if LANES == 8
-	vector += __builtin_shufflevector(vector, vector, 4, 5, 6, 7, 0, 1, 2, 3);
+	vector += SHUFFLE(vector, vector, 4, 5, 6, 7, 0, 1, 2, 3);
 #endif
 	return (vector[0] + vector[2]) + (vector[1] + vector[3]);
 #endif

@@ -6,6 +6,7 @@
 #ifndef RECSYS_FACTORS_H
 #define RECSYS_FACTORS_H
 
+#include "core/kernels/dispatch.h"
 #include "core/model/archive.h"
 #include "core/model/regression.h"
 
@@ -58,10 +59,27 @@ typedef struct Factors
 	ScanIndex index;
 } Factors;
 
+/* A vector is about length * step * codes, and off by length * error. */
+typedef struct Rounding
+{
+	float length;
+	float step;
+	float error;
+} Rounding;
+
 typedef struct Estimator Estimator;
+
+/* Rounds a padded vector to codes from -limit to limit. */
+extern Rounding round_vector(const float *vector, size_t width, int limit, int8_t *codes);
 
 extern void archive_factors(Archive *archive, Factors *factors,
 							uint32_t n_items);
 extern Status factors_prepare(Job *job, Estimator *estimator, uint32_t n_items);
+
+static inline const float *
+factors_vector(const Factors *factors, size_t item)
+{
+	return factors->vectors + item * PADDED(factors->rank);
+}
 
 #endif

@@ -65,6 +65,7 @@ archive_items(Archive *archive, Model *model)
 		archive_indexes(archive, &model->by_popularity, n_items, n_items);
 		archive_indexes(archive, &model->ties, n_items, n_items);
 		archive_count(archive, &model->n_cold, n_items);
+		model_set_fallback(model);
 	}
 }
 
@@ -133,8 +134,12 @@ archive_estimator(Archive *archive, Model *model, Estimator *estimator)
 
 	archive_factors(archive, &estimator->factors, n_items);
 	archive_neighbours(archive, model, &estimator->neighbours);
-	if (archive->is_image)
+	if (!archive->is_image)
+		return;
+	if (archive_present(archive, estimator->by_prior != model->by_popularity))
 		archive_indexes(archive, &estimator->by_prior, n_items, n_items);
+	else
+		estimator->by_prior = model->by_popularity;
 }
 
 static void

@@ -4,6 +4,8 @@
  */
 #include "core/model/model.h"
 
+#include <string.h>
+
 #include "core/math/sort.h"
 
 /* The items by falling prior, and in tie order among equals. */
@@ -30,9 +32,22 @@ estimator_prepare(Job *job, const Model *model, Estimator *estimator)
 {
 	if (estimator->prior == NULL || job_failed(job))
 		return;
-	estimator->by_prior = order_by_prior(job, model, estimator->prior);
+	if (memcmp(estimator->prior, model->popularity, model->items.count * sizeof(float)) == 0)
+		estimator->by_prior = model->by_popularity;
+	else
+		estimator->by_prior = order_by_prior(job, model, estimator->prior);
 	if (factors_prepare(job, estimator, model->items.count) == STATUS_OK)
 		neighbours_prepare(job, model, &estimator->neighbours);
+}
+
+void
+model_set_fallback(Model *model)
+{
+	model->fallback = (Estimator){
+		.prior = model->popularity,
+		.prior_weight = 1,
+		.by_prior = model->by_popularity,
+	};
 }
 
 Status
@@ -54,6 +69,7 @@ model_prepare(Job *job, Model *model)
 		model->ties[model->by_popularity[tie]] = tie;
 		model->n_cold += model->item_users[tie] == 0;
 	}
+	model_set_fallback(model);
 	estimator_prepare(job, model, &model->ranker);
 	estimator_prepare(job, model, &model->predictor);
 	if (content_present(&model->content) && !job_failed(job))

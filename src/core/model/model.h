@@ -99,10 +99,14 @@ struct Model
 	uint32_t *by_popularity;
 	uint32_t *ties;
 	uint32_t n_cold;
+	Estimator fallback; /* popularity alone, for a user of whom nothing is known */
 };
 
 /* Makes the derived fields.  Scorers need them. */
 extern Status model_prepare(Job *job, Model *model);
+
+/* The part of that which is not in an image. */
+extern void model_set_fallback(Model *model);
 
 static inline const Estimator *
 model_ranker(const Model *model)

@@ -21,9 +21,33 @@ typedef struct Accumulator
 	float *content;	   /* by item: the cosine with the profile */
 	bool has_content;  /* whether anything was added to content */
 
-	/* The items that the list may not take, or has been offered. */
-	uint64_t *closed;
+	uint32_t *blocks; /* the touched ones, once listed */
+	uint32_t n_touched;
+
+	/* A bit per item that the list may not take, or has been offered. */
+	uint16_t *closed;
 } Accumulator;
+
+typedef struct Scorer Scorer;
+
+/* The scorer's own, or NULL if the job failed. */
+extern Accumulator *scorer_accumulator(Scorer *scorer);
+
+/* The first comes after all additions; the second needs the first. */
+extern void accumulator_list_blocks(Accumulator *accumulator);
+extern void accumulator_clear(Accumulator *accumulator);
+
+/* Returns whether the item was open until now. */
+static inline bool
+accumulator_close(Accumulator *accumulator, uint32_t item)
+{
+	uint16_t *block = &accumulator->closed[item / ACCUMULATOR_BLOCK];
+	uint16_t bit = (uint16_t) (1U << item % ACCUMULATOR_BLOCK);
+	bool open = (*block & bit) == 0;
+
+	*block |= bit;
+	return open;
+}
 
 static inline void
 accumulate_neighbour(Accumulator *accumulator, uint32_t item, float amount)

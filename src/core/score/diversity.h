@@ -16,7 +16,8 @@
 /*
  * Fills order[0 .. wanted) with positions in the list, which must hold whole
  * windows unless it holds every eligible item.  diversity is from 0 to 1.
- * Entries whose item is NO_INDEX are like nothing.
+ * Entries whose item is NO_INDEX are like nothing.  Unlike the rest of scoring,
+ * this polls the job, so it belongs on the thread that made it.
  */
 extern Status diversify(Scorer *scorer, const Ranked *list, uint32_t count,
 						double diversity, uint32_t wanted, uint32_t *order);

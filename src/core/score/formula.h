@@ -23,6 +23,34 @@ typedef struct Ranked
 	Basis basis;
 } Ranked;
 
+/* The addends of the formula, before the link. */
+typedef struct Terms
+{
+	double prior;	 /* weighted, with the user's offset */
+	double personal; /* p */
+	double trend;	 /* what the trend adds to p */
+	double content;
+	double repeat;
+} Terms;
+
+/* The terms, given what the neighbour and content forms make of the item. */
+extern Terms formula_terms(const Model *model, const Profile *profile, uint32_t item,
+						   float neighbours, float content);
+
+/* The same, asking those forms. */
+extern Terms item_terms(Scorer *scorer, const Profile *profile, uint32_t item);
+
+extern Ranked terms_ranked(const Model *model, const Profile *profile, uint32_t item,
+						   const Terms *terms);
+extern double terms_sum(const Terms *terms);
+
+/* link_invert gives the least sum whose score could reach the given one. */
+extern double link_apply(const Model *model, const Link *link, double sum);
+extern double link_invert(const Model *model, const Link *link, double score);
+
+/* The weight of the item's content; 0 if the model has none. */
+extern float content_weight(const Model *model, const Estimator *estimator, uint32_t item);
+
 /* The score that a list gives the item, for a profile of model_ranker. */
 extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item);
 

@@ -26,7 +26,7 @@ typedef struct Scorer
 /* A profile stays valid while others are made, and outlives its events. */
 typedef struct Profile
 {
-	const Estimator *estimator;
+	const Estimator *estimator; /* the model's fallback, unless personal */
 	uint32_t user; /* in the model's stored history, or NO_INDEX */
 
 	/* Whether the history says anything; if not, popularity alone ranks. */
@@ -42,6 +42,7 @@ typedef struct Profile
 	/* What the forms make of them.  Each state is one block of the job's. */
 	double offset; /* starts as the user's bias for a predictor, else 0 */
 	float *vector; /* PADDED(rank), or NULL without factors */
+	bool by_cosine; /* for similar items: divide by each item's length */
 	void *neighbour_state;
 	void *content_state;
 } Profile;
@@ -60,6 +61,13 @@ scorer_for(Job *job, const Model *model)
 extern Profile *profile_create(Scorer *scorer, const Estimator *estimator,
 							   const Events *events, uint32_t user);
 extern void profile_free(Scorer *scorer, Profile *profile);
+
+/* The position of the item among the pairs, or -1. */
+static inline int64_t
+profile_find(const Profile *profile, uint32_t item)
+{
+	return row_find((Row){profile->count, profile->items, profile->values}, item);
+}
 
 /* The user's bias under the model's baseline. */
 extern double profile_bias(const Model *model, const Profile *profile);

@@ -26,6 +26,10 @@ typedef struct Request
 extern uint32_t rank_items(Scorer *scorer, const Profile *profile,
 						   const Request *request, Ranked *list);
 
+/* For similar.c: the same, once the scorer's accumulator has been filled. */
+extern uint32_t rank_accumulated(Scorer *scorer, const Profile *profile, const Request *request,
+								 Ranked *list);
+
 /*
  * The items most like one, which may be NO_INDEX, and is then described by
  * the vector, if not empty.  Items with nothing in common score 0.

@@ -22,6 +22,9 @@ extern Status train_ease(Training *training);
 extern Status train_content(Training *training);
 extern Status train_content_regression(Training *training);
 
+/* train.c: starts the model afresh, with all that every algorithm has. */
+extern Status training_begin(Training *training);
+
 /* baseline.c: fills the model's baseline, and starts the predictor from it. */
 extern Status fit_baseline(Training *training);
 

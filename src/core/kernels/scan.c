@@ -1,0 +1,139 @@
+/*
+ * scan.c
+ *		Finds the items whose score could reach a threshold.
+ */
+#include "core/kernels/scan.h"
+
+#include "core/kernels/vector.h"
+
+#define PARTS (SCAN_BLOCK / LANES)
+
+/* Covers the rounding of a few float operations, relative to their terms. */
+#define ROUNDING 1e-6F
+
+/* In each lane, the dot product of four unsigned bytes with four signed ones. */
+ALWAYS_INLINE IntVector
+dot_bytes(WordVector items, WordVector query)
+{
+#if LANES == 16
+	return (IntVector) _mm512_madd_epi16(_mm512_maddubs_epi16((__m512i) items, (__m512i) query),
+										 _mm512_set1_epi16(1));
+#elif LANES == 8
+	return (IntVector) _mm256_madd_epi16(_mm256_maddubs_epi16((__m256i) items, (__m256i) query),
+										 _mm256_set1_epi16(1));
+#else
+	typedef int16_t Shorts __attribute__((vector_size(LANES * 4)));
+	typedef uint16_t Halves __attribute__((vector_size(LANES * 4)));
+	Shorts even = (Shorts) ((Halves) items & 0xff) * ((Shorts) ((Halves) query << 8) >> 8);
+	Shorts odd = (Shorts) ((Halves) items >> 8) * ((Shorts) query >> 8);
+	WordVector pairs = (WordVector) (even + odd);
+
+	return ((IntVector) (pairs << 16) >> 16) + ((IntVector) pairs >> 16);
+#endif
+}
+
+ALWAYS_INLINE Vector
+vector_abs(Vector vector)
+{
+	return (Vector) ((IntVector) vector & INT32_MAX);
+}
+
+/* The dot products of a block's codes with the query's. */
+ALWAYS_INLINE void
+dot_codes(const ScanQuery *query, const char *codes, size_t width, IntVector *dots)
+{
+	for (int part = 0; part < PARTS; part++)
+		dots[part] = (IntVector){0} - CODE_ZERO * query->code_sum;
+	for (size_t start = 0; start < width; start += ROW_ALIGNMENT)
+		for (size_t factor = start; factor < start + ROW_ALIGNMENT; factor += CODE_GROUP)
+		{
+			uint32_t four;
+
+			memcpy(&four, query->codes + factor, sizeof(four));
+			for (int part = 0; part < PARTS; part++)
+				dots[part] +=
+					dot_bytes(words_load(codes + factor * SCAN_BLOCK + part * sizeof(Vector)),
+							  (WordVector){0} + four);
+		}
+}
+
+static Candidates
+in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold)
+{
+	const ScanIndex *index = &query->estimator->factors.index;
+	size_t width = PADDED(query->estimator->factors.rank);
+	float prior_weight = query->estimator->prior_weight;
+
+	for (size_t block = from; block < n_blocks; block++)
+	{
+		size_t first = block * SCAN_BLOCK;
+		IntVector dots[PARTS];
+		uint32_t mask = 0;
+
+		/* By Cauchy and Schwarz, nothing from here on can reach the threshold. */
+		if (!query->by_cosine &&
+			index->reaches[first] * query->length + prior_weight * index->later_priors[block] <
+				threshold)
+			break;
+
+		dot_codes(query, index->codes + first * width, width, dots);
+		for (int part = 0; part < PARTS; part++)
+		{
+			size_t at = first + (size_t) part * LANES;
+			Vector bound = __builtin_convertvector(dots[part], Vector) *
+							   (query->step * vector_load(index->steps + at)) +
+						   query->slack;
+
+			if (!query->by_cosine)
+				bound = bound * vector_select(bound > 0, vector_load(index->reaches + at),
+											  vector_load(index->norms + at)) +
+						prior_weight * vector_load(index->priors + at);
+			mask |= vector_at_least(bound, threshold) << (part * LANES);
+		}
+		if (mask != 0)
+			return (Candidates){block, mask};
+	}
+	return (Candidates){n_blocks, 0};
+}
+
+/* The factors' share of p is at most the product of the two lengths. */
+ALWAYS_INLINE Vector
+bound_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at)
+{
+	const Estimator *estimator = query->estimator;
+	Vector sum = vector_load(accumulator->neighbours + at);
+	Vector prior = estimator->prior_weight * vector_load(estimator->prior + at);
+
+	if (query->length > 0)
+		sum += query->length * vector_load(estimator->factors.norms + at);
+	if (estimator->trend != NULL)
+		sum = vector_select(sum > 0, sum * vector_load(estimator->trend + at), sum);
+	sum += prior + ROUNDING * (vector_abs(sum) + vector_abs(prior));
+	if (accumulator->has_content)
+	{
+		Vector content = vector_load(accumulator->content + at);
+		float weight = MAX(estimator->content_weight, estimator->cold_weight) * (1 + ROUNDING);
+
+		sum += vector_select(content > 0, weight * content, (Vector){0});
+	}
+	return sum;
+}
+
+static Candidates
+in_touched(const ScanQuery *query, const Accumulator *accumulator, size_t from, float threshold)
+{
+	for (size_t k = from; k < accumulator->n_touched; k++)
+	{
+		size_t first = (size_t) accumulator->blocks[k] * SCAN_BLOCK;
+		uint32_t mask = 0;
+
+		for (size_t lane = 0; lane < SCAN_BLOCK; lane += LANES)
+			mask |= vector_at_least(bound_touched(query, accumulator, first + lane), threshold)
+					<< lane;
+		if (mask != 0)
+			return (Candidates){k, mask};
+	}
+	return (Candidates){accumulator->n_touched, 0};
+}
+
+const ScanKernels KERNEL_TABLE(scan_kernels) = {in_factors, in_touched};

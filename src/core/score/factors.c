@@ -1,0 +1,104 @@
+/*
+ * factors.c
+ *		Folds a history into a user's vector, and explains its dot products.
+ */
+#include "core/kernels/basic.h"
+#include "core/kernels/solve.h"
+#include "core/score/forms.h"
+
+/* A short history converges in as many steps as it has items, and most in far fewer. */
+#define FOLD_IN_STEPS 100
+#define FOLD_IN_TOLERANCE 1e-5F
+
+/* The entries times steps times factors that one fold-in may cost: about 0.2 seconds. */
+#define FOLD_IN_EFFORT 4e9
+
+/* Solves the user's system.  A disliked item is no part of it. */
+static void
+solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float *x)
+{
+	const Factors *factors = &profile->estimator->factors;
+	size_t width = PADDED(factors->rank);
+	double affordable = FOLD_IN_EFFORT / (double) (width * profile->count) + 2;
+	RowSystem system = {
+		.table = factors->vectors,
+		.width = width,
+		.diagonal = factors->diagonal,
+		.alpha = factors->alpha,
+		.steps = (uint32_t) MIN(affordable, FOLD_IN_STEPS),
+		.tolerance = FOLD_IN_TOLERANCE,
+	};
+	Row row = {profile->count, profile->items, profile->strengths};
+	uint32_t *liked = NULL;
+
+	if (scorer->model->feedback != FEEDBACK_EVENTS)
+	{
+		float *strengths;
+
+		liked = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);
+		if (liked == NULL)
+			return;
+		strengths = (float *) (liked + profile->count);
+		row = (Row){0, liked, strengths};
+		for (uint32_t k = 0; k < profile->count; k++)
+		{
+			liked[row.count] = profile->items[k];
+			strengths[row.count] = profile->strengths[k];
+			row.count += profile->strengths[k] > 0;
+		}
+	}
+	solve_kernels()->solve(&system, row, right, x);
+	job_free(scorer->job, liked);
+}
+
+void
+factors_fold_in(Scorer *scorer, Profile *profile)
+{
+	const Factors *factors = &profile->estimator->factors;
+
+	if (factors->fold_in == FOLD_IN_REGRESSION)
+		regression_fold_in(scorer, profile);
+	else if (factors->fold_in == FOLD_IN_CONFIDENCE)
+		solve_for_user(scorer, profile, NULL, profile->vector);
+	else
+		basic_kernels()->add_rows(profile->vector, factors->vectors, PADDED(factors->rank),
+								  profile->items, profile->strengths, profile->count);
+}
+
+/*
+ * The user's vector is u = inverse(A) sum w_i q_i, with A symmetric, so
+ *
+ *		u . q = sum w_i (q_i . z),		where A z = q
+ *
+ * (Hu, Koren and Volinsky 2008).  For a projection A is the identity.
+ */
+void
+factors_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
+{
+	const Factors *factors = &profile->estimator->factors;
+	bool solved = factors->fold_in == FOLD_IN_CONFIDENCE;
+	const float *target = factors_vector(factors, item);
+	float z[MAX_FACTORS] = {0};
+
+	if (factors->fold_in == FOLD_IN_REGRESSION)
+	{
+		regression_explain(scorer, profile, item, explanation);
+		return;
+	}
+	if (solved)
+	{
+		solve_for_user(scorer, profile, target, z);
+		target = z;
+	}
+
+	for (uint32_t k = 0; k < profile->count; k++)
+	{
+		double strength = profile->strengths[k];
+		double dot = basic_kernels()->dot(factors_vector(factors, profile->items[k]), target,
+										  PADDED(factors->rank));
+
+		if (strength > 0)
+			explanation_add(explanation, REASON_ITEM, profile->items[k],
+							(solved ? 1 + factors->alpha * strength : strength) * dot);
+	}
+}

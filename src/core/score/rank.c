@@ -1,0 +1,246 @@
+/*
+ * rank.c
+ *		Exact lists of the best items, without scoring most of them.
+ *
+ * The sparse forms first add their terms to the accumulator.  Two searches then
+ * offer items to the list, each skipping those that provably cannot enter:
+ *
+ * - one over the items that the accumulator touched;
+ * - one over all items, as if it had touched none.  That goes through the scan
+ *	 index where there are factors, and otherwise down the order of the prior.
+ *
+ * An item whose sparse terms help it is found by the first, and any other by
+ * the second.  Whichever finds it, it is scored in full, and only once.
+ */
+#include "core/score/rank.h"
+
+#include <math.h>
+
+#include "core/kernels/scan.h"
+#include "core/math/top.h"
+#include "core/score/forms.h"
+
+/* Lists up to this long are gathered on the stack. */
+#define SHORT_LIST 128
+
+/* Covers the rounding of a dot product of floats, relative to the two lengths. */
+#define DOT_ROUNDING 1e-4F
+
+typedef struct Search
+{
+	const Model *model;
+	const Profile *profile;
+	Accumulator *accumulator;
+	Top top;
+	ScanQuery query;
+} Search;
+
+static inline Terms
+search_terms(const Search *search, uint32_t item)
+{
+	const Accumulator *accumulator = search->accumulator;
+	bool touched = accumulator->touched[item / ACCUMULATOR_BLOCK];
+
+	return formula_terms(search->model, search->profile, item,
+						 touched ? accumulator->neighbours[item] : 0,
+						 touched && accumulator->has_content ? accumulator->content[item] : 0);
+}
+
+static void
+offer(Search *search, uint32_t item)
+{
+	Terms terms;
+	double score;
+
+	if (!accumulator_close(search->accumulator, item))
+		return;
+	terms = search_terms(search, item);
+	score = link_apply(search->model, &search->profile->estimator->link, terms_sum(&terms));
+	if (score >= search->top.threshold)
+		top_insert(&search->top, (Scored){score, search->model->ties[item], item});
+}
+
+/* What the kernels' bounds must reach, rounded well down. */
+static float
+kernel_threshold(const Search *search)
+{
+	double offset = search->profile->offset;
+	double sum =
+		link_invert(search->model, &search->profile->estimator->link, search->top.threshold);
+
+	return (float) (sum - offset - 1e-6 * (fabs(sum) + fabs(offset)) - FLT_MIN);
+}
+
+/* Offers a block's candidates.  items names the item at each position, unless NULL. */
+static void
+offer_block(Search *search, size_t block, uint32_t mask, const uint32_t *items)
+{
+	for (; mask != 0; mask &= mask - 1)
+	{
+		size_t position = block * SCAN_BLOCK + (size_t) __builtin_ctz(mask);
+
+		if (position < search->model->items.count)
+			offer(search, items != NULL ? items[position] : (uint32_t) position);
+	}
+}
+
+static void
+search_touched(Search *search)
+{
+	const ScanKernels *kernels = scan_kernels();
+	const Accumulator *accumulator = search->accumulator;
+
+	for (Candidates found = {0};; found.position++)
+	{
+		found = kernels->in_touched(&search->query, accumulator, found.position,
+									kernel_threshold(search));
+		if (found.mask == 0)
+			return;
+		offer_block(search, accumulator->blocks[found.position], found.mask, NULL);
+	}
+}
+
+static void
+search_factors(Search *search)
+{
+	const ScanKernels *kernels = scan_kernels();
+	const uint32_t *items = search->profile->estimator->factors.index.items;
+
+	for (Candidates found = {0};; found.position++)
+	{
+		found = kernels->in_factors(&search->query, found.position, search->accumulator->n_blocks,
+									kernel_threshold(search));
+		if (found.mask == 0)
+			return;
+		offer_block(search, found.position, found.mask, items);
+	}
+}
+
+static void
+search_priors(Search *search)
+{
+	const Model *model = search->model;
+	const Estimator *estimator = search->profile->estimator;
+	const Top *top = &search->top;
+	bool in_tie_order = estimator->by_prior == model->by_popularity;
+
+	for (uint32_t k = 0; k < model->items.count; k++)
+	{
+		uint32_t item = estimator->by_prior[k];
+		double bound = link_apply(model, &estimator->link,
+								  search->profile->offset +
+									  (double) estimator->prior_weight * estimator->prior[item]);
+
+		if (bound < top->threshold ||
+			(bound == top->threshold && in_tie_order && k > top->entries[0].tie))
+			return;
+		offer(search, item);
+	}
+}
+
+/*
+ * With u and q rounded to u' and q', and q of length 1,
+ *
+ *		|u . q - u' . q'|  <=  |u| |q - q'| + |u - u'| |q'|
+ */
+static void
+prepare_query(const Profile *profile, ScanQuery *query)
+{
+	const Factors *factors = &profile->estimator->factors;
+	size_t width = PADDED(factors->rank);
+	float item_error = factors->index.error;
+	Rounding rounding;
+
+	query->estimator = profile->estimator;
+	query->by_cosine = profile->by_cosine;
+	query->length = 0;
+	if (profile->vector == NULL)
+		return;
+
+	rounding = round_vector(profile->vector, width, QUERY_CODE_LIMIT, query->codes);
+	query->length = rounding.length * (1 + DOT_ROUNDING);
+	query->step = rounding.length * rounding.step;
+	query->slack =
+		rounding.length * (item_error + rounding.error * (1 + item_error) + DOT_ROUNDING);
+	query->code_sum = 0;
+	for (size_t i = 0; i < width; i++)
+		query->code_sum += query->codes[i];
+}
+
+static void
+search_all(Search *search)
+{
+	const Profile *profile = search->profile;
+
+	/* No bound knows of own counts. */
+	if (profile->estimator->repeat_weight > 0)
+		for (uint32_t k = 0; k < profile->count; k++)
+			offer(search, profile->items[k]);
+
+	prepare_query(profile, &search->query);
+	if (search->query.length > 0)
+		search_factors(search);
+	search_touched(search);
+
+	/* A list can be short after the scan only if a crafted model overflowed. */
+	if (search->query.length == 0 || search->top.count < search->top.capacity)
+		search_priors(search);
+}
+
+uint32_t
+rank_accumulated(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list)
+{
+	uint32_t capacity = MIN(request->count, scorer->model->items.count);
+	Scored short_list[SHORT_LIST];
+	Scored *entries = capacity > SHORT_LIST ? NEW(scorer->job, Scored, capacity) : short_list;
+	Search search;
+
+	if (job_failed(scorer->job))
+		return 0;
+	search.model = scorer->model;
+	search.profile = profile;
+	search.accumulator = scorer->accumulator;
+	top_init(&search.top, entries, capacity);
+	accumulator_list_blocks(search.accumulator);
+
+	for (uint32_t k = 0; k < request->n_exclude; k++)
+		accumulator_close(search.accumulator, request->exclude[k]);
+	for (uint32_t k = 0; !request->include_seen && k < profile->count; k++)
+		accumulator_close(search.accumulator, profile->items[k]);
+
+	if (request->among != NULL)
+		for (uint32_t k = 0; k < request->n_among; k++)
+			offer(&search, request->among[k]);
+	else if (capacity > 0)
+		search_all(&search);
+
+	top_sort(&search.top);
+	for (uint32_t k = 0; k < search.top.count; k++)
+	{
+		Terms terms = search_terms(&search, entries[k].index);
+
+		list[k] = terms_ranked(search.model, profile, entries[k].index, &terms);
+	}
+
+	accumulator_clear(search.accumulator);
+	if (entries != short_list)
+		job_free(scorer->job, entries);
+	return search.top.count;
+}
+
+uint32_t
+rank_items(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list)
+{
+	const Model *model = scorer->model;
+	const Estimator *estimator = profile->estimator;
+	Accumulator *accumulator = scorer_accumulator(scorer);
+
+	if (accumulator == NULL)
+		return 0;
+	if (estimator->neighbours.form != NEIGHBOURS_NONE)
+		neighbours_accumulate(scorer, profile, accumulator);
+	if (content_present(&model->content) &&
+		(estimator->content_weight > 0 || (estimator->cold_weight > 0 && model->n_cold > 0)))
+		content_accumulate(scorer, profile, accumulator);
+	return rank_accumulated(scorer, profile, request, list);
+}

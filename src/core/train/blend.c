@@ -1,0 +1,100 @@
+/*
+ * blend.c
+ *		The weights of popularity, content and own counts in the formula.
+ */
+#include "core/train/blend.h"
+
+#include "core/math/sort.h"
+#include "core/score/bulk.h"
+
+#define SAMPLE_USERS 101
+#define LIST_LENGTH 10
+
+/* Enough to order the items that nothing else scores, and to disturb no others. */
+#define FILL_WEIGHT 1e-6
+
+/* A cold item that matches the user's profile perfectly scores like a typical one. */
+#define DEFAULT_COLD_WEIGHT 1.0
+
+float
+typical_score(Job *job, const Model *model, const Log *log)
+{
+	JobMark mark = job_mark(job);
+	uint32_t n_users = MIN(log->n_users, SAMPLE_USERS);
+	Request request = {.count = LIST_LENGTH};
+	Ranked *lists = NEW(job, Ranked, SAMPLE_USERS * (size_t) LIST_LENGTH);
+	uint32_t users[SAMPLE_USERS];
+	uint32_t lengths[SAMPLE_USERS];
+	float means[SAMPLE_USERS];
+	uint32_t n_means = 0;
+	float typical = 1;
+	Crowd crowd;
+
+	for (uint32_t k = 0; k < n_users; k++)
+		users[k] = (uint32_t) ((uint64_t) k * log->n_users / n_users);
+	crowd_init(&crowd, job, model, log, NULL);
+	crowd_rank(&crowd, users, n_users, &request, lists, lengths);
+
+	for (size_t k = 0; k < n_users && !job_failed(job); k++)
+	{
+		const Ranked *list = lists + k * LIST_LENGTH;
+		double sum = 0;
+
+		/* A popular item in a model with other terms is only filling the list. */
+		for (uint32_t i = 0; i < lengths[k]; i++)
+			if (list[i].basis != BASIS_POPULAR || model->ranker.prior_weight > 0)
+				sum += MAX(list[i].score, 0);
+		if (sum > 1e-20)
+			means[n_means++] = (float) MIN(sum / lengths[k], 1e20);
+	}
+	if (n_means > 0)
+		typical = quantile(job, means, n_means, 0.5);
+	job_release(job, mark);
+	return typical;
+}
+
+void
+blend_reset(Estimator *estimator)
+{
+	estimator->prior_weight = NAN;
+	estimator->content_weight = NAN;
+	estimator->cold_weight = NAN;
+	estimator->repeat_weight = NAN;
+}
+
+static void
+choose(float *weight, double option, double fallback, double least, float typical)
+{
+	if (isnan(*weight))
+		*weight = (float) (MAX(option_is_set(option) ? option : fallback, least) * typical);
+}
+
+void
+blend_estimator(Estimator *estimator, const Options *options, float typical)
+{
+	choose(&estimator->prior_weight, options->popularity_weight, 0, FILL_WEIGHT, typical);
+	choose(&estimator->content_weight, options->content_weight, 0, 0, typical);
+	choose(&estimator->repeat_weight, options->repeat_weight, 0, 0, typical);
+	choose(&estimator->cold_weight, options->cold_weight,
+		   fmax(DEFAULT_COLD_WEIGHT, options->content_weight), 0, typical);
+}
+
+Status
+blend_model(Job *job, const Log *log, const Options *options, Model *model)
+{
+	Model unblended = *model;
+	Options none;
+
+	if (model->ranker.prior != NULL && !job_failed(job))
+	{
+		blend_estimator(&unblended.ranker, options, 0);
+		blend_estimator(&model->ranker, options, typical_score(job, &unblended, log));
+	}
+
+	/* Behind a ranker, the options are the ranker's, and leave predictions alone. */
+	options_init(&none);
+	if (model->predictor.prior != NULL)
+		blend_estimator(&model->predictor, model->ranker.prior != NULL ? &none : options,
+						model->baseline.deviation);
+	return job->status;
+}

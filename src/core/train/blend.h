@@ -1,0 +1,31 @@
+/*
+ * blend.h
+ *		The weights of popularity, content and own counts in the formula.
+ *
+ * The size of p depends on the algorithm and the data, so the options give these
+ * weights relative to a typical score.
+ */
+#ifndef RECSYS_TRAIN_BLEND_H
+#define RECSYS_TRAIN_BLEND_H
+
+#include "core/train/train.h"
+
+/*
+ * The median, over a sample of the log's users, of the mean score in their list
+ * of ten from the prepared model's ranker as it stands; 1 if that is not above 0.
+ */
+extern float typical_score(Job *job, const Model *model, const Log *log);
+
+/* Marks the estimator's four weights as not chosen, with NAN. */
+extern void blend_reset(Estimator *estimator);
+
+/*
+ * Sets the weights that are not chosen yet from the options, in the prepared
+ * model.  The typical score is measured with those weights at 0.
+ */
+extern Status blend_model(Job *job, const Log *log, const Options *options, Model *model);
+
+/* The same for one estimator, given the typical score. */
+extern void blend_estimator(Estimator *estimator, const Options *options, float typical);
+
+#endif

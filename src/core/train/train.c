@@ -1,0 +1,142 @@
+/*
+ * train.c
+ *		The table of algorithms, and the steps that every training takes.
+ */
+#include "core/train/train.h"
+
+#include <string.h>
+
+#include "core/eval/validation.h"
+#include "core/train/blend.h"
+#include "core/train/trainers.h"
+
+const Algorithm algorithms[N_ALGORITHMS] = {
+	[ALGORITHM_AUTO] = {"auto", train_auto},
+	[ALGORITHM_POPULAR] = {"popular", train_popular},
+	[ALGORITHM_ALS] = {"als", train_als_events, train_als_ratings},
+	[ALGORITHM_BAYESIAN_MF] = {"bayesian_mf", NULL, train_bayesian_mf},
+	[ALGORITHM_GRADIENT_DESCENT] = {"gradient_descent", NULL, train_gradient_descent,
+									.refuses_likes = true},
+	[ALGORITHM_PURE_SVD] = {"pure_svd", train_pure_svd},
+	[ALGORITHM_ITEM_KNN] = {"item_knn", train_item_knn_events, train_item_knn_ratings},
+	[ALGORITHM_USER_KNN] = {"user_knn", train_user_knn_events, train_user_knn_ratings,
+							.needs_history = true},
+	[ALGORITHM_EASE] = {"ease", train_ease},
+	[ALGORITHM_CONTENT] = {"content", train_content, .needs_catalogue = true},
+	[ALGORITHM_CONTENT_REGRESSION] = {"content_regression", NULL, train_content_regression,
+									  .needs_catalogue = true},
+};
+
+AlgorithmId
+algorithm_find(const char *name)
+{
+	AlgorithmId id = 0;
+
+	while (id < N_ALGORITHMS && strcmp(algorithms[id].name, name) != 0)
+		id++;
+	return id;
+}
+
+Status
+algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback, bool has_catalogue)
+{
+	const Algorithm *chosen = &algorithms[algorithm];
+
+	if (feedback == FEEDBACK_EVENTS && chosen->train_ranker == NULL)
+		job_fail(job, STATUS_BAD_INPUT,
+				 "Name the feedback column \"rating\", or choose an algorithm such as als or ease.",
+				 "algorithm \"%s\" cannot learn from events", chosen->name);
+	if (feedback == FEEDBACK_LIKES && chosen->refuses_likes)
+		job_fail(job, STATUS_BAD_INPUT, "Choose an algorithm such as bayesian_mf or als.",
+				 "algorithm \"%s\" cannot learn from likes", chosen->name);
+	if (chosen->needs_catalogue && !has_catalogue)
+		job_fail(job, STATUS_BAD_INPUT,
+				 "Pass items => a table or query with item_id, and text or features.",
+				 "algorithm \"%s\" needs a catalogue", chosen->name);
+	return job->status;
+}
+
+Status
+training_begin(Training *training)
+{
+	Job *job = training->job;
+	const Dataset *dataset = training->dataset;
+	Model *model = training->model;
+
+	*model = (Model){
+		.feedback = dataset->log.feedback,
+		.user_kind = dataset->users.kind,
+		.items = dataset->items,
+	};
+	if (job_progress(job, "counting", 0, 0) != STATUS_OK || fit_weighting(training) != STATUS_OK ||
+		fit_popularity(training) != STATUS_OK)
+		return job->status;
+
+	for (uint32_t item = 0; item < model->items.count; item++)
+		model->n_pairs += model->item_users[item];
+	for (uint32_t user = 0; user < dataset->log.n_users; user++)
+		model->n_users += log_events(&dataset->log, user).count > 0;
+
+	if (model->feedback != FEEDBACK_EVENTS && fit_baseline(training) == STATUS_OK)
+	{
+		blend_reset(&model->predictor);
+		model->predictor.prior_weight = 1;
+	}
+	return job_failed(job) ? job->status : fit_content(training);
+}
+
+static Status
+run_trainer(Training *training, const Algorithm *algorithm)
+{
+	Model *model = training->model;
+
+	if (algorithm->needs_history)
+		training->options->history = HISTORY_STORED;
+	if (training->options->history == HISTORY_STORED)
+	{
+		model->users = training->dataset->users;
+		model->history = training->dataset->log;
+	}
+
+	if (model->feedback != FEEDBACK_EVENTS && algorithm->train_predictor != NULL)
+		return algorithm->train_predictor(training);
+
+	model->ranker.prior = model->popularity;
+	blend_reset(&model->ranker);
+	if (fit_trend(training) != STATUS_OK)
+		return training->job->status;
+	return algorithm->train_ranker(training);
+}
+
+Status
+train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options, Model *model,
+			Validation *validation)
+{
+	Training training = {job, dataset, options, model, validation};
+
+	if (validation != NULL)
+		*validation = (Validation){0};
+	if (algorithm_check(job, algorithm, dataset->log.feedback, dataset->catalogue != NULL) !=
+		STATUS_OK)
+		return job->status;
+	if (log_size(&dataset->log) == 0)
+		return job_fail(job, STATUS_BAD_INPUT,
+						"Check that the source has rows with ids and feedback, and weights above 0.",
+						"there are no interactions to learn from");
+
+	if (validation != NULL && options->validate == 1 && algorithm != ALGORITHM_AUTO)
+		validate_algorithm(job, dataset, algorithm, options, validation);
+	if (training_begin(&training) != STATUS_OK)
+		return job->status;
+	model->algorithm = algorithm;
+	if (run_trainer(&training, &algorithms[algorithm]) != STATUS_OK)
+		return job->status;
+
+	job_progress(job, "indexing", 0, 0);
+	model_prepare(job, model);
+	blend_model(job, &dataset->log, options, model);
+	model->settings = options_to_json(job, options);
+	if (model->settings != NULL)
+		model->settings_length = (uint32_t) strlen(model->settings);
+	return job->status;
+}

@@ -1,0 +1,98 @@
+/*
+ * Datasets for the core's unit tests.
+ */
+#include "support/fixture.h"
+
+#include <stdio.h>
+
+#include "core/data/catalogue.h"
+#include "core/math/random.h"
+
+#define TASTES 4
+
+Dataset
+fixture_dataset(Job *job, Feedback feedback, const FixtureRow *rows, size_t count)
+{
+	DatasetShape shape = {feedback, ID_INTEGER, ID_INTEGER, .has_values = true};
+	Dataset dataset = {0};
+	DatasetBuilder *builder;
+
+	for (size_t k = 0; k < count; k++)
+		shape.has_times |= rows[k].day != 0;
+	builder = dataset_begin(job, &shape);
+	if (builder == NULL)
+		return dataset;
+	for (size_t k = 0; k < count; k++)
+		dataset_add(builder, &(Id){.number = rows[k].user}, &(Id){.number = rows[k].item},
+					rows[k].value, rows[k].day * (int64_t) MICROSECONDS_PER_DAY);
+	dataset_finish(builder, &dataset, NULL);
+	return dataset;
+}
+
+FixtureRow *
+fixture_rows(Job *job, Feedback feedback, uint32_t n_users, uint32_t n_items, size_t count,
+			 bool has_times, uint64_t seed)
+{
+	FixtureRow *rows = NEW(job, FixtureRow, count);
+
+	for (size_t k = 0; rows != NULL && k < count; k++)
+	{
+		uint64_t bits = random_bits(seed, 2 * k);
+		float place = random_unit(seed, 2 * k + 1);
+		int64_t user = (int64_t) (bits % n_users);
+		int64_t item = (int64_t) (place * place * (float) n_items);
+		bool to_taste;
+
+		if (bits >> 62 != 0)
+			item = MIN(item - item % TASTES + user % TASTES, n_items - 1);
+		to_taste = item % TASTES == user % TASTES;
+
+		rows[k] = (FixtureRow){user, item, (float) (1 + 2 * to_taste + (bits >> 40) % 3),
+							   has_times ? 1 + (int64_t) (bits >> 48) % 365 : 0};
+		if (feedback == FEEDBACK_LIKES)
+			rows[k].value = rows[k].value > 3 ? 1 : 0;
+	}
+	return rows;
+}
+
+Dataset
+fixture_random(Job *job, Feedback feedback, uint32_t n_users, uint32_t n_items, size_t count,
+			   uint64_t seed)
+{
+	FixtureRow *rows = fixture_rows(job, feedback, n_users, n_items, count, false, seed);
+
+	return fixture_dataset(job, feedback, rows, rows != NULL ? count : 0);
+}
+
+void
+fixture_catalogue(Job *job, Dataset *dataset)
+{
+	Catalogue *catalogue = NEW(job, Catalogue, 1);
+	CatalogueBuilder *builder = catalogue_begin(job, NULL, NULL);
+
+	if (job_failed(job))
+		return;
+	for (uint32_t item = 0; item < dataset->items.count; item++)
+	{
+		long id = (long) dataset->items.numbers[item];
+		float features[] = {(float) (id % TASTES), (float) (id % 7)};
+		char text[96];
+		int length = snprintf(text, sizeof(text), "taste%ld colour%ld size%ld", id % TASTES, id % 5,
+							  id % 11);
+
+		catalogue_add_row(builder, item);
+		catalogue_add_text(builder, (Bytes){text, (uint32_t) length});
+		catalogue_add_features(builder, features, LENGTH_OF(features));
+	}
+	catalogue_finish(builder, NULL, dataset->items.count, catalogue);
+	dataset->catalogue = catalogue;
+}
+
+uint32_t
+fixture_index(const Ids *ids, int64_t id)
+{
+	for (uint32_t index = 0; index < ids->count; index++)
+		if (ids->numbers[index] == id)
+			return index;
+	return NO_INDEX;
+}
