@@ -18,6 +18,9 @@
 #define PREFETCH_ENTRIES 16
 #define CACHE_LINE 64
 
+/* The float 2^-31. */
+#define TINY_BITS 0x30000000
+
 #define EACH_VECTOR(v, shape) _Pragma("GCC unroll 16") for (size_t v = 0; v < (shape).n_vectors; v++)
 
 /* The same four lanes of every group of four. */
@@ -317,10 +320,10 @@ pack(const float *floats, size_t count, uint32_t *words)
 		{
 			WordVector first = words_load(floats + start + i);
 			WordVector second = (words_load(floats + start + ROW_ALIGNMENT + i) + 0x8000) >> 16;
-			WordVector tiny = (WordVector) ((first & 0x60000000) == 0);
+			WordVector tiny = (WordVector) ((first & INT32_MAX) < TINY_BITS);
 
-			/* 2^-63 stands in for less, which could end up denormal or borrow its sign. */
-			first = (first & ~tiny) | (0x20000000 & tiny);
+			/* Any less could make denormal products, or borrow from its sign. */
+			first = (first & ~tiny) | (TINY_BITS & tiny);
 			first = ((first + 0x8000 - second) & 0xffff0000) | second;
 			memcpy(words + start / 2 + i, &first, sizeof(first));
 		}

@@ -103,9 +103,9 @@ run_trainer(Training *training, const Algorithm *algorithm)
 
 	model->ranker.prior = model->popularity;
 	blend_reset(&model->ranker);
-	if (fit_trend(training) != STATUS_OK)
+	if (algorithm->train_ranker(training) != STATUS_OK)
 		return training->job->status;
-	return algorithm->train_ranker(training);
+	return fit_trend(training);
 }
 
 Status
