@@ -47,18 +47,6 @@ typedef struct Model Model;
 extern void archive_content(Archive *archive, Model *model);
 extern Status content_prepare(Job *job, Model *model);
 
-/* Each row of a catalogue over the content's terms, as a description. */
-extern Status content_describe(Job *job, const Content *content, const Catalogue *catalogue,
-							   Matrix *descriptions);
-
-/* Their vectors under latent semantic analysis. */
-extern Status content_project(Job *job, const Content *content, const Matrix *descriptions,
-							  Matrix *vectors);
-
-/* Both steps: the vectors of items that the model has never seen. */
-extern Status content_vectors(Job *job, const Content *content, const Catalogue *catalogue,
-							  Matrix *vectors);
-
 /* The UTF-8 name for the index of a REASON_TERM: a term, or such as "features[2]". */
 extern Bytes content_term_name(const Content *content, uint32_t column,
 							   char buffer[FEATURE_NAME_SIZE]);

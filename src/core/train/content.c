@@ -1,0 +1,131 @@
+/*
+ * content.c
+ *		Learns from the catalogue how to weigh terms and features.
+ *
+ * Every algorithm's model gets content vectors, which place the items that
+ * nobody has yet.  The algorithm "content" ranks all items by them.
+ */
+#include <string.h>
+
+#include "core/math/svd.h"
+#include "core/model/description.h"
+#include "core/train/trainers.h"
+
+/* Of one feature, over the items that have it. */
+typedef struct Moments
+{
+	double count;
+	double mean;
+	double squares; /* of the deviations from the mean */
+} Moments;
+
+/* idf = 1 + ln((1 + items) / (1 + items that have the term)) */
+static Status
+fit_terms(Job *job, const Catalogue *catalogue, Content *content)
+{
+	uint32_t *frequencies = matrix_column_counts(job, &catalogue->counts);
+
+	content->tokeniser = TOKENISER_VERSION;
+	content->language_length = strlen(catalogue->language);
+	content->language = NEW(job, char, content->language_length);
+	content->terms = catalogue->terms;
+	content->idf = NEW(job, float, content->terms.count);
+	if (job_failed(job))
+		return job->status;
+
+	memcpy(content->language, catalogue->language, content->language_length);
+	for (uint32_t term = 0; term < content->terms.count; term++)
+		content->idf[term] = 1 + log((1.0 + catalogue->n_listed) / (1.0 + frequencies[term]));
+	job_free(job, frequencies);
+	return STATUS_OK;
+}
+
+/* Welford's updates, under which a constant feature has a spread of exactly 0. */
+static Status
+fit_features(Job *job, const Catalogue *catalogue, Content *content)
+{
+	size_t width = catalogue->n_features;
+	Moments *moments = NEW_ZERO(job, Moments, width);
+
+	content->n_features = catalogue->n_features;
+	content->feature_means = NEW(job, float, width);
+	content->feature_spreads = NEW(job, float, width);
+	for (size_t item = 0; item < catalogue->counts.n_rows && job_poll(job) == STATUS_OK; item++)
+	{
+		for (size_t f = 0; f < width; f++)
+		{
+			double given = catalogue->features[item * width + f];
+			double deviation = given - moments[f].mean;
+
+			if (isnan(given))
+				continue;
+			moments[f].mean += deviation / ++moments[f].count;
+			moments[f].squares += deviation * (given - moments[f].mean);
+		}
+	}
+	if (job_failed(job))
+		return job->status;
+
+	for (size_t f = 0; f < width; f++)
+	{
+		content->feature_means[f] = moments[f].mean;
+		content->feature_spreads[f] = sqrt(moments[f].squares / MAX(moments[f].count, 1));
+	}
+	job_free(job, moments);
+	return STATUS_OK;
+}
+
+/* Projects the descriptions on their leading right singular vectors. */
+static Status
+fit_latent_space(Job *job, Options *options, Content *content)
+{
+	const Matrix *descriptions = &content->descriptions;
+	uint32_t most = MIN(descriptions->n_rows, descriptions->n_columns);
+	SvdRequest request = {MIN((uint32_t) options->dimensions, most), SVD_OVERSAMPLING,
+						  SVD_ITERATIONS, (uint64_t) option_or(&options->seed, 0)};
+	Svd svd;
+
+	if (svd_truncated(job, descriptions, NULL, request, &svd) != STATUS_OK)
+		return job->status;
+	content->dimensions = request.rank;
+	content->projection = svd.right;
+	job_free(job, svd.values);
+	job_free(job, svd.left);
+	return project_descriptions(job, content, descriptions, &content->vectors);
+}
+
+Status
+fit_content(Training *training)
+{
+	Job *job = training->job;
+	const Catalogue *catalogue = training->dataset->catalogue;
+	Content *content = &training->model->content;
+	bool latent;
+
+	*content = (Content){0};
+	if (catalogue == NULL || catalogue->terms.count + catalogue->n_features == 0)
+		return job->status;
+
+	latent = option_or(&training->options->dimensions, 0) > 0;
+	job_progress(job, "describing items", 0, 0);
+	if (fit_terms(job, catalogue, content) != STATUS_OK ||
+		fit_features(job, catalogue, content) != STATUS_OK ||
+		describe_items(job, content, catalogue,
+					   latent ? &content->descriptions : &content->vectors) != STATUS_OK)
+		return job->status;
+	return latent ? fit_latent_space(job, training->options, content) : STATUS_OK;
+}
+
+Status
+train_content(Training *training)
+{
+	Model *model = training->model;
+
+	if (!content_present(&model->content))
+		return job_fail(training->job, STATUS_BAD_INPUT,
+						"Give items a column of text, of text[], or features real[].",
+						"algorithm \"content\" finds no words, tags or features in items");
+	model->ranker.content_weight = 1;
+	model->ranker.cold_weight = 1;
+	return training->job->status;
+}
