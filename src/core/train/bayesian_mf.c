@@ -1,0 +1,277 @@
+/*
+ * bayesian_mf.c
+ *		The algorithm bayesian_mf: variational Bayesian matrix factorisation.
+ *
+ * A standardised rating is
+ *
+ *		z_ui = b_u + b_i + p_u . q_i + noise
+ *
+ * where the noise has the precision tau w_u w_i.  Every coordinate of every user
+ * and item has a Gaussian posterior.  Given the items', a user's means solve a
+ * small linear system in which an uncertain item counts for less, and likewise
+ * the other way round: see kernels/least_squares.h.  After each sweep the prior
+ * of that side is refitted (population.c), and so is the noise.  That learns all
+ * that a ridge would have to be tuned for, and switches off the factors that the
+ * data cannot support.
+ *
+ * The model keeps the items' posteriors and the users' prior, so folding a user
+ * in is the same update as in training.
+ */
+#include <string.h>
+
+#include "core/math/dense.h"
+#include "core/train/calibration.h"
+#include "core/train/population.h"
+#include "core/train/trainers.h"
+
+/* With the offset, these fill one and two aligned rows. */
+#define DEFAULT_FACTORS 15
+#define RICH_FACTORS 31
+
+/* Data is rich from this many ratings in all, and for each user and item. */
+#define RICH_RATINGS 4e6
+#define RICH_RATINGS_PER_ROW 64
+
+#define DEFAULT_ITERATIONS 40
+
+/* Iterations under the initial priors: learning at once would switch off unformed factors. */
+#define WARM_UP 1
+#define LEAST_ITERATIONS 8
+
+/* It has converged when the noise variance moves by less than this share, twice running. */
+#define TOLERANCE 1e-3
+
+#define INITIAL_DEVIATION 0.2F
+#define INITIAL_NOISE 0.7
+#define ASSUMED_RATINGS 10
+#define LEAST_NOISE 1e-4
+
+typedef struct Bayes
+{
+	Job *job;
+	size_t rank;
+	Matrix ratings[PARTIES];
+	ItemFeatures catalogue;
+	Covariates covariates[PARTIES];
+	float *item_terms;
+	Population populations[PARTIES];
+	double noise; /* 1 / tau */
+} Bayes;
+
+static uint32_t
+default_factors(const Log *log)
+{
+	double ratings = (double) log_size(log);
+	double rows = (double) log->n_users + log->n_items;
+
+	return ratings >= MAX(RICH_RATINGS, RICH_RATINGS_PER_ROW * rows) ? RICH_FACTORS : DEFAULT_FACTORS;
+}
+
+/*
+ * Items start from their spectral covariates, since who rates an item is close to
+ * who likes it.  Random values stand in where those say nothing.
+ */
+static void
+start_items(const Training *training, Bayes *bayes)
+{
+	const Baseline *baseline = &training->model->baseline;
+	const Covariates *covariates = &bayes->covariates[ITEMS];
+	const Population *items = &bayes->populations[ITEMS];
+	size_t spectral = MIN(bayes->rank, SPECTRAL_COLUMNS);
+	double squares[SPECTRAL_COLUMNS] = {0};
+	float scales[SPECTRAL_COLUMNS];
+
+	randomise_vectors(training, items->ratings, ITEMS, INITIAL_DEVIATION / 4, bayes->rank,
+					  2 * items->width, items->posteriors);
+	for (size_t item = 0; item < items->ratings->n_rows; item++)
+	{
+		const float *values = covariates->values + item * covariates->width;
+		double count = matrix_row(items->ratings, item).count;
+
+		for (size_t d = 0; d < spectral; d++)
+			squares[d] += count * values[d] * values[d];
+	}
+	for (size_t d = 0; d < spectral; d++)
+		scales[d] = INITIAL_DEVIATION /
+					(float) sqrt(squares[d] / (double) MAX(matrix_entries(items->ratings), 1) + 1e-3);
+
+	for (size_t item = 0; item < items->ratings->n_rows; item++)
+	{
+		float *means = items->posteriors + item * 2 * items->width;
+
+		for (size_t d = 0; d < spectral; d++)
+			means[d] += scales[d] * covariates->values[item * covariates->width + d];
+		means[bayes->rank] = (baseline->item_means[item] - baseline->mean) / baseline->deviation;
+	}
+}
+
+static Status
+prepare(const Training *training, Bayes *bayes)
+{
+	Job *job = training->job;
+
+	job_progress(job, "describing users and items", 0, 0);
+	if (standard_ratings(training, NULL, bayes->ratings) != STATUS_OK ||
+		catalogue_covariates(training, &bayes->catalogue) != STATUS_OK ||
+		make_covariates(training, bayes->ratings, &bayes->catalogue, bayes->covariates,
+						&bayes->item_terms) != STATUS_OK)
+		return job->status;
+	for (Party party = USERS; party < PARTIES; party++)
+		population_create(job, &bayes->ratings[party], &bayes->covariates[party], bayes->rank,
+						  &bayes->populations[party]);
+	if (!job_failed(job))
+		start_items(training, bayes);
+	return job->status;
+}
+
+/*
+ * A user's own weight does not enter the user's own update, because a fold-in
+ * would need a second pass to learn it.
+ */
+static Status
+update_posteriors(const Bayes *bayes, Party party)
+{
+	const Population *own = &bayes->populations[party];
+	const Population *other = &bayes->populations[OTHER(party)];
+	size_t width = own->width;
+	Sweep sweep = {
+		.ratings = own->ratings,
+		.partners =
+			{
+				.rank = bayes->rank,
+				.stride = 2 * width,
+				.vectors = other->posteriors,
+				.variances = other->posteriors + width,
+				.offset_stride = 2 * width,
+				.offsets = other->posteriors + bayes->rank,
+				.offset_variances = other->posteriors + width + bayes->rank,
+				.weights = other->weights,
+			},
+		.scale = (float) (1 / bayes->noise),
+		.scales = party == ITEMS ? own->weights : NULL,
+		.precision = own->precision,
+		.n_features = own->covariates->width,
+		.features = own->covariates->values,
+		.pulls = own->pulls,
+		.solutions = own->posteriors,
+		.variances = own->posteriors + width,
+		.errors = own->errors,
+	};
+
+	return run_sweep(bayes->job, &sweep);
+}
+
+static Status
+iterate(Bayes *bayes, uint32_t iterations)
+{
+	Job *job = bayes->job;
+	double n_ratings = (double) matrix_entries(&bayes->ratings[USERS]);
+	uint32_t calm = 0;
+
+	for (uint32_t iteration = 0; iteration < iterations; iteration++)
+	{
+		double previous = bayes->noise;
+
+		if (job_progress(job, "factorising", iteration, iterations) != STATUS_OK)
+			break;
+		for (Party party = USERS; party < PARTIES; party++)
+			if (update_posteriors(bayes, party) == STATUS_OK && iteration >= WARM_UP)
+				population_learn(job, &bayes->populations[party], 1 / bayes->noise,
+								 iteration == WARM_UP);
+		if (iteration < WARM_UP)
+			continue;
+
+		bayes->noise = (bayes->populations[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
+					   (n_ratings + ASSUMED_RATINGS);
+		bayes->noise = MAX(bayes->noise, LEAST_NOISE);
+		job_trace(job, "iteration %u: noise variance %.6g", iteration + 1, bayes->noise);
+		calm = fabs(bayes->noise - previous) < TOLERANCE * previous ? calm + 1 : 0;
+		if (calm >= 2 && iteration + 1 >= LEAST_ITERATIONS)
+			break;
+	}
+	return job->status;
+}
+
+/*
+ * A user's pull is linear in the covariates, and they are linear in the terms of
+ * the rated items, so each item's share can be stored ready.  It is multiplied by
+ * the deviation, which puts a fold-in in the ratings' own units.
+ */
+static Status
+store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
+{
+	const Population *users = &bayes->populations[USERS];
+	const Covariates *covariates = users->covariates;
+	size_t width = users->width;
+	float *transform = NEW(bayes->job, float, width *PATTERN_COLUMNS);
+
+	if (transform == NULL)
+		return bayes->job->status;
+	memcpy(prior->precision, users->precision, users->size * width * sizeof(float));
+	for (size_t d = 0; d < width; d++)
+	{
+		float *per_raw = transform + d * PATTERN_COLUMNS;
+
+		for (size_t c = 0; c < PATTERN_COLUMNS; c++)
+		{
+			per_raw[c] = deviation * covariates->scales[c] * users->pulls[c * width + d];
+			prior->base[d] -= covariates->centres[c] * per_raw[c];
+		}
+		prior->per_log_count[d] = per_raw[LOG_COUNT_COLUMN];
+	}
+
+	prior->least_count = UINT32_MAX;
+	for (size_t user = 0; user < users->ratings->n_rows; user++)
+	{
+		uint32_t count = matrix_row(users->ratings, user).count;
+
+		prior->least_count = count > 0 ? MIN(prior->least_count, count) : prior->least_count;
+		prior->greatest_count = MAX(prior->greatest_count, count);
+	}
+	return dense_transform(bayes->job, bayes->item_terms, bayes->ratings[ITEMS].n_rows,
+						   PATTERN_COLUMNS, transform, width, prior->item_pulls);
+}
+
+static Status
+store_model(const Bayes *bayes, Model *model)
+{
+	const Population *items = &bayes->populations[ITEMS];
+	LearnedPrior *prior = &model->predictor.factors.regression.learned;
+
+	store_item_vectors(model, items->posteriors, 2 * items->width, true);
+	for (size_t item = 0; item < model->items.count; item++)
+	{
+		memcpy(prior->variances + item * PADDED(bayes->rank),
+			   items->posteriors + (2 * item + 1) * items->width, bayes->rank * sizeof(float));
+		prior->weights[item] = (float) (items->weights[item] / bayes->noise);
+		model->baseline.item_means[item] = model->predictor.prior[item];
+	}
+	if (bayes->catalogue.count > 0)
+		model->predictor.cold_weight = 0;
+	return store_user_prior(bayes, model->baseline.deviation, prior);
+}
+
+static Status
+infer(Training *training, Factors *factors)
+{
+	Job *job = training->job;
+	uint32_t iterations = (uint32_t) option_or(&training->options->iterations, DEFAULT_ITERATIONS);
+	Bayes bayes = {.job = job, .rank = factors->rank, .noise = INITIAL_NOISE};
+
+	if (prepare(training, &bayes) != STATUS_OK || iterate(&bayes, iterations) != STATUS_OK ||
+		population_fill_cold(job, &bayes.populations[ITEMS], &bayes.catalogue) != STATUS_OK)
+		return job->status;
+	return store_model(&bayes, training->model);
+}
+
+static Status
+fit_bayesian_mf(Training *training)
+{
+	return fit_regression(training, default_factors(&training->dataset->log), true, infer);
+}
+
+Status
+train_bayesian_mf(Training *training)
+{
+	return train_calibrated(training, fit_bayesian_mf);
+}

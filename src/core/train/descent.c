@@ -1,0 +1,226 @@
+/*
+ * descent.c
+ *		Full-batch descent on the squared error of a factorisation.
+ *
+ * Directions are conjugate gradients (Polak-Ribiere), with each row's gradient
+ * divided by its curvature, so that rows with few and with many ratings move
+ * alike.  Along any line the cost is a polynomial of degree four.  One pass
+ * finds its coefficients, and the step goes to its minimum: there is no learning
+ * rate, and the cost cannot rise.
+ */
+#include "core/train/descent.h"
+
+#include <string.h>
+
+#include "core/kernels/basic.h"
+#include "core/kernels/residuals.h"
+#include "core/math/parallel.h"
+
+/* Multiplications per chunk. */
+#define DESCENT_GRAIN ((size_t) 1 << 19)
+
+#define LEAST_CURVATURE 1e-6F
+#define SHORTEST_STEP 0x1p-40
+#define SEARCH_STEPS 60
+
+/* A smaller coordinate is stored as 0, which keeps products from going denormal. */
+#define NEGLIGIBLE 1e-12F
+
+/* What evaluate_rows sums. */
+enum
+{
+	SUM_COST,
+	SUM_STEEPNESS,
+	SUM_OVERLAP /* with the previous gradient */
+};
+
+typedef struct Pass
+{
+	const Descent *descent;
+	Party party;
+	float step;
+} Pass;
+
+Status
+descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge, Descent *descent)
+{
+	size_t most_rows = MAX(ratings[USERS].n_rows, ratings[ITEMS].n_rows);
+
+	*descent = (Descent){job, rank, ridge, .sums = NEW(job, double, LINE_DEGREE *most_rows)};
+	for (Party party = USERS; party < PARTIES; party++)
+	{
+		size_t size = ratings[party].n_rows * PADDED(rank);
+
+		descent->sides[party] = (DescentSide){
+			.ratings = &ratings[party],
+			.vectors = NEW_ZERO(job, float, size),
+			.gradients = NEW_ZERO(job, float, size),
+			.directions = NEW_ZERO(job, float, size),
+			.scales = NEW(job, float, ratings[party].n_rows),
+		};
+	}
+	return job->status;
+}
+
+/* Runs a body over a party's rows, and adds up each row's sums in order, unless totals is NULL. */
+static Status
+run_pass(Pass pass, ParallelBody body, double totals[LINE_DEGREE])
+{
+	const Descent *descent = pass.descent;
+	const Matrix *ratings = descent->sides[pass.party].ratings;
+
+	if (parallel_rows(descent->job, ratings->starts, ratings->n_rows,
+					  DESCENT_GRAIN / PADDED(descent->rank), body, &pass) != STATUS_OK)
+		return descent->job->status;
+	for (size_t row = 0; totals != NULL && row < ratings->n_rows; row++)
+		for (size_t i = 0; i < LINE_DEGREE; i++)
+			totals[i] += descent->sums[row * LINE_DEGREE + i];
+	return STATUS_OK;
+}
+
+static void
+evaluate_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Pass *pass = argument;
+	const Descent *descent = pass->descent;
+	const DescentSide *side = &descent->sides[pass->party];
+	const BasicKernels *basic = basic_kernels();
+	size_t width = PADDED(descent->rank);
+
+	for (size_t row = begin; row < end; row++)
+	{
+		const float *vector = side->vectors + row * width;
+		float *stored = side->gradients + row * width;
+		double *sums = memset(descent->sums + row * LINE_DEGREE, 0, LINE_DEGREE * sizeof(double));
+		float gradient[MAX_REGRESSION_RANK];
+		float curvature;
+		double squares;
+
+		for (size_t d = 0; d < width; d++)
+			gradient[d] = descent->ridge * vector[d];
+		squares = residual_kernels()->gradient(vector, descent->sides[OTHER(pass->party)].vectors,
+											   width, matrix_row(side->ratings, row), gradient,
+											   &curvature);
+		side->scales[row] = 1 / (descent->ridge + curvature / descent->rank + LEAST_CURVATURE);
+
+		/* Each rating is seen from both sides. */
+		sums[SUM_COST] = squares / 4 + (double) descent->ridge / 2 * basic->dot(vector, vector, width);
+		sums[SUM_STEEPNESS] = (double) side->scales[row] * basic->dot(gradient, gradient, width);
+		sums[SUM_OVERLAP] = (double) side->scales[row] * basic->dot(gradient, stored, width);
+		memcpy(stored, gradient, width * sizeof(float));
+	}
+}
+
+Status
+descent_evaluate(Descent *descent)
+{
+	double totals[LINE_DEGREE] = {0};
+	double previous = descent->steepness;
+
+	for (Party party = USERS; party < PARTIES; party++)
+		run_pass((Pass){descent, party}, evaluate_rows, totals);
+	descent->cost = totals[SUM_COST];
+	descent->steepness = totals[SUM_STEEPNESS];
+	descent->momentum = previous > 0 ? MAX(descent->steepness - totals[SUM_OVERLAP], 0) / previous : 0;
+	return descent->job->status;
+}
+
+/* Sets the directions, and sums the penalty's part of the polynomial. */
+static void
+turn_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Pass *pass = argument;
+	const Descent *descent = pass->descent;
+	const DescentSide *side = &descent->sides[pass->party];
+	size_t width = PADDED(descent->rank);
+	float momentum = (float) descent->momentum;
+
+	for (size_t row = begin; row < end; row++)
+	{
+		float *direction = side->directions + row * width;
+		double *sums = memset(descent->sums + row * LINE_DEGREE, 0, LINE_DEGREE * sizeof(double));
+
+		for (size_t d = 0; d < width; d++)
+			direction[d] =
+				momentum * direction[d] - side->scales[row] * side->gradients[row * width + d];
+		sums[0] = (double) descent->ridge *
+				  basic_kernels()->dot(direction, side->vectors + row * width, width);
+		sums[1] = (double) descent->ridge / 2 * basic_kernels()->dot(direction, direction, width);
+	}
+}
+
+static void
+sum_line_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Descent *descent = ((const Pass *) argument)->descent;
+	const DescentSide *users = &descent->sides[USERS];
+	const DescentSide *items = &descent->sides[ITEMS];
+	size_t width = PADDED(descent->rank);
+
+	for (size_t user = begin; user < end; user++)
+		residual_kernels()->line(
+			users->vectors + user * width, users->directions + user * width, items->vectors,
+			items->directions, width, matrix_row(users->ratings, user),
+			memset(descent->sums + user * LINE_DEGREE, 0, LINE_DEGREE * sizeof(double)));
+}
+
+static void
+move_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Pass *pass = argument;
+	const DescentSide *side = &pass->descent->sides[pass->party];
+	size_t width = PADDED(pass->descent->rank);
+
+	for (size_t i = begin * width; i < end * width; i++)
+	{
+		float moved = side->vectors[i] + pass->step * side->directions[i];
+
+		side->vectors[i] = fabsf(moved) > NEGLIGIBLE ? moved : 0;
+	}
+}
+
+static double
+slope_at(const double c[LINE_DEGREE], double t)
+{
+	return c[0] + t * (2 * c[1] + t * (3 * c[2] + t * 4 * c[3]));
+}
+
+/* A minimum of the polynomial at t > 0, by doubling and bisection; 0 if it does not fall. */
+static double
+best_step(const double c[LINE_DEGREE])
+{
+	double low = 0;
+	double high = SHORTEST_STEP;
+
+	for (int i = 0; i < SEARCH_STEPS && slope_at(c, high) < 0; i++)
+	{
+		low = high;
+		high *= 2;
+	}
+	for (int i = 0; i < SEARCH_STEPS; i++)
+	{
+		double middle = (low + high) / 2;
+
+		if (slope_at(c, middle) < 0)
+			low = middle;
+		else
+			high = middle;
+	}
+	return c[0] + low * (c[1] + low * (c[2] + low * c[3])) < 0 ? low : 0;
+}
+
+Status
+descent_step(Descent *descent)
+{
+	double coefficients[LINE_DEGREE] = {0};
+	float step;
+
+	for (Party party = USERS; party < PARTIES; party++)
+		run_pass((Pass){descent, party}, turn_rows, coefficients);
+	run_pass((Pass){descent, USERS}, sum_line_rows, coefficients);
+
+	step = (float) best_step(coefficients);
+	for (Party party = USERS; party < PARTIES && step > 0; party++)
+		run_pass((Pass){descent, party, step}, move_rows, NULL);
+	return descent_evaluate(descent);
+}

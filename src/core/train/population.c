@@ -1,0 +1,338 @@
+/*
+ * population.c
+ *		Learns the prior that the users, or the items, of bayesian_mf share.
+ *
+ * The prior's mean is a ridge regression of the posterior means X on the
+ * covariates F.  Its covariance is that of the residuals, plus the posteriors'
+ * own variances.  One parallel pass sums F'X and X'X; the rest is small.
+ */
+#include "core/train/population.h"
+
+#include <string.h>
+
+#include "core/kernels/basic.h"
+#include "core/math/blas.h"
+#include "core/math/cholesky.h"
+#include "core/math/dense.h"
+#include "core/math/parallel.h"
+
+#define INITIAL_VARIANCE 0.1
+#define LEAST_VARIANCE 1e-5
+
+/*
+ * A ridge of k times the columns in a group says that together they explain
+ * about 1/k as much as they leave unexplained.
+ */
+#define SPECTRAL_RIDGE (8.0 * SPECTRAL_COLUMNS)
+#define CATALOGUE_RIDGE_PER_COLUMN 1.0
+#define LIGHT_RIDGE 1.0
+
+/*
+ * A row with few ratings stays near its prior, and so holds the regression
+ * where it was.  Going past each new solution makes up for that.
+ */
+#define OVERRELAXATION 1.6
+
+/* A row's noise is taken for average until it has about this many ratings. */
+#define NOISE_SHRINKAGE 100.0
+#define WEIGHT_RANGE 10.0
+
+#define ROW_GRAIN 2048
+
+/* Sums over the rows, kept for each chunk as rows of the population's width. */
+typedef struct Moments
+{
+	Population *population;
+	const float *columns; /* F */
+	size_t n_columns;
+	double noise_precision; /* 0 leaves the weights alone */
+	float *chunks;
+	double *sums;
+} Moments;
+
+/* The rows of those sums after F'X. */
+#define SQUARES_ROW(n_columns) (n_columns)
+#define VARIANCES_ROW(n_columns, width) ((n_columns) + (width))
+#define TOTALS_ROW(n_columns, width) ((n_columns) + (width) + 1)
+
+enum
+{
+	TOTAL_ROWS,
+	TOTAL_ERROR
+};
+
+static size_t
+moments_size(const Moments *moments)
+{
+	size_t width = moments->population->width;
+
+	return (TOTALS_ROW(moments->n_columns, width) + 1) * width;
+}
+
+static void
+sum_chunk(void *argument, size_t begin, size_t end, int thread)
+{
+	const Moments *moments = argument;
+	const Population *population = moments->population;
+	size_t width = population->width;
+	size_t n_columns = moments->n_columns;
+	const float *means = population->posteriors + begin * 2 * width;
+	float *sums = moments->chunks + begin / ROW_GRAIN * moments_size(moments);
+	float *restrict variances = sums + VARIANCES_ROW(n_columns, width) * width;
+	float *totals = sums + TOTALS_ROW(n_columns, width) * width;
+
+	blas_gemm(TRANSPOSED, AS_IS, n_columns, width, end - begin, 1,
+			  moments->columns + begin * n_columns, n_columns, means, 2 * width, 0, sums, width);
+	blas_gemm(TRANSPOSED, AS_IS, width, width, end - begin, 1, means, 2 * width, means, 2 * width, 0,
+			  sums + SQUARES_ROW(n_columns) * width, width);
+
+	for (size_t row = begin; row < end; row++)
+	{
+		uint32_t count = matrix_row(population->ratings, row).count;
+		float error = population->errors[row];
+		double weight =
+			(NOISE_SHRINKAGE + count) / (NOISE_SHRINKAGE + moments->noise_precision * error);
+
+		for (size_t d = 0; d < width; d++)
+			variances[d] += population->posteriors[(2 * row + 1) * width + d];
+		totals[TOTAL_ROWS] += count > 0;
+		totals[TOTAL_ERROR] += error * population->weights[row];
+		if (moments->noise_precision > 0)
+			population->weights[row] = (float) MIN(MAX(weight, 1 / WEIGHT_RANGE), WEIGHT_RANGE);
+	}
+}
+
+static Status
+sum_moments(Job *job, Moments *moments)
+{
+	size_t n_rows = moments->population->ratings->n_rows;
+	size_t size = moments_size(moments);
+
+	moments->chunks = NEW_ZERO(job, float, (n_rows / ROW_GRAIN + 1) * size);
+	moments->sums = NEW_ZERO(job, double, size);
+	if (parallel_for(job, n_rows, ROW_GRAIN, sum_chunk, moments) != STATUS_OK)
+		return job->status;
+	for (size_t chunk = 0; chunk * ROW_GRAIN < n_rows; chunk++)
+		for (size_t i = 0; i < size; i++)
+			moments->sums[i] += moments->chunks[chunk * size + i];
+	return STATUS_OK;
+}
+
+/* The coefficients of coordinate d, given the factor of F'F plus a ridge. */
+static void
+regress(const Moments *moments, const double *factor, size_t d, double *coefficients)
+{
+	for (size_t c = 0; c < moments->n_columns; c++)
+		coefficients[c] = moments->sums[c * moments->population->width + d];
+	cholesky_solve(moments->n_columns, factor, coefficients);
+}
+
+/* Derives the precision and the pulls. */
+static Status
+invert_covariance(Job *job, Population *population)
+{
+	size_t size = population->size;
+	size_t n_columns = population->covariates->width;
+	double *factor = NEW(job, double, (size + 1) * size);
+	double *x;
+
+	if (factor == NULL)
+		return job->status;
+	x = factor + size * size;
+	memcpy(factor, population->covariance, size * size * sizeof(double));
+	cholesky_factor(size, factor);
+	for (size_t i = 0; i < size + n_columns; i++)
+	{
+		float *result = i < size ? population->precision + i * population->width :
+								   population->pulls + (i - size) * population->width;
+
+		for (size_t d = 0; d < size; d++)
+			x[d] = i < size ? d == i : population->coefficients[d * n_columns + i - size];
+		cholesky_solve(size, factor, x);
+		for (size_t d = 0; d < size; d++)
+			result[d] = (float) x[d];
+	}
+	job_free(job, factor);
+	return STATUS_OK;
+}
+
+static double
+column_ridge(size_t column, size_t n_columns)
+{
+	if (column < SPECTRAL_COLUMNS)
+		return SPECTRAL_RIDGE;
+	if (column < PATTERN_COLUMNS)
+		return LIGHT_RIDGE;
+	return CATALOGUE_RIDGE_PER_COLUMN * (double) (n_columns - PATTERN_COLUMNS);
+}
+
+Status
+population_create(Job *job, const Matrix *ratings, const Covariates *covariates, size_t rank,
+				  Population *population)
+{
+	size_t n_rows = ratings->n_rows;
+	size_t n_columns = covariates->width;
+	size_t size = rank + 1;
+	size_t width = PADDED(size);
+
+	*population = (Population){
+		.ratings = ratings,
+		.covariates = covariates,
+		.size = size,
+		.width = width,
+		.posteriors = NEW_ZERO(job, float, n_rows * 2 * width),
+		.errors = NEW_ZERO(job, float, n_rows),
+		.weights = NEW(job, float, n_rows),
+		.coefficients = NEW_ZERO(job, double, size *n_columns),
+		.covariance = NEW_ZERO(job, double, size *size),
+		.precision = NEW_ZERO(job, float, size *width),
+		.pulls = NEW_ZERO(job, float, n_columns *width),
+		.gramian = NEW(job, double, n_columns *n_columns),
+		.factor = NEW(job, double, n_columns *n_columns),
+	};
+	if (dense_gramian(job, covariates->values, n_rows, n_columns, population->gramian) != STATUS_OK)
+		return job->status;
+
+	memcpy(population->factor, population->gramian, n_columns * n_columns * sizeof(double));
+	for (size_t c = 0; c < n_columns; c++)
+		population->factor[c * n_columns + c] += column_ridge(c, n_columns);
+	cholesky_factor(n_columns, population->factor);
+
+	for (size_t row = 0; row < n_rows; row++)
+		population->weights[row] = 1;
+	for (size_t d = 0; d < size; d++)
+		population->covariance[d * size + d] = INITIAL_VARIANCE;
+	return invert_covariance(job, population);
+}
+
+/*
+ * With W the coefficients, the residuals' products are
+ *
+ *		X'X - W'F'X - X'F W + W'F'F W
+ *
+ * One imagined row with the initial variance keeps a few rows from collapsing it.
+ */
+static void
+fit_covariance(const Moments *moments, double *fitted)
+{
+	Population *population = moments->population;
+	size_t size = population->size;
+	size_t width = population->width;
+	size_t n_columns = moments->n_columns;
+	const double *sums = moments->sums;
+	double rows = sums[TOTALS_ROW(n_columns, width) * width + TOTAL_ROWS] + 1;
+
+	for (size_t d = 0; d < size; d++)
+	{
+		const double *of_d = population->coefficients + d * n_columns;
+		double *row = population->covariance + d * size;
+
+		/* F'F w - F'x, for this coordinate. */
+		for (size_t c = 0; c < n_columns; c++)
+			fitted[c] = -sums[c * width + d];
+		for (size_t k = 0; k < n_columns; k++)
+			for (size_t c = 0; c < n_columns; c++)
+				fitted[c] += population->gramian[k * n_columns + c] * of_d[k];
+
+		for (size_t e = d; e < size; e++)
+		{
+			const double *of_e = population->coefficients + e * n_columns;
+			double product = sums[(SQUARES_ROW(n_columns) + d) * width + e];
+
+			for (size_t c = 0; c < n_columns; c++)
+				product += of_e[c] * fitted[c] - of_d[c] * sums[c * width + e];
+			row[e] = product / rows;
+		}
+		row[d] = MAX(row[d], 0) + LEAST_VARIANCE +
+				 (sums[VARIANCES_ROW(n_columns, width) * width + d] + INITIAL_VARIANCE) / rows;
+	}
+}
+
+Status
+population_learn(Job *job, Population *population, double noise_precision, bool is_first)
+{
+	JobMark mark = job_mark(job);
+	size_t n_columns = population->covariates->width;
+	Moments moments = {population, population->covariates->values, n_columns, noise_precision};
+	double *work = NEW(job, double, n_columns);
+
+	if (sum_moments(job, &moments) != STATUS_OK)
+		return job->status;
+	for (size_t d = 0; d < population->size; d++)
+	{
+		double *coefficients = population->coefficients + d * n_columns;
+
+		regress(&moments, population->factor, d, work);
+		for (size_t c = 0; c < n_columns; c++)
+			coefficients[c] += (is_first ? 1 : OVERRELAXATION) * (work[c] - coefficients[c]);
+	}
+	fit_covariance(&moments, work);
+	population->error =
+		moments.sums[TOTALS_ROW(n_columns, population->width) * population->width + TOTAL_ERROR];
+	job_release(job, mark);
+	return invert_covariance(job, population);
+}
+
+/* The factor of the catalogue's part of the Gramian, with its ridge. */
+static double *
+factor_catalogue(Job *job, const Population *population, size_t count)
+{
+	size_t n_columns = population->covariates->width;
+	double *factor = NEW(job, double, count *count);
+
+	if (factor == NULL)
+		return NULL;
+	for (size_t c = 0; c < count; c++)
+	{
+		memcpy(factor + c * count,
+			   population->gramian + (PATTERN_COLUMNS + c) * n_columns + PATTERN_COLUMNS,
+			   count * sizeof(double));
+		factor[c * count + c] += c == 0 ? LIGHT_RIDGE : column_ridge(PATTERN_COLUMNS, n_columns);
+	}
+	cholesky_factor(count, factor);
+	return factor;
+}
+
+/*
+ * A cold item has no raters to describe it, and in the prior's regression they
+ * take the credit that they share with the catalogue.  So it gets a regression
+ * of its own, on the catalogue alone.
+ */
+static Status
+predict_cold_means(Job *job, Population *population, const ItemFeatures *catalogue)
+{
+	size_t count = PADDED(catalogue->count);
+	Moments moments = {population, catalogue->values, count};
+	double *factor = factor_catalogue(job, population, count);
+	double *solution = NEW(job, double, count);
+	float *coefficients = NEW(job, float, population->size *count);
+
+	if (sum_moments(job, &moments) != STATUS_OK)
+		return job->status;
+	for (size_t d = 0; d < population->size; d++)
+	{
+		regress(&moments, factor, d, solution);
+		for (size_t c = 0; c < count; c++)
+			coefficients[d * count + c] = (float) solution[c];
+	}
+	for (size_t row = 0; row < population->ratings->n_rows && job_poll(job) == STATUS_OK; row++)
+		for (size_t d = 0; d < population->size && matrix_row(population->ratings, row).count == 0;
+			 d++)
+			population->posteriors[2 * row * population->width + d] =
+				basic_kernels()->dot(catalogue->values + row * count, coefficients + d * count, count);
+	return job->status;
+}
+
+Status
+population_fill_cold(Job *job, Population *population, const ItemFeatures *catalogue)
+{
+	size_t size = population->size;
+
+	if (catalogue->count > 0 && predict_cold_means(job, population, catalogue) != STATUS_OK)
+		return job->status;
+	for (size_t row = 0; row < population->ratings->n_rows; row++)
+		for (size_t d = 0; d < size && matrix_row(population->ratings, row).count == 0; d++)
+			population->posteriors[(2 * row + 1) * population->width + d] =
+				(float) population->covariance[d * size + d];
+	return job->status;
+}

@@ -1,0 +1,49 @@
+/*
+ * population.h
+ *		The users, or the items, of bayesian_mf: each row's posterior, and the
+ *		prior that they share.
+ */
+#ifndef RECSYS_POPULATION_H
+#define RECSYS_POPULATION_H
+
+#include "core/train/covariates.h"
+
+/*
+ * A row's vector and offset have the prior N(covariates * coefficients, C).
+ * Matrices of floats are width wide, and those of doubles unpadded.
+ */
+typedef struct Population
+{
+	const Matrix *ratings;
+	const Covariates *covariates;
+	size_t size;  /* rank + 1 */
+	size_t width; /* PADDED(size) */
+
+	/* By row.  All are 0 for a row without ratings, except its weight. */
+	float *posteriors; /* the means, and then as many variances */
+	float *errors;	   /* see Sweep */
+	float *weights;	   /* the precision of its ratings, relative to all ratings' */
+
+	double *coefficients; /* size x covariates */
+	double *covariance;	  /* C */
+	float *precision;	  /* its inverse */
+	float *pulls;		  /* covariates x width: the coefficients times the precision */
+
+	/* The covariates' Gramian, and its factor with the ridge. */
+	double *gramian;
+	double *factor;
+
+	double error; /* the sum of the rows' errors times their weights */
+} Population;
+
+extern Status population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
+								size_t rank, Population *population);
+
+/* Fits the prior and the weights to the posteriors, given the precision of all ratings. */
+extern Status population_learn(Job *job, Population *population, double noise_precision,
+							   bool is_first);
+
+/* Gives each row without ratings a posterior: from the catalogue, if its count is not 0. */
+extern Status population_fill_cold(Job *job, Population *population, const ItemFeatures *catalogue);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * pure_svd.c
+ *		The algorithm pure_svd: a truncated SVD of the matrix of strengths.
+ *
+ * With X approximated by U S V', a history x scores the items x V V'.  So the
+ * rows of V are the item vectors, and a user folds in by projection.
+ */
+#include "core/math/svd.h"
+#include "core/train/ratings.h"
+#include "core/train/trainers.h"
+
+#define LEAST_DEFAULT_FACTORS 2
+#define GREATEST_DEFAULT_FACTORS 128
+
+/*
+ * The rank is all that regularises: at full rank V V' is the identity, and
+ * recommends nothing new.  It grows with the evidence, and stays well below that.
+ */
+static double
+default_factors(const Matrix *strengths)
+{
+	double rank = sqrt((double) matrix_entries(strengths)) / 12;
+
+	rank = MIN(rank, MIN(strengths->n_rows, strengths->n_columns) / 8.0);
+	return round(MIN(MAX(rank, LEAST_DEFAULT_FACTORS), GREATEST_DEFAULT_FACTORS));
+}
+
+Status
+train_pure_svd(Training *training)
+{
+	Job *job = training->job;
+	Options *options = training->options;
+	Matrix strengths;
+	SvdRequest request;
+	Svd svd;
+
+	job_progress(job, "decomposing", 0, 0);
+	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) !=
+		STATUS_OK)
+		return job->status;
+	request = (SvdRequest){
+		.rank = (uint32_t) option_or(&options->factors, default_factors(&strengths)),
+		.oversampling = SVD_OVERSAMPLING,
+		.iterations = (uint32_t) option_or(&options->iterations, SVD_ITERATIONS),
+		.seed = training_seed(training),
+	};
+	if (svd_truncated(job, &strengths, NULL, request, &svd) != STATUS_OK)
+		return job->status;
+
+	training->model->ranker.factors =
+		(Factors){.fold_in = FOLD_IN_PROJECTION, .rank = request.rank, .vectors = svd.right};
+	svd.right = NULL;
+	svd_free(job, &svd);
+	matrix_free(job, &strengths);
+	return job->status;
+}

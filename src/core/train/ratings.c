@@ -1,0 +1,203 @@
+/*
+ * ratings.c
+ *		The steps that the trainers of rating predictors share.
+ *
+ * They all work on ratings of variance 1, so that no default depends on the
+ * scale, and they all store item vectors without a unit.
+ */
+#include "core/train/ratings.h"
+
+#include <string.h>
+
+#include "core/math/parallel.h"
+#include "core/math/random.h"
+
+/* A chunk of a sweep, in ratings; solving a row costs about its width in them. */
+#define SWEEP_GRAIN 32768
+
+/* default_ridge's share of the largest singular value of noise. */
+#define RIDGE_SHARE 0.8
+
+typedef struct Standardising
+{
+	const Baseline *baseline;
+	const float *centres;
+	const Matrix *ratings;
+} Standardising;
+
+static void
+standardise_values(void *argument, size_t begin, size_t end, int thread)
+{
+	const Standardising *work = argument;
+	const Matrix *ratings = work->ratings;
+	double scale = 1.0 / work->baseline->deviation;
+	double mean = work->baseline->mean;
+
+	for (size_t k = begin; k < end; k++)
+	{
+		double centre = work->centres != NULL ? work->centres[ratings->columns[k]] : mean;
+
+		ratings->values[k] = (float) ((ratings->values[k] - centre) * scale);
+	}
+}
+
+Status
+standard_ratings(const Training *training, const float *centres, Matrix ratings[PARTIES])
+{
+	Job *job = training->job;
+	Standardising work = {&training->model->baseline, centres, &ratings[USERS]};
+
+	if (log_to_values(job, &training->dataset->log, &ratings[USERS]) != STATUS_OK)
+		return job->status;
+	parallel_for(job, matrix_entries(&ratings[USERS]), LOG_GRAIN, standardise_values, &work);
+	return matrix_transpose(job, &ratings[USERS], &ratings[ITEMS]);
+}
+
+/* The geometric mean, over the ratings, of the number of ratings in the row. */
+static double
+typical_count(const Matrix *ratings)
+{
+	double sum = 0;
+
+	for (uint32_t row = 0; row < ratings->n_rows; row++)
+	{
+		float count = (float) matrix_row(ratings, row).count;
+
+		sum += count > 1 ? count * logf(count) : 0;
+	}
+	return exp(sum / (double) MAX(matrix_entries(ratings), 1));
+}
+
+/*
+ * A ridge on both sides is a threshold on singular values, so it must grow with
+ * those of the noise, and they grow as the root of the ratings in a row.
+ */
+double
+default_ridge(const Matrix ratings[PARTIES])
+{
+	double ridge =
+		RIDGE_SHARE * (sqrt(typical_count(&ratings[USERS])) + sqrt(typical_count(&ratings[ITEMS])));
+
+	return round(10 * ridge) / 10;
+}
+
+typedef struct Randomising
+{
+	const Matrix *ratings;
+	uint64_t seed;
+	float deviation;
+	size_t rank;
+	size_t stride;
+	float *vectors;
+} Randomising;
+
+static void
+randomise_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Randomising *work = argument;
+
+	for (size_t row = begin; row < end; row++)
+		for (size_t d = 0; d < work->rank && matrix_row(work->ratings, row).count > 0; d++)
+			work->vectors[row * work->stride + d] =
+				work->deviation * random_centred(work->seed, row * work->rank + d);
+}
+
+Status
+randomise_vectors(const Training *training, const Matrix *ratings, Party party, float deviation,
+				  size_t rank, size_t stride, float *vectors)
+{
+	Randomising work = {
+		ratings, random_bits(training_seed(training), party), deviation, rank, stride, vectors,
+	};
+
+	return parallel_for(training->job, ratings->n_rows, 4 * LOG_GRAIN / stride, randomise_rows,
+						&work);
+}
+
+typedef struct Sweeping
+{
+	const Sweep *sweep;
+	float *scratch; /* by thread */
+} Sweeping;
+
+static void
+sweep_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Sweeping *work = argument;
+	size_t size = sweep_scratch_size(work->sweep->partners.rank);
+
+	least_squares_kernels()->sweep(work->sweep, begin, end, work->scratch + thread * size);
+}
+
+Status
+run_sweep(Job *job, const Sweep *sweep)
+{
+	const Matrix *ratings = sweep->ratings;
+	size_t rank = sweep->partners.rank;
+	Sweeping work = {sweep, NEW_ZERO(job, float, job->threads * sweep_scratch_size(rank))};
+	uint64_t *costs = NEW(job, uint64_t, (size_t) ratings->n_rows + 1);
+
+	if (job_failed(job))
+		return job->status;
+	for (size_t row = 0; row <= ratings->n_rows; row++)
+		costs[row] = ratings->starts[row] + row * PADDED(rank);
+	parallel_rows(job, costs, ratings->n_rows, SWEEP_GRAIN, sweep_rows, &work);
+	job_free(job, costs);
+	job_free(job, work.scratch);
+	return job->status;
+}
+
+static LearnedPrior
+allocate_learned_prior(Job *job, size_t n_items, size_t rank)
+{
+	size_t width = PADDED(rank + 1);
+
+	return (LearnedPrior){
+		.precision = NEW(job, float, (rank + 1) * width),
+		.base = NEW_ZERO(job, float, width),
+		.per_log_count = NEW(job, float, width),
+		.item_pulls = NEW(job, float, n_items *width),
+		.variances = NEW_ZERO(job, float, n_items *PADDED(rank)),
+		.weights = NEW(job, float, n_items),
+	};
+}
+
+Status
+fit_regression(Training *training, uint32_t default_factors, bool learns_prior,
+			   Status (*fill)(Training *training, Factors *factors))
+{
+	Job *job = training->job;
+	Factors *factors = &training->model->predictor.factors;
+	size_t n_items = training->model->items.count;
+	uint32_t rank = (uint32_t) option_or(&training->options->factors, default_factors);
+	JobMark mark;
+
+	if (rank > MAX_REGRESSION_RANK)
+		return job_fail(job, STATUS_LIMIT, "Lower the option \"factors\".",
+						"a model of ratings can have at most %d factors", MAX_REGRESSION_RANK);
+	*factors = (Factors){FOLD_IN_REGRESSION, rank, NEW_ZERO(job, float, n_items *PADDED(rank))};
+	if (learns_prior)
+		factors->regression.learned = allocate_learned_prior(job, n_items, rank);
+
+	mark = job_mark(job);
+	if (!job_failed(job))
+		fill(training, factors);
+	job_release(job, mark);
+	return job->status;
+}
+
+void
+store_item_vectors(Model *model, const float *rows, size_t stride, bool with_offsets)
+{
+	Estimator *predictor = &model->predictor;
+	size_t rank = predictor->factors.rank;
+
+	for (size_t item = 0; item < model->items.count; item++)
+	{
+		const float *row = rows + item * stride;
+
+		memcpy(predictor->factors.vectors + item * PADDED(rank), row, rank * sizeof(float));
+		if (with_offsets)
+			predictor->prior[item] = model->baseline.mean + model->baseline.deviation * row[rank];
+	}
+}

@@ -1,0 +1,64 @@
+/*
+ * ratings.h
+ *		The steps that the trainers of rating predictors share.
+ */
+#ifndef RECSYS_RATINGS_H
+#define RECSYS_RATINGS_H
+
+#include "core/kernels/least_squares.h"
+#include "core/train/train.h"
+
+/* Arrays of two hold the users' and then the items' half of something. */
+typedef enum Party
+{
+	USERS,
+	ITEMS,
+	PARTIES
+} Party;
+
+#define OTHER(party) (ITEMS - (party))
+
+/* baseline.c: fit_baseline, but for likes without calibration. */
+extern Status fit_biases(Training *training);
+
+/* Replaces the baseline's shrunk item means by the plain ones. */
+extern Status use_raw_item_means(Training *training);
+
+/*
+ * The ratings by user and by item, as (rating - centre) / deviation.  The centre
+ * is the item's entry in centres, or the mean rating if that is NULL.
+ */
+extern Status standard_ratings(const Training *training, const float *centres,
+							   Matrix ratings[PARTIES]);
+
+/* A ridge for factors of standardised ratings that suits the matrix's density. */
+extern double default_ridge(const Matrix ratings[PARTIES]);
+
+/* Fills the first rank columns of each row that has ratings with random values. */
+extern Status randomise_vectors(const Training *training, const Matrix *ratings, Party party,
+								float deviation, size_t rank, size_t stride, float *vectors);
+
+/* Runs a sweep over all its rows. */
+extern Status run_sweep(Job *job, const Sweep *sweep);
+
+/*
+ * Gives the predictor zeroed item vectors that fold in by regression, as many
+ * wide as the option factors says, and has fill complete them.  All that fill
+ * allocates is freed.  If learns_prior, there is room for a LearnedPrior too.
+ */
+extern Status fit_regression(Training *training, uint32_t default_factors, bool learns_prior,
+							 Status (*fill)(Training *training, Factors *factors));
+
+/*
+ * Copies the items' vectors into the predictor.  If with_offsets, each is
+ * followed by a standardised offset, which sets the item's prior.
+ */
+extern void store_item_vectors(Model *model, const float *rows, size_t stride, bool with_offsets);
+
+static inline uint64_t
+training_seed(const Training *training)
+{
+	return (uint64_t) option_or(&training->options->seed, 0);
+}
+
+#endif
