@@ -86,7 +86,8 @@ extract(Subspace *space, size_t rank, Svd *svd)
 	size_t width = space->width;
 	double *squares = space->inverse;
 
-	if (dense_gramian(job, space->left, space->matrix->n_rows, width, space->gramian) != STATUS_OK ||
+	if (dense_gramian(job, space->left, space->matrix->n_rows, width, space->gramian) !=
+			STATUS_OK ||
 		blas_eigen(job, width, space->gramian, squares) != STATUS_OK)
 		return job->status;
 
@@ -112,11 +113,11 @@ decompose(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest r
 		.matrix = matrix,
 		.width = width,
 		.seed = request.seed,
-		.left = NEW(job, float, matrix->n_rows * width),
-		.right = NEW(job, float, matrix->n_columns * width),
-		.gramian = NEW(job, double, width * width),
-		.inverse = NEW(job, double, width * width),
-		.transform = NEW(job, float, width * width),
+		.left = NEW(job, float, matrix->n_rows *width),
+		.right = NEW(job, float, matrix->n_columns *width),
+		.gramian = NEW(job, double, width *width),
+		.inverse = NEW(job, double, width *width),
+		.transform = NEW(job, float, width *width),
 	};
 
 	if (parallel_for(job, matrix->n_columns * width, RANDOM_GRAIN, draw_basis, &space) != STATUS_OK)
@@ -136,15 +137,16 @@ decompose(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest r
 }
 
 Status
-svd_truncated(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest request, Svd *svd)
+svd_truncated(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest request,
+			  Svd *svd)
 {
 	size_t width = PADDED((size_t) request.rank);
 	Matrix own;
 	JobMark mark;
 
 	svd->values = NEW_ZERO(job, float, width);
-	svd->left = NEW(job, float, matrix->n_rows * width);
-	svd->right = NEW(job, float, matrix->n_columns * width);
+	svd->left = NEW(job, float, matrix->n_rows *width);
+	svd->right = NEW(job, float, matrix->n_columns *width);
 	if (job_failed(job))
 		return job->status;
 

@@ -158,8 +158,9 @@ solve_dual(Profile *profile, const System *system)
 	for (size_t i = 0; i < count; i++)
 	{
 		for (size_t j = i; j < count; j++)
-			system->matrix[i * count + j] = kernels->dot(
-				item_vector(factors, profile->items[i]), item_vector(factors, profile->items[j]), width);
+			system->matrix[i * count + j] =
+				kernels->dot(item_vector(factors, profile->items[i]),
+							 item_vector(factors, profile->items[j]), width);
 		system->matrix[i * count + i] += regression->ridge;
 		system->solution[i] = item_target(profile, i);
 		system->spare[i] = 1;
@@ -176,7 +177,8 @@ solve_dual(Profile *profile, const System *system)
 	profile->offset = regression->offset_ridge == NO_OFFSET ? 0 : of_targets / of_ones;
 	for (size_t i = 0; i < count; i++)
 		system->pull[i] = (float) (system->solution[i] - profile->offset * system->spare[i]);
-	kernels->add_rows(profile->vector, factors->vectors, width, profile->items, system->pull, count);
+	kernels->add_rows(profile->vector, factors->vectors, width, profile->items, system->pull,
+					  count);
 }
 
 /*

@@ -42,7 +42,8 @@ alternate(Training *training, Factors *factors)
 	for (size_t d = 0; d <= rank; d++)
 		precision[d * width + d] = d < rank ? factors->regression.ridge : BIAS_RIDGE;
 
-	randomise_vectors(training, &ratings[ITEMS], ITEMS, INITIAL_DEVIATION, rank, width, rows[ITEMS]);
+	randomise_vectors(training, &ratings[ITEMS], ITEMS, INITIAL_DEVIATION, rank, width,
+					  rows[ITEMS]);
 	for (size_t item = 0; item < ratings[ITEMS].n_rows; item++)
 		rows[ITEMS][item * width + rank] =
 			(baseline->item_means[item] - baseline->mean) / baseline->deviation;

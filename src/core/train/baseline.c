@@ -170,7 +170,8 @@ estimate_shrinkage(Spread spread, double ratings)
 	double between = (double) spread.between / FIXED_ONE;
 	double within = MAX((double) spread.total / FIXED_ONE - between, 0);
 	double groups = (double) spread.groups;
-	double noise = (within + ASSUMED_RATINGS * ASSUMED_NOISE) / (ratings - groups + ASSUMED_RATINGS);
+	double noise =
+		(within + ASSUMED_RATINGS * ASSUMED_NOISE) / (ratings - groups + ASSUMED_RATINGS);
 	double variance = (MAX(between - groups * noise, 0) + ASSUMED_RATINGS * ASSUMED_BIAS_VARIANCE) /
 					  (ratings + ASSUMED_RATINGS);
 

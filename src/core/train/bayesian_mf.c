@@ -64,7 +64,8 @@ default_factors(const Log *log)
 	double ratings = (double) log_size(log);
 	double rows = (double) log->n_users + log->n_items;
 
-	return ratings >= MAX(RICH_RATINGS, RICH_RATINGS_PER_ROW * rows) ? RICH_FACTORS : DEFAULT_FACTORS;
+	return ratings >= MAX(RICH_RATINGS, RICH_RATINGS_PER_ROW * rows) ? RICH_FACTORS :
+																	   DEFAULT_FACTORS;
 }
 
 /*
@@ -92,8 +93,9 @@ start_items(const Training *training, Bayes *bayes)
 			squares[d] += count * values[d] * values[d];
 	}
 	for (size_t d = 0; d < spectral; d++)
-		scales[d] = INITIAL_DEVIATION /
-					(float) sqrt(squares[d] / (double) MAX(matrix_entries(items->ratings), 1) + 1e-3);
+		scales[d] =
+			INITIAL_DEVIATION /
+			(float) sqrt(squares[d] / (double) MAX(matrix_entries(items->ratings), 1) + 1e-3);
 
 	for (size_t item = 0; item < items->ratings->n_rows; item++)
 	{

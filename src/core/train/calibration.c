@@ -112,7 +112,8 @@ score_held_out(Job *job, const Model *model, const Log *kept, const Log *held_ou
 		while (job_poll(job) == STATUS_OK && sample->count < sample->capacity &&
 			   events_next_pair(FEEDBACK_LIKES, &tests, &pair))
 		{
-			sample->scores[sample->count] = (float) predict_item(&scorer, profile, pair.item, (Row){0});
+			sample->scores[sample->count] =
+				(float) predict_item(&scorer, profile, pair.item, (Row){0});
 			sample->labels[sample->count++] = pair.value;
 		}
 		if (job_failed(job))
@@ -166,7 +167,8 @@ train_calibrated(Training *training, Status (*fit)(Training *training))
 
 	sample.scores = NEW(job, float, sample.capacity);
 	sample.labels = NEW(job, float, sample.capacity);
-	for (uint32_t fold = 0; fold < FOLDS && sample.count < ENOUGH_SCORES && !job_failed(job); fold++)
+	for (uint32_t fold = 0; fold < FOLDS && sample.count < ENOUGH_SCORES && !job_failed(job);
+		 fold++)
 	{
 		JobMark mark = job_mark(job);
 

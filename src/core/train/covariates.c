@@ -30,16 +30,16 @@
 
 typedef struct Pattern
 {
-	float *scales;		   /* by user */
+	float *scales; /* by user */
 	Matrix scaled[PARTIES];
 } Pattern;
 
 typedef struct Filling
 {
 	const Matrix *ratings;
-	float *raw;			/* rows x PATTERN_COLUMNS */
-	const float *singular_values;	/* to divide by, for items; or NULL */
-	const ItemFeatures *catalogue;	/* or NULL */
+	float *raw;					   /* rows x PATTERN_COLUMNS */
+	const float *singular_values;  /* to divide by, for items; or NULL */
+	const ItemFeatures *catalogue; /* or NULL */
 	Covariates *covariates;
 } Filling;
 

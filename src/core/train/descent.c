@@ -98,13 +98,14 @@ evaluate_rows(void *argument, size_t begin, size_t end, int thread)
 
 		for (size_t d = 0; d < width; d++)
 			gradient[d] = descent->ridge * vector[d];
-		squares = residual_kernels()->gradient(vector, descent->sides[OTHER(pass->party)].vectors,
-											   width, matrix_row(side->ratings, row), gradient,
-											   &curvature);
+		squares =
+			residual_kernels()->gradient(vector, descent->sides[OTHER(pass->party)].vectors, width,
+										 matrix_row(side->ratings, row), gradient, &curvature);
 		side->scales[row] = 1 / (descent->ridge + curvature / descent->rank + LEAST_CURVATURE);
 
 		/* Each rating is seen from both sides. */
-		sums[SUM_COST] = squares / 4 + (double) descent->ridge / 2 * basic->dot(vector, vector, width);
+		sums[SUM_COST] =
+			squares / 4 + (double) descent->ridge / 2 * basic->dot(vector, vector, width);
 		sums[SUM_STEEPNESS] = (double) side->scales[row] * basic->dot(gradient, gradient, width);
 		sums[SUM_OVERLAP] = (double) side->scales[row] * basic->dot(gradient, stored, width);
 		memcpy(stored, gradient, width * sizeof(float));
@@ -121,7 +122,8 @@ descent_evaluate(Descent *descent)
 		run_pass((Pass){descent, party}, evaluate_rows, totals);
 	descent->cost = totals[SUM_COST];
 	descent->steepness = totals[SUM_STEEPNESS];
-	descent->momentum = previous > 0 ? MAX(descent->steepness - totals[SUM_OVERLAP], 0) / previous : 0;
+	descent->momentum =
+		previous > 0 ? MAX(descent->steepness - totals[SUM_OVERLAP], 0) / previous : 0;
 	return descent->job->status;
 }
 

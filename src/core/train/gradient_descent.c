@@ -54,7 +54,8 @@ descend(Training *training, Factors *factors)
 		job_progress(job, "descending", iteration, iterations);
 		if (descent_step(&descent) != STATUS_OK)
 			return job->status;
-		job_trace(job, "iteration %u: cost %.7g", iteration + 1, descent.cost * deviation * deviation);
+		job_trace(job, "iteration %u: cost %.7g", iteration + 1,
+				  descent.cost * deviation * deviation);
 		if (previous - descent.cost <= TOLERANCE * previous)
 			break;
 	}

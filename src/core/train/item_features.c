@@ -91,7 +91,8 @@ given_features(const Training *training, uint32_t limit, bool standardised, Item
 		for (size_t c = 0; c < count; c++)
 			wide.columns[item * count + c] = c;
 	}
-	centre_columns(job, catalogue->features, count, n_items, count, standardised, wide.values, count);
+	centre_columns(job, catalogue->features, count, n_items, count, standardised, wide.values,
+				   count);
 	reduce(training, &wide, limit, features);
 	matrix_free(job, &wide);
 	return job->status;

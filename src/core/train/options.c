@@ -16,7 +16,6 @@
 
 #define MAX_DAYS 1e6
 #define MAX_WEIGHT 1e6
-#define MAX_PENALTY 1e12
 
 #define SPEC(field, type, low, high, choices, algorithms) \
 	{ \

@@ -13,6 +13,9 @@
 
 #include "core/job.h"
 
+/* The largest regularization or shrinkage. */
+#define MAX_PENALTY 1e12
+
 typedef enum Similarity
 {
 	SIMILARITY_COSINE,

@@ -83,8 +83,8 @@ sum_chunk(void *argument, size_t begin, size_t end, int thread)
 
 	blas_gemm(TRANSPOSED, AS_IS, n_columns, width, end - begin, 1,
 			  moments->columns + begin * n_columns, n_columns, means, 2 * width, 0, sums, width);
-	blas_gemm(TRANSPOSED, AS_IS, width, width, end - begin, 1, means, 2 * width, means, 2 * width, 0,
-			  sums + SQUARES_ROW(n_columns) * width, width);
+	blas_gemm(TRANSPOSED, AS_IS, width, width, end - begin, 1, means, 2 * width, means, 2 * width,
+			  0, sums + SQUARES_ROW(n_columns) * width, width);
 
 	for (size_t row = begin; row < end; row++)
 	{
@@ -318,8 +318,8 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 	for (size_t row = 0; row < population->ratings->n_rows && job_poll(job) == STATUS_OK; row++)
 		for (size_t d = 0; d < population->size && matrix_row(population->ratings, row).count == 0;
 			 d++)
-			population->posteriors[2 * row * population->width + d] =
-				basic_kernels()->dot(catalogue->values + row * count, coefficients + d * count, count);
+			population->posteriors[2 * row * population->width + d] = basic_kernels()->dot(
+				catalogue->values + row * count, coefficients + d * count, count);
 	return job->status;
 }
 

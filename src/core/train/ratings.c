@@ -134,7 +134,7 @@ run_sweep(Job *job, const Sweep *sweep)
 {
 	const Matrix *ratings = sweep->ratings;
 	size_t rank = sweep->partners.rank;
-	Sweeping work = {sweep, NEW_ZERO(job, float, job->threads * sweep_scratch_size(rank))};
+	Sweeping work = {sweep, NEW_ZERO(job, float, job->threads *sweep_scratch_size(rank))};
 	uint64_t *costs = NEW(job, uint64_t, (size_t) ratings->n_rows + 1);
 
 	if (job_failed(job))
