@@ -21,6 +21,9 @@
 
 #define MAX_THREADS 64
 
+/* The server has a macro of the same name and value. */
+#undef STATUS_OK
+
 typedef enum Status
 {
 	STATUS_OK = 0,

@@ -23,7 +23,8 @@
 
 #define DEFAULT_FACTORS 64
 #define DEFAULT_ITERATIONS 15
-#define DEFAULT_ALPHA 2
+#define DEFAULT_ALPHA 5
+#define PENALTY_SCALE 0.55
 #define STEPS_PER_ROW 2
 
 /* Rows are rotated this many at a time, and used while they are in the cache. */
@@ -167,7 +168,7 @@ default_penalty(const Matrix *strengths, double alpha)
 	double pairs = (double) matrix_entries(strengths);
 	double noise = sqrt(pairs / strengths->n_rows) + sqrt(pairs / strengths->n_columns);
 
-	return 0.5 * (1 + alpha) * noise;
+	return PENALTY_SCALE * (1 + alpha) * noise;
 }
 
 Status
