@@ -56,9 +56,6 @@ archive_content(Archive *archive, Model *model)
 	uint32_t n_items = model->items.count;
 	uint32_t width;
 
-	if (!archive_present(archive, content_present(content)))
-		return;
-
 	archive_terms(archive, content);
 	archive_count(archive, &content->n_features, MAX_FEATURES);
 	archive_floats(archive, &content->feature_means, content->n_features);

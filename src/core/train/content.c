@@ -120,12 +120,13 @@ Status
 train_content(Training *training)
 {
 	Model *model = training->model;
+	Options *options = training->options;
 
 	if (!content_present(&model->content))
 		return job_fail(training->job, STATUS_BAD_INPUT,
 						"Give items a column of text, of text[], or features real[].",
 						"algorithm \"content\" finds no words, tags or features in items");
-	model->ranker.content_weight = 1;
-	model->ranker.cold_weight = 1;
+	model->ranker.content_weight = option_or(&options->content_weight, 1);
+	model->ranker.cold_weight = option_or(&options->cold_weight, options->content_weight);
 	return training->job->status;
 }

@@ -1,0 +1,387 @@
+/*
+ * catalogue.c
+ *		Reads the argument "items": for training, and one item at a time.
+ *
+ * A column's name and type give its role.  Training and serving hand rows to
+ * the core by the same code, so an item added later gets the vector that it
+ * would have had.  They differ over bad features: training refuses them, and
+ * serving goes without.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+#include "utils/lsyscache.h"
+
+#include "core/model/description.h"
+#include "pg/api/backend.h"
+#include "pg/source/catalogue.h"
+#include "pg/source/datums.h"
+#include "pg/source/language.h"
+
+typedef enum Role
+{
+	ROLE_UNUSED,
+	ROLE_ITEM,
+	ROLE_AVAILABLE,
+	ROLE_FEATURES,
+	ROLE_WORDS,
+	ROLE_TAG, /* an enum */
+	ROLE_TAGS
+} Role;
+
+typedef struct Column
+{
+	Role role;
+	Oid type;		 /* the base type of the value, or of an array's elements */
+	bool is_text; /* or laid out as text is */
+	FmgrInfo output; /* for the other strings */
+} Column;
+
+struct CatalogueReader
+{
+	Job *job;
+	CatalogueBuilder *builder; /* NULL for a model without content */
+	int n_columns;
+	Column *columns;
+	int n_features; /* 0 until it is known */
+
+	/* Training. */
+	DatasetBuilder *dataset;
+	IdType item_type;
+	Id item; /* of the current row */
+
+	/* Serving. */
+	const Content *content; /* NULL in training */
+};
+
+static bool
+type_is_string(Oid type)
+{
+	char category;
+	bool preferred;
+
+	get_type_category_preferred(type, &category, &preferred);
+	return category == TYPCATEGORY_STRING;
+}
+
+static Column
+classify_column(Form_pg_attribute attribute)
+{
+	const char *name = NameStr(attribute->attname);
+	Oid type = getBaseType(attribute->atttypid);
+	Oid element = get_element_type(type);
+	Column column = {.type = OidIsValid(element) ? getBaseType(element) : type};
+
+	if (strcmp(name, "item_id") == 0)
+		column.role = ROLE_ITEM;
+	else if (strcmp(name, "available") == 0)
+	{
+		if (type != BOOLOID)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("column \"available\" of items must be boolean, not %s",
+						   format_type_be(attribute->atttypid)),
+					errhint("Write a condition in a query, such as: stock > 0 AS available"));
+		column.role = ROLE_AVAILABLE;
+	}
+	else if (type_is_string(column.type))
+		column.role = OidIsValid(element) ? ROLE_TAGS : ROLE_WORDS;
+	else if (type_is_enum(column.type))
+		column.role = OidIsValid(element) ? ROLE_TAGS : ROLE_TAG;
+	else if (strcmp(name, "features") == 0)
+	{
+		if (!OidIsValid(element) || !(type_is_number(column.type) || column.type == BOOLOID))
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("column \"features\" of items must be an array of numbers, not %s",
+						   format_type_be(attribute->atttypid)),
+					errhint("Cast it in a query: features::real[] AS features, or gather "
+							"columns: ARRAY[price, year] AS features"));
+		column.role = ROLE_FEATURES;
+	}
+	return column;
+}
+
+/* Items are known by the source's kind of id, which the catalogue's type must carry. */
+static IdType
+find_item_type(const Source *items, IdKind kind)
+{
+	Form_pg_attribute attribute =
+		TupleDescAttr(items->columns, source_require_column(items, "item_id"));
+	IdType type = id_type_require(attribute->atttypid, attribute->attcollation,
+								  "column \"item_id\" of items");
+	Oid served = id_type_served(kind).type;
+
+	if (id_type_served(type.kind).type != served)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"item_id\" of items has type %s, which does not match the source's",
+					   format_type_be(attribute->atttypid)),
+				errhint("Cast it in a query: item_id::%s AS item_id", format_type_be(served)));
+	return (IdType){kind, type.type};
+}
+
+static List *
+used_columns(const Source *items)
+{
+	List *names = list_make1(pstrdup("item_id"));
+
+	for (int i = 0; i < items->columns->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(items->columns, i);
+		Role role = classify_column(attribute).role;
+
+		if (role == ROLE_UNUSED || role == ROLE_ITEM)
+			continue;
+		/* This refuses a name that stands twice. */
+		source_find_column(items, NameStr(attribute->attname));
+		names = lappend(names, pstrdup(NameStr(attribute->attname)));
+	}
+	return names;
+}
+
+List *
+catalogue_columns(const Source *items, IdKind item_kind)
+{
+	List *names;
+
+	find_item_type(items, item_kind);
+	names = used_columns(items);
+	source_report_unused(items, names);
+	return names;
+}
+
+static void
+add_column(CatalogueReader *reader, Form_pg_attribute attribute)
+{
+	Column *column = &reader->columns[reader->n_columns++];
+	Oid output;
+	bool has_length;
+
+	if (attribute->attisdropped)
+		return;
+	*column = classify_column(attribute);
+	getTypeOutputInfo(column->type, &output, &has_length);
+	column->is_text =
+		column->type == TEXTOID || column->type == VARCHAROID || column->type == BPCHAROID;
+	fmgr_info(output, &column->output);
+}
+
+static CatalogueReader *
+reader_create(Job *job, int max_columns)
+{
+	CatalogueReader *reader = palloc0(sizeof(CatalogueReader));
+
+	reader->job = job;
+	reader->columns = palloc0(max_columns * sizeof(Column));
+	return reader;
+}
+
+static Bytes
+string_from_datum(Column *column, Datum datum)
+{
+	const char *string;
+
+	if (column->is_text)
+	{
+		const text *value = DatumGetTextPP(datum);
+
+		return language_normalise(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+	}
+	string = OutputFunctionCall(&column->output, datum);
+	return language_normalise(string, strlen(string));
+}
+
+static void
+read_tags(CatalogueReader *reader, Column *column, ArrayType *array)
+{
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	Datum tag;
+	bool null;
+
+	while (array_iterate(iterator, &tag, &null))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!null)
+			catalogue_add_tag(reader->builder, string_from_datum(column, tag));
+	}
+}
+
+static char *
+current_item(const CatalogueReader *reader)
+{
+	return text_to_cstring(id_to_text(reader->item_type.kind, &reader->item));
+}
+
+/* Returns false if serving must go without the features. */
+static bool
+accept_feature_count(CatalogueReader *reader, int count)
+{
+	if (reader->content != NULL || count == reader->n_features)
+		return count == reader->n_features;
+
+	if (count > MAX_FEATURES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("item %s has %d features, but at most %d are allowed", current_item(reader),
+					   count, MAX_FEATURES),
+				errhint("Take fewer in a query: features[1:%d] AS features", MAX_FEATURES));
+	if (reader->n_features > 0)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+				errmsg("column \"features\" of items holds arrays of different lengths"),
+				errdetail("Item %s has %d features, and an earlier one has %d.",
+						  current_item(reader), count, reader->n_features),
+				errhint("Write NULL for a missing feature, or in place of the whole array."));
+	reader->n_features = count;
+	return true;
+}
+
+static void
+read_features(CatalogueReader *reader, const Column *column, ArrayType *array)
+{
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	ArrayIterator iterator;
+	float features[MAX_FEATURES];
+	Datum element;
+	bool null;
+
+	if (count == 0 || !accept_feature_count(reader, count))
+		return;
+
+	iterator = array_create_iterator(array, 0, NULL);
+	for (int f = 0; array_iterate(iterator, &element, &null); f++)
+	{
+		double feature = null ? NAN : value_from_datum(column->type, element);
+
+		if (!null && !value_is_usable(feature) && reader->content == NULL)
+			ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+					errmsg("feature %d of item %s is %s", f + 1, current_item(reader),
+						   float8out_internal(feature)),
+					errdetail("A feature is a finite number of magnitude at most %g.", MAX_VALUE),
+					errhint("Write NULL for a missing feature."));
+		features[f] = value_is_usable(feature) ? feature : NAN;
+	}
+	catalogue_add_features(reader->builder, features, count);
+}
+
+static void
+read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *nulls)
+{
+	catalogue_add_row(reader->builder, item);
+	for (int i = 0; i < reader->n_columns; i++)
+	{
+		Column *column = &reader->columns[i];
+		Role role = nulls[i] ? ROLE_UNUSED : column->role;
+
+		CHECK_FOR_INTERRUPTS();
+		if (role == ROLE_WORDS)
+			catalogue_add_text(reader->builder, string_from_datum(column, values[i]));
+		else if (role == ROLE_TAG)
+			catalogue_add_tag(reader->builder, string_from_datum(column, values[i]));
+		else if (role == ROLE_TAGS)
+			read_tags(reader, column, DatumGetArrayTypeP(values[i]));
+		else if (role == ROLE_FEATURES)
+			read_features(reader, column, DatumGetArrayTypeP(values[i]));
+	}
+	backend_check(reader->job);
+}
+
+static void
+visit_row(void *argument, TupleTableSlot *slot)
+{
+	CatalogueReader *reader = argument;
+	uint32 item;
+
+	if (slot->tts_isnull[0])
+		return;
+	id_require(reader->item_type, slot->tts_values[0], &reader->item);
+	item = dataset_list_item(reader->dataset, &reader->item);
+	if (item != NO_INDEX)
+		read_row(reader, item, slot->tts_values, slot->tts_isnull);
+	backend_check(reader->job);
+}
+
+CatalogueReader *
+catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind item_kind,
+			   Options *options)
+{
+	CatalogueReader *reader = reader_create(job, items->columns->natts);
+	List *names;
+	Stemmer stemmer;
+	ListCell *cell;
+
+	reader->dataset = builder;
+	reader->item_type = find_item_type(items, item_kind);
+	names = used_columns(items);
+	foreach(cell, names)
+		add_column(reader, TupleDescAttr(items->columns, source_find_column(items, lfirst(cell))));
+
+	if (options->language[0] == '\0')
+		strlcpy(options->language, DEFAULT_LANGUAGE, sizeof(options->language));
+	stemmer = language_stemmer(pstrdup(options->language));
+	reader->builder = catalogue_begin(job, &stemmer, NULL);
+	job_progress(job, "reading items", 0, 0);
+	backend_check(job);
+
+	source_scan(source_select(items, names), visit_row, reader);
+	return reader;
+}
+
+void
+catalogue_attach(CatalogueReader *reader, const uint32_t *item_indexes, Dataset *dataset)
+{
+	Catalogue *catalogue = NEW(reader->job, Catalogue, 1);
+
+	backend_check(reader->job);
+	catalogue_finish(reader->builder, item_indexes, dataset->items.count, catalogue);
+	backend_check(reader->job);
+	dataset->catalogue = catalogue;
+}
+
+CatalogueReader *
+catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
+{
+	CatalogueReader *reader = reader_create(job, columns->natts);
+	Stemmer stemmer;
+
+	if (!content_present(content))
+		return reader;
+
+	reader->content = content;
+	reader->n_features = content->n_features;
+	for (int i = 0; i < columns->natts; i++)
+		add_column(reader, TupleDescAttr(columns, i));
+	stemmer = language_stemmer(pnstrdup(content->language, content->language_length));
+	reader->builder = catalogue_begin(job, &stemmer, &content->terms);
+	backend_check(job);
+	return reader;
+}
+
+void
+catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls)
+{
+	if (reader->builder != NULL)
+		read_row(reader, 0, values, nulls);
+}
+
+Row
+catalogue_live_vector(CatalogueReader *reader)
+{
+	Catalogue catalogue;
+	Matrix vectors = {0};
+	Row vector;
+
+	if (reader->builder == NULL)
+		return (Row){0};
+
+	if (catalogue_finish(reader->builder, NULL, 1, &catalogue) == STATUS_OK)
+		vectorise_items(reader->job, reader->content, &catalogue, &vectors);
+	backend_check(reader->job);
+
+	vector = matrix_row(&vectors, 0);
+	job_free(reader->job, vectors.starts);
+	catalogue_free_items(reader->job, &catalogue);
+	return vector;
+}
