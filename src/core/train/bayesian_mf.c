@@ -20,6 +20,7 @@
 #include <string.h>
 
 #include "core/math/dense.h"
+#include "core/math/random.h"
 #include "core/train/calibration.h"
 #include "core/train/population.h"
 #include "core/train/trainers.h"
@@ -34,15 +35,23 @@
 
 #define DEFAULT_ITERATIONS 40
 
-/* Iterations under the initial priors: learning at once would switch off unformed factors. */
-#define WARM_UP 1
-#define LEAST_ITERATIONS 8
+/*
+ * A factor that has not yet formed looks like noise, and would be switched off.
+ * So the first iterations take the partners for certain, as plain alternating
+ * least squares does, and keep the initial priors.
+ */
+#define CERTAIN_ITERATIONS 4
+#define FIRST_LEARNING 3
 
-/* It has converged when the noise variance moves by less than this share, twice running. */
-#define TOLERANCE 1e-3
+/*
+ * It has converged when an iteration moves the predictions for a sample of pairs
+ * by less than this, as a root mean square in standard deviations.
+ */
+#define TOLERANCE 0.007
+#define PROBES 1024
 
 #define INITIAL_DEVIATION 0.2F
-#define INITIAL_NOISE 0.7
+#define INITIAL_NOISE 0.4
 #define ASSUMED_RATINGS 10
 #define LEAST_NOISE 1e-4
 
@@ -56,6 +65,7 @@ typedef struct Bayes
 	float *item_terms;
 	Population populations[PARTIES];
 	double noise; /* 1 / tau */
+	float probes[PROBES];
 } Bayes;
 
 static uint32_t
@@ -131,7 +141,7 @@ prepare(const Training *training, Bayes *bayes)
  * would need a second pass to learn it.
  */
 static Status
-update_posteriors(const Bayes *bayes, Party party)
+update_posteriors(const Bayes *bayes, Party party, bool certain)
 {
 	const Population *own = &bayes->populations[party];
 	const Population *other = &bayes->populations[OTHER(party)];
@@ -143,7 +153,7 @@ update_posteriors(const Bayes *bayes, Party party)
 				.rank = bayes->rank,
 				.stride = 2 * width,
 				.vectors = other->posteriors,
-				.variances = other->posteriors + width,
+				.variances = certain ? NULL : other->posteriors + width,
 				.offset_stride = 2 * width,
 				.offsets = other->posteriors + bayes->rank,
 				.offset_variances = other->posteriors + width + bayes->rank,
@@ -163,32 +173,65 @@ update_posteriors(const Bayes *bayes, Party party)
 	return run_sweep(bayes->job, &sweep);
 }
 
+/* The posterior means of a party's member, drawn in proportion to its ratings. */
+static const float *
+draw_member(const Bayes *bayes, Party party, uint64_t draw)
+{
+	const Matrix *by_partner = &bayes->ratings[OTHER(party)];
+	const Population *population = &bayes->populations[party];
+	size_t row = by_partner->columns[random_bits(party, draw) % matrix_entries(by_partner)];
+
+	return population->posteriors + row * 2 * population->width;
+}
+
+/* Predicts the same sample of pairs again, and returns how far they moved. */
+static double
+measure_movement(Bayes *bayes)
+{
+	double squares = 0;
+
+	for (size_t k = 0; k < PROBES; k++)
+	{
+		const float *user = draw_member(bayes, USERS, k);
+		const float *item = draw_member(bayes, ITEMS, k);
+		float prediction = user[bayes->rank] + item[bayes->rank];
+
+		for (size_t d = 0; d < bayes->rank; d++)
+			prediction += user[d] * item[d];
+		squares += (prediction - bayes->probes[k]) * (prediction - bayes->probes[k]);
+		bayes->probes[k] = prediction;
+	}
+	return sqrt(squares / PROBES);
+}
+
 static Status
 iterate(Bayes *bayes, uint32_t iterations)
 {
 	Job *job = bayes->job;
 	double n_ratings = (double) matrix_entries(&bayes->ratings[USERS]);
-	uint32_t calm = 0;
 
 	for (uint32_t iteration = 0; iteration < iterations; iteration++)
 	{
-		double previous = bayes->noise;
+		bool certain = iteration < CERTAIN_ITERATIONS;
+		bool learns = iteration >= FIRST_LEARNING;
+		double movement;
 
-		if (job_progress(job, "factorising", iteration, iterations) != STATUS_OK)
-			break;
+		job_progress(job, "factorising", iteration, iterations);
 		for (Party party = USERS; party < PARTIES; party++)
-			if (update_posteriors(bayes, party) == STATUS_OK && iteration >= WARM_UP)
+			if (update_posteriors(bayes, party, certain) == STATUS_OK && learns)
 				population_learn(job, &bayes->populations[party], 1 / bayes->noise,
-								 iteration == WARM_UP);
-		if (iteration < WARM_UP)
-			continue;
+								 iteration == FIRST_LEARNING);
+		if (job_failed(job))
+			break;
+		if (learns)
+			bayes->noise = MAX(LEAST_NOISE,
+							   (bayes->populations[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
+								   (n_ratings + ASSUMED_RATINGS));
 
-		bayes->noise = (bayes->populations[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
-					   (n_ratings + ASSUMED_RATINGS);
-		bayes->noise = MAX(bayes->noise, LEAST_NOISE);
-		job_trace(job, "iteration %u: noise variance %.6g", iteration + 1, bayes->noise);
-		calm = fabs(bayes->noise - previous) < TOLERANCE * previous ? calm + 1 : 0;
-		if (calm >= 2 && iteration + 1 >= LEAST_ITERATIONS)
+		movement = measure_movement(bayes);
+		job_trace(job, "iteration %u: predictions moved by %.3g deviations", iteration + 1,
+				  movement);
+		if (!certain && movement < TOLERANCE)
 			break;
 	}
 	return job->status;

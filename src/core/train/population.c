@@ -34,7 +34,7 @@
 #define OVERRELAXATION 1.6
 
 /* A row's noise is taken for average until it has about this many ratings. */
-#define NOISE_SHRINKAGE 100.0
+#define NOISE_SHRINKAGE 80.0
 #define WEIGHT_RANGE 10.0
 
 #define ROW_GRAIN 2048

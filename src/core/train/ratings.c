@@ -16,7 +16,7 @@
 #define SWEEP_GRAIN 32768
 
 /* default_ridge's share of the largest singular value of noise. */
-#define RIDGE_SHARE 0.8
+#define RIDGE_SHARE 0.6
 
 typedef struct Standardising
 {
