@@ -44,7 +44,7 @@ matrix:
 ## make bench [JOBS=...]       time recsys against its peers; see docs/development.md
 ## make bench-report           write the last results into docs/performance.md
 accuracy bench bench-report:
-	@$(SCRIPT) test/bench/run $@
+	@$(SCRIPT) test/bench/run $@ $(T)
 
 ##
 ## make dist                   write recsys-VERSION.zip for PGXN

@@ -6,22 +6,26 @@
 STRICT_CFLAGS="-O2 -Wall -Wmissing-prototypes -Wpointer-arith -Wdeclaration-after-statement -Wvla \
 -Wendif-labels -Wformat-security -Wno-psabi -Werror -fno-strict-aliasing -fwrapv"
 
+need_conda_postgresql() {
+	local header=$RECSYS_CACHE/postgresql-$1/include/xlocale.h
+	if (($1 < 18)); then
+		need_conda "postgresql-$1" "postgresql=$1"
+		return
+	fi
+
+	# pgvector is for the benchmark and the manual.  The server's headers ask
+	# for xlocale.h, which glibc dropped in 2.26.
+	need_conda "postgresql-$1" "postgresql=$1" pgvector
+	[[ -f $header ]] || echo '#include <locale.h>' >"$header"
+}
+
 # choose_version VERSION COMPILER sets PG_CONFIG, and MAKE_ARGUMENTS to build for it.
 choose_version() {
-	local environment=$RECSYS_CACHE/postgresql-$1 flags=$STRICT_CFLAGS
+	local flags=$STRICT_CFLAGS
 	PG_CONFIG=/usr/lib/postgresql/$1/bin/pg_config
 	if ! has_postgresql; then
-		# The benchmark and the manual use pgvector, which is packaged for 18.
-		if (($1 == 18)); then
-			need_conda postgresql-18 postgresql=18 pgvector
-		else
-			need_conda "postgresql-$1" "postgresql=$1"
-		fi
-		PG_CONFIG=$environment/bin/pg_config
-
-		# The headers of 18 ask for this one, which glibc dropped in 2.26.
-		[[ -f $environment/include/xlocale.h ]] ||
-			echo '#include <locale.h>' >"$environment/include/xlocale.h"
+		need_conda_postgresql "$1"
+		PG_CONFIG=$RECSYS_CACHE/postgresql-$1/bin/pg_config
 	fi
 	case $2 in
 	gcc*) flags+=" -Wimplicit-fallthrough=3 -Wshadow=compatible-local -Wno-format-truncation" ;;

@@ -1,0 +1,53 @@
+"""The benchmark's jobs, in the order in which they run and are reported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import als
+import serving
+import sweep
+import training
+from datasets import EVENTS_1M, EVENTS_10M, ITEMS_20K, RATINGS_1M
+from harness import Bench, Figures, compare
+
+
+def avx2(bench: Bench) -> Figures:
+    """Our kernels without AVX-512, against peers that keep it."""
+    for dataset in (EVENTS_1M, EVENTS_10M):
+        runs = training.race_als(bench, dataset, 64)
+        yield compare(f"`als`, 64 factors, {dataset.label}", runs, "implicit", 1)
+    yield compare("item cosine, 10M pairs", training.race_cosine(bench, EVENTS_10M), "implicit", 1)
+    yield training.against_libmf(bench, RATINGS_1M, 1)
+    yield serving.recommend_all(bench, 1)
+    training.trainer(bench, ITEMS_20K, "als", als.options(64))()
+    runs = serving.race_pgvector(bench, ITEMS_20K, "hnsw")
+    yield compare(f"`recommend`, {ITEMS_20K.label}", runs, "pgvector HNSW", 1)
+
+
+@dataclass
+class Job:
+    run: Callable[[Bench], Figures]
+    section: str
+    kernels: str = "auto"
+    timeout: str = "10min"
+    by_default: bool = True
+
+
+JOBS = {
+    "als": Job(training.als_64, "Training"),
+    "als128": Job(training.als_128, "Training"),
+    "similarity": Job(training.similarity, "Training"),
+    "ease": Job(training.ease, "Training"),
+    "ratings": Job(training.ratings, "Training"),
+    "auto": Job(training.auto, "Training"),
+    "pgvector": Job(serving.pgvector, "Serving"),
+    "latency": Job(serving.latency, "Serving"),
+    "bulk": Job(serving.bulk, "Serving"),
+    "avx2": Job(avx2, "Without AVX-512", kernels="avx2"),
+    "scaling": Job(training.scaling, "Scaling and phases"),
+    "huge": Job(training.huge, "Scaling and phases", by_default=False),
+    "algorithms": Job(sweep.algorithms, "Every algorithm", timeout="1min"),
+    "functions": Job(sweep.functions, "Every function, on 1M pairs", timeout="1min"),
+    "shapes": Job(sweep.shapes, "Unusual shapes", timeout="1min"),
+    "utilities": Job(sweep.utilities, "Upkeep, evaluation and aggregates", timeout="1min"),
+}
