@@ -8,6 +8,7 @@
 #ifndef RECSYS_JSON_OPTIONS_H
 #define RECSYS_JSON_OPTIONS_H
 
+#include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
 #include "core/train/train.h"
@@ -36,7 +37,7 @@ extern char *options_get_string(Jsonb *json, const char *key);
 
 extern AlgorithmId algorithm_from_name(const char *name);
 
-/* Parses JSON text that the core wrote, which is UTF-8. */
+/* Parses JSON text that the core wrote, or that a model holds. */
 extern Jsonb *jsonb_from_core(const char *json, size_t length);
 
 /* The candidate that looks most like a misspelt word, or NULL if none does. */

@@ -6,6 +6,7 @@
 #define RECSYS_READER_H
 
 #include "core/data/dataset.h"
+#include "core/train/options.h"
 #include "pg/source/columns.h"
 
 /* What NaN, infinity or an overlong id does. */
@@ -48,9 +49,7 @@ extern RowCounts reader_read(Job *job, DatasetBuilder *builder, const char *quer
  * All that training reads: the source, and the catalogue unless items is NULL.
  * A source without a usable row is an error.  The options give the language.
  */
-struct Options;
-
 extern RowCounts reader_load(Job *job, const Source *source, const Columns *columns,
-							 const Source *items, struct Options *options, Dataset *dataset);
+							 const Source *items, Options *options, Dataset *dataset);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "access/tupdesc.h"
 #include "executor/tuptable.h"
+#include "nodes/params.h"
 #include "nodes/parsenodes.h"
 
 typedef struct Source
@@ -25,6 +26,8 @@ extern Source *source_of_relation(const char *argument, Oid relation);
 /* A query for some of the columns, given as a list of C strings. */
 extern char *source_select(const Source *source, const List *names);
 
+extern char *source_column_name(const Source *source, int column);
+
 /* The position, from 0, of the only column of that name; -1 if there is none. */
 extern int source_find_column(const Source *source, const char *name);
 
@@ -42,5 +45,11 @@ extern void source_report_unused(const Source *source, const List *used);
 typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
 
 extern void source_scan(const char *query, RowVisitor visitor, void *argument);
+
+struct _SPI_plan; /* NOLINT(bugprone-reserved-identifier) */
+
+/* The same for a kept plan.  The caller need not be connected to SPI. */
+extern void source_scan_plan(struct _SPI_plan *plan, ParamListInfo parameters, RowVisitor visitor,
+							 void *argument);
 
 #endif

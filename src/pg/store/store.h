@@ -28,6 +28,9 @@ typedef struct StoredVersion
 	bool has_catalogue; /* the model was given items, so lists must consult ITEMS_VIEW */
 } StoredVersion;
 
+/* The name of a schema or role, given as it is spelt or in double quotes. */
+extern char *store_unquote(const text *name);
+
 /* The schema that the argument "model" names; NULL means the current schema. */
 extern char *store_schema_name(const text *model);
 

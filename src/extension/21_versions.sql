@@ -1,0 +1,152 @@
+-- The versions of a managed model: when one may be trained, and how it is published.
+-- The rules at the head of the previous file hold here too.
+
+CREATE TYPE recsys.training AS (
+    model text,
+    version bigint,
+    algorithm text,
+    feedback text,
+    users bigint,
+    items bigint,
+    interactions bigint,
+    skipped bigint,
+    duration interval,
+    size bigint,
+    settings jsonb,
+    metrics jsonb
+);
+COMMENT ON TYPE recsys.training IS
+'what train and retrain return: interactions counts pairs, skipped counts rows, size is in bytes';
+
+-- A model holds every tenant's items, so only the policies of a catalogue can
+-- keep them apart; and stored history is served without any policy.
+CREATE FUNCTION recsys._check_row_security(
+    source regclass, history regclass, has_catalogue boolean, stores_history_unasked boolean)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    secured regclass := (SELECT min(oid) FROM pg_class
+                         WHERE oid = ANY (recsys._base_tables(source, history)) AND relrowsecurity);
+BEGIN
+    IF secured IS NOT NULL AND NOT has_catalogue THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('table %s has row-level security, so the model needs "items"', secured),
+            DETAIL = 'Without a catalogue, any caller could be shown any item.',
+            HINT = 'Give items => a table or query whose policies decide who sees which item.';
+    END IF;
+    IF secured IS NOT NULL AND stores_history_unasked THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('table %s has row-level security, which stored history would bypass',
+                             secured),
+            DETAIL = 'This algorithm keeps every user''s history in the model.',
+            HINT = 'Choose another algorithm, or accept that with the option {"history": "stored"}.';
+    END IF;
+END $$;
+COMMENT ON FUNCTION recsys._check_row_security IS
+'internal: refuses a model that would show what policies hide';
+
+CREATE FUNCTION recsys._check_retrain(model_table regclass, force boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    facts jsonb := recsys._facts(model_table);
+    model text := (SELECT nspname FROM pg_namespace WHERE oid = recsys._schema(model_table));
+    replaced regclass;
+BEGIN
+    IF (facts -> 'pinned')::boolean AND NOT force THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('model "%s" is pinned to version %s', model, facts ->> 'version'),
+            DETAIL = 'It has been rolled back.',
+            HINT = format('To move on, run: SELECT recsys.retrain(%L, force => true)', model);
+    END IF;
+
+    -- A view follows a table that is renamed, even if another takes its name.
+    SELECT pg_class.oid INTO replaced
+    FROM jsonb_each(facts -> 'reads') reads(view, names)
+    CROSS JOIN jsonb_array_elements(names) recorded
+    JOIN pg_namespace ON nspname = recorded ->> 0
+    JOIN pg_class ON relnamespace = pg_namespace.oid AND relname = recorded ->> 1
+    WHERE pg_class.oid NOT IN (
+        SELECT used FROM recsys._uses('pg_class', recsys._view(model_table, view)));
+    IF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('model "%s" does not read the table that is now named %s',
+                             model, replaced),
+            DETAIL = 'It still reads the one that had that name before.',
+            HINT = format('To follow the name, run: SELECT recsys.attach(%L)', model);
+    END IF;
+END $$;
+COMMENT ON FUNCTION recsys._check_retrain IS
+'internal: refuses to retrain a model that is pinned, or whose table was replaced';
+
+CREATE FUNCTION recsys._next_version(model_table regclass) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    next bigint;
+BEGIN
+    EXECUTE format('SELECT max(version) + 1 FROM %s', model_table) INTO next;
+    RETURN next;
+END $$;
+COMMENT ON FUNCTION recsys._next_version IS 'internal: the number of a model''s next version';
+
+-- Readers keep the head row of their snapshot, and with it their version.
+CREATE FUNCTION recsys._switch_version(model_table regclass, version bigint, pinned boolean)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format($sql$
+        UPDATE %1$s head
+        SET served = v.version, id = v.id,
+            facts = head.facts || jsonb_build_object('pinned', $2)
+        FROM %1$s v
+        WHERE head.version = 0 AND v.version = $1 AND v.part = 0
+        $sql$, model_table) USING version, pinned;
+END $$;
+COMMENT ON FUNCTION recsys._switch_version IS 'internal: makes a model serve one of its versions';
+
+-- The version's chunks are already in the table.  The last three versions stay.
+CREATE FUNCTION recsys._publish(model_table regclass, version bigint, facts jsonb)
+RETURNS recsys.training LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    facts := facts || jsonb_build_object('version', version, 'trained_at', clock_timestamp());
+    EXECUTE format('INSERT INTO %s (version, part, id, facts) VALUES ($1, 0, $2, $3)', model_table)
+    USING version, gen_random_uuid(), facts;
+    EXECUTE format('DELETE FROM %s WHERE version BETWEEN 1 AND $1 - 3', model_table) USING version;
+    PERFORM recsys._switch_version(model_table, version, false),
+            recsys._record(model_table, jsonb_build_object('feedback', facts -> 'feedback'));
+    RETURN jsonb_populate_record(NULL::recsys.training, facts || jsonb_build_object(
+        'model', (SELECT nspname FROM pg_namespace WHERE oid = recsys._schema(model_table))));
+END $$;
+COMMENT ON FUNCTION recsys._publish IS 'internal: serves a new version and drops the oldest';
+
+CREATE FUNCTION recsys._rollback(model_table regclass, wanted bigint) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    facts jsonb := recsys._facts(model_table);
+    kept bigint[];
+    feedbacks text[];
+    feedback text;
+BEGIN
+    EXECUTE format($sql$
+        SELECT array_agg(version ORDER BY version), array_agg(facts ->> 'feedback' ORDER BY version)
+        FROM %s WHERE version > 0 AND part = 0
+        $sql$, model_table) INTO kept, feedbacks;
+    feedback := feedbacks[array_position(kept, coalesce(wanted, (facts -> 'version')::bigint - 1))];
+
+    IF feedback IS NULL THEN
+        RAISE undefined_object USING
+            MESSAGE = CASE WHEN wanted IS NULL
+                THEN format('the model has no version before %s', facts ->> 'version')
+                ELSE format('the model has no version %s', wanted) END,
+            DETAIL = format('The versions kept are: %s.', array_to_string(kept, ', '));
+    END IF;
+    wanted := coalesce(wanted, (facts -> 'version')::bigint - 1);
+    IF feedback <> facts ->> 'feedback' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('version %s cannot be served from the model''s present source', wanted),
+            DETAIL = format('Its feedback is "%s", and the source''s is "%s".',
+                            feedback, facts ->> 'feedback'),
+            HINT = 'Train on the earlier source again, with replace => true.';
+    END IF;
+    PERFORM recsys._switch_version(model_table, wanted, true);
+    RETURN wanted;
+END $$;
+COMMENT ON FUNCTION recsys._rollback IS 'internal: serves and pins an earlier version';
+

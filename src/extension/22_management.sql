@@ -1,0 +1,79 @@
+-- Sharing, detaching and dropping a managed model.  The rules at the head of
+-- the file on a model's objects hold here too.
+
+CREATE FUNCTION recsys._grant_usage(model_table regclass, role oid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    name name := CASE role WHEN 0 THEN 'public' ELSE pg_get_userbyid(role) END;
+    grantee text := CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END;
+    history regclass := recsys._view(model_table, 'recsys_history');
+    unreadable text;
+BEGIN
+    PERFORM recsys._change_usage(model_table, 'GRANT %s TO %s', role);
+    IF NOT has_schema_privilege(name, recsys._schema(model_table), 'USAGE') THEN
+        EXECUTE format('GRANT USAGE ON SCHEMA %s TO %s', recsys._schema(model_table), grantee);
+    END IF;
+
+    -- The user's own tables are not the model's to share.
+    IF recsys._facts(model_table) #>> '{settings, history}' = 'stored' THEN
+        history := NULL;
+    END IF;
+    SELECT string_agg(DISTINCT used::regclass::text, ', ') INTO unreadable
+    FROM unnest(ARRAY[history, recsys._view(model_table, 'recsys_items')]) view,
+         recsys._uses('pg_class', view)
+    WHERE used_catalog = 'pg_class'::regclass AND NOT has_any_column_privilege(name, used, 'SELECT');
+    IF unreadable IS NOT NULL THEN
+        RAISE NOTICE 'the model reads tables with its caller''s rights, and % may not read %',
+            grantee, unreadable
+        USING HINT = format('GRANT SELECT ON %s TO %s', unreadable, grantee);
+    END IF;
+END $$;
+COMMENT ON FUNCTION recsys._grant_usage IS 'internal: lets a role be served by a model';
+
+CREATE FUNCTION recsys._revoke_usage(model_table regclass, role oid) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp
+RETURN (SELECT recsys._change_usage(model_table, 'REVOKE %s FROM %s', role)
+        FROM pg_class WHERE oid = model_table AND relowner <> role);
+COMMENT ON FUNCTION recsys._revoke_usage IS 'internal: undoes _grant_usage, except for the owner';
+
+CREATE FUNCTION recsys._detach(model_table regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    views text := array_to_string(ARRAY(SELECT recsys._input_views(model_table)), ', ');
+BEGIN
+    IF views <> '' THEN
+        EXECUTE format('DROP VIEW %s', views);
+    END IF;
+    PERFORM recsys._record(model_table, '{"attached": false, "reads": {}}');
+END $$;
+COMMENT ON FUNCTION recsys._detach IS 'internal: drops the views through which a model reads';
+
+CREATE FUNCTION recsys._drop_model(model_table regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    schema regnamespace := recsys._schema(model_table);
+    made_schema boolean := recsys._head(model_table) -> 'made_schema';
+    versions regclass := recsys._view(model_table, 'recsys_versions');
+    wrappers text := array_to_string(ARRAY(SELECT recsys._wrappers(model_table)), ', ');
+BEGIN
+    -- The table is locked first, as it is by whoever is being served.
+    EXECUTE format('LOCK TABLE %s', model_table);
+    IF wrappers <> '' THEN
+        EXECUTE format('DROP FUNCTION %s', wrappers);
+    END IF;
+    PERFORM recsys._detach(model_table);
+    IF versions IS NOT NULL THEN
+        EXECUTE format('DROP VIEW %s', versions);
+    END IF;
+    EXECUTE format('DROP TABLE %s', model_table);
+
+    IF made_schema THEN
+        BEGIN
+            EXECUTE format('DROP SCHEMA %s', schema);
+        EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
+            RAISE NOTICE 'schema % stays, since it is no longer the model''s alone', schema;
+        END;
+    END IF;
+END $$;
+COMMENT ON FUNCTION recsys._drop_model IS 'internal: drops all that train made';
+

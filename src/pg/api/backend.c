@@ -1,0 +1,201 @@
+/*
+ * backend.c
+ *		Runs the core's jobs inside a backend.
+ *
+ * The core joins its threads before each checkpoint.  So an interrupt may
+ * leave by longjmp or by proc_exit, and in both cases the reset callback of
+ * the job's memory context is all the cleanup there is.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "portability/instr_time.h"
+#include "utils/backend_status.h"
+#include "utils/builtins.h"
+
+#include "pg/api/backend.h"
+#include "pg/api/settings.h"
+
+#define MILLISECONDS_BETWEEN_NOTICES 5000
+
+/* Times are in milliseconds since the report began. */
+typedef struct Host
+{
+	MemoryContextCallback cleanup;
+	Job *job;
+	const char *activity; /* NULL unless the job is reporting */
+	const char *phase;	  /* the one being timed, or NULL */
+	instr_time began;
+	double phase_began;
+	double last_notice;
+} Host;
+
+static double
+elapsed(const Host *host)
+{
+	instr_time now;
+
+	INSTR_TIME_SET_CURRENT(now);
+	INSTR_TIME_SUBTRACT(now, host->began);
+	return INSTR_TIME_GET_MILLISEC(now);
+}
+
+static void
+enter_phase(Host *host, const char *phase, double now)
+{
+	if (phase != NULL && host->phase != NULL && strcmp(phase, host->phase) == 0)
+		return;
+	if (host->phase != NULL)
+		elog(DEBUG1, "recsys phase \"%s\": %.1f ms", host->phase, now - host->phase_began);
+	host->phase = phase;
+	host->phase_began = now;
+}
+
+static void
+report_progress(Host *host)
+{
+	const Job *job = host->job;
+	double now = elapsed(host);
+	char line[2 * NAMEDATALEN];
+
+	enter_phase(host, job->phase, now);
+	if (job->phase == NULL)
+		return;
+	if (job->steps > 1)
+		snprintf(line, sizeof(line), "recsys %s: %s %u/%u", host->activity, job->phase, job->step,
+				 job->steps);
+	else
+		snprintf(line, sizeof(line), "recsys %s: %s", host->activity, job->phase);
+	pgstat_report_appname(line);
+
+	if (now - host->last_notice >= MILLISECONDS_BETWEEN_NOTICES)
+	{
+		ereport(NOTICE, errmsg("%s, after %.0f s", line, now / 1000));
+		host->last_notice = now;
+	}
+}
+
+static void
+stop_reporting(Host *host)
+{
+	if (host->activity != NULL)
+		pgstat_report_appname(application_name);
+	host->activity = NULL;
+}
+
+static bool
+is_interrupted(Job *job)
+{
+	return INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED();
+}
+
+static bool
+checkpoint(Job *job)
+{
+	Host *host = job->host;
+
+	CHECK_FOR_INTERRUPTS();
+	if (host->activity != NULL)
+		report_progress(host);
+	return true;
+}
+
+static void
+trace(Job *job, const char *message)
+{
+	elog(DEBUG1, "%s", message);
+}
+
+static void
+destroy_job(void *argument)
+{
+	Host *host = argument;
+
+	stop_reporting(host);
+	job_destroy(host->job);
+}
+
+Job *
+backend_job(MemoryContext context)
+{
+	static const JobHooks hooks = {is_interrupted, checkpoint, trace};
+	Host *host = MemoryContextAllocZero(context, sizeof(Host));
+
+	host->job = job_create(settings_threads(), settings_budget(), &hooks);
+	if (host->job == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	host->job->host = host;
+	host->cleanup.func = destroy_job;
+	host->cleanup.arg = host;
+	MemoryContextRegisterResetCallback(context, &host->cleanup);
+	return host->job;
+}
+
+void
+backend_report_begin(Job *job, const char *activity)
+{
+	Host *host = job->host;
+
+	host->activity = activity;
+	host->phase = NULL;
+	host->last_notice = 0;
+	INSTR_TIME_SET_CURRENT(host->began);
+}
+
+void
+backend_report_end(Job *job)
+{
+	Host *host = job->host;
+
+	enter_phase(host, NULL, elapsed(host));
+	stop_reporting(host);
+}
+
+static char *
+pretty_size(size_t bytes)
+{
+	int64 shown = (int64) Min(bytes, (size_t) PG_INT64_MAX);
+
+	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(shown)));
+}
+
+static int
+sqlstate_of(Status status)
+{
+	switch (status)
+	{
+		case STATUS_STOPPED:
+			return ERRCODE_QUERY_CANCELED;
+		case STATUS_OVER_BUDGET:
+			return ERRCODE_CONFIGURATION_LIMIT_EXCEEDED;
+		case STATUS_NO_MEMORY:
+			return ERRCODE_OUT_OF_MEMORY;
+		case STATUS_NO_BLAS:
+			return ERRCODE_UNDEFINED_FILE;
+		case STATUS_BAD_INPUT:
+			return ERRCODE_INVALID_PARAMETER_VALUE;
+		case STATUS_LIMIT:
+			return ERRCODE_PROGRAM_LIMIT_EXCEEDED;
+		case STATUS_CORRUPT:
+			return ERRCODE_INVALID_BINARY_REPRESENTATION;
+		case STATUS_NUMERIC:
+			return ERRCODE_DATA_EXCEPTION;
+		case STATUS_OK:
+			break;
+	}
+	return ERRCODE_INTERNAL_ERROR;
+}
+
+void
+backend_raise(const Job *job)
+{
+	if (job->status == STATUS_OVER_BUDGET)
+		ereport(ERROR, errcode(sqlstate_of(job->status)),
+				errmsg("recsys needs more memory than recsys.max_memory allows"),
+				errdetail("It needs at least %s, and the limit is %s.", pretty_size(job->wanted),
+						  pretty_size(settings_budget()->limit)),
+				errhint("Have a superuser raise recsys.max_memory, or use fewer rows or a "
+						"smaller model."));
+	ereport(ERROR, errcode(sqlstate_of(job->status)), errmsg("%s", job->message),
+			job->hint != NULL ? errhint("%s", job->hint) : 0);
+}

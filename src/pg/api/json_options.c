@@ -1,0 +1,327 @@
+/*
+ * json_options.c
+ *		Reads the jsonb argument "options", and the names of algorithms.
+ *
+ * The core's table of OptionSpecs says what exists, so a new option needs no
+ * change here.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "nodes/pg_list.h"
+#include "utils/builtins.h"
+#include "utils/varlena.h"
+
+#include "pg/api/json_options.h"
+
+/* OPTION_TEXT fields have this size, their terminator included. */
+#define TEXT_OPTION_SIZE sizeof(((Options *) NULL)->language)
+
+/* What other libraries call our options and algorithms. */
+static const char *const synonyms[][2] = {
+	{"rank", "factors"},		  {"n_factors", "factors"},
+	{"no_components", "factors"}, {"epochs", "iterations"},
+	{"n_epochs", "iterations"},	  {"max_iter", "iterations"},
+	{"lambda", "regularization"}, {"reg", "regularization"},
+	{"k", "neighbors"},			  {"random_state", "seed"},
+	{"metric", "similarity"},	  {"implicit", "events"},
+	{"explicit", "rating"},		  {"weight", "events"},
+	{"knn", "item_knn"},		  {"svd", "pure_svd"},
+};
+
+const char *
+closest_word(const char *word, const List *candidates)
+{
+	int length = (int) strlen(word);
+	char *lower;
+	const char *closest = NULL;
+	int least = Max(length / 3, 1) + 1;
+	ListCell *cell;
+
+	if (length >= NAMEDATALEN)
+		return NULL;
+	lower = pstrdup(word);
+	for (int i = 0; i < length; i++)
+		lower[i] = (char) pg_ascii_tolower((unsigned char) lower[i]);
+
+	foreach(cell, candidates)
+	{
+		const char *candidate = lfirst(cell);
+		int distance =
+			varstr_levenshtein(lower, length, candidate, (int) strlen(candidate), 1, 1, 1, true);
+
+		/* An abbreviation is a near miss, however much it leaves out. */
+		if (length >= 3 && strncmp(candidate, lower, length) == 0)
+			distance = Min(distance, 1);
+		for (size_t i = 0; i < lengthof(synonyms); i++)
+			if (strcmp(lower, synonyms[i][0]) == 0 && strcmp(candidate, synonyms[i][1]) == 0)
+				return candidate;
+		if (distance <= least && (closest == NULL || distance < least))
+		{
+			closest = candidate;
+			least = distance;
+		}
+	}
+	return closest;
+}
+
+static List *
+append_words(List *list, const char *const *words)
+{
+	for (; words != NULL && *words != NULL; words++)
+		list = lappend(list, unconstify(char *, *words));
+	return list;
+}
+
+static bool
+has_word(const List *words, const char *word)
+{
+	ListCell *cell;
+
+	foreach(cell, words)
+		if (strcmp(lfirst(cell), word) == 0)
+			return true;
+	return false;
+}
+
+/* Part of an ereport: the closest of the words, or else all of them. */
+static int
+hint_at_word(const char *word, const List *words)
+{
+	const char *closest = word != NULL ? closest_word(word, words) : NULL;
+	StringInfoData all;
+	ListCell *cell;
+
+	if (closest != NULL)
+		return errhint("Perhaps you meant \"%s\".", closest);
+	if (words == NIL)
+		return errhint("This function takes no options.");
+	initStringInfo(&all);
+	foreach(cell, words)
+		appendStringInfo(&all, "%s%s", all.len > 0 ? ", " : "", (char *) lfirst(cell));
+	return errhint("Choose from: %s.", all.data);
+}
+
+static void
+require_object(const Jsonb *json)
+{
+	if (!JB_ROOT_IS_OBJECT(json))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Write them as in '{\"factors\": 64, \"seed\": 7}'."));
+}
+
+/* The value under a key; NULL if it is absent or a JSON null. */
+static JsonbValue *
+find_value(Jsonb *json, const char *key)
+{
+	JsonbValue *value;
+
+	if (json == NULL)
+		return NULL;
+	require_object(json);
+	value = getKeyJsonValueFromContainer(&json->root, key, (int) strlen(key), NULL);
+	return value != NULL && value->type != jbvNull ? value : NULL;
+}
+
+/* NULL unless the value is a string. */
+static char *
+string_of(const JsonbValue *value)
+{
+	return value->type == jbvString ? pnstrdup(value->val.string.val, value->val.string.len) : NULL;
+}
+
+/* The first key that is not among the known ones, or NULL. */
+static char *
+find_other_key(Jsonb *json, const List *known)
+{
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue value;
+
+	if (json == NULL)
+		return NULL;
+	require_object(json);
+	iterator = JsonbIteratorInit(&json->root);
+	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
+		if (token == WJB_KEY && !has_word(known, string_of(&value)))
+			return string_of(&value);
+	return NULL;
+}
+
+static void
+refuse_key(const char *key, const List *known)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", key),
+			hint_at_word(key, known));
+}
+
+static int
+hint_at_value(const OptionSpec *spec, const JsonbValue *value)
+{
+	switch (spec->type)
+	{
+		case OPTION_INTEGER:
+			return errhint("Give a whole number from %.0f to %.0f.", spec->low, spec->high);
+		case OPTION_REAL:
+			return errhint("Give a number from %g to %g.", spec->low, spec->high);
+		case OPTION_BOOLEAN:
+			return errhint("Give true or false.");
+		case OPTION_CHOICE:
+			return hint_at_word(string_of(value), append_words(NIL, spec->choices));
+		case OPTION_TEXT:
+			break;
+	}
+	return errhint("Give a string of fewer than %zu bytes.", TEXT_OPTION_SIZE);
+}
+
+static void
+refuse_value(const OptionSpec *spec, JsonbValue *value)
+{
+	char *shown = JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for option \"%s\": %.*s", spec->name,
+				   pg_mbcliplen(shown, (int) strlen(shown), NAMEDATALEN), shown),
+			hint_at_value(spec, value));
+}
+
+/* The value as Options holds it, or NAN if the spec does not allow it. */
+static double
+number_of(const OptionSpec *spec, const JsonbValue *value)
+{
+	double number;
+
+	if (spec->type == OPTION_BOOLEAN)
+		return value->type == jbvBool ? (double) value->val.boolean : NAN;
+	if (spec->type == OPTION_CHOICE)
+	{
+		const char *name = string_of(value);
+
+		for (int i = 0; name != NULL && spec->choices[i] != NULL; i++)
+			if (strcmp(name, spec->choices[i]) == 0)
+				return i;
+		return NAN;
+	}
+	if (value->type != jbvNumeric)
+		return NAN;
+	number = DatumGetFloat8(
+		DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+	if (spec->type == OPTION_INTEGER && number != floor(number))
+		return NAN;
+	return number >= spec->low && number <= spec->high ? number : NAN;
+}
+
+static void
+read_option(const OptionSpec *spec, JsonbValue *value, void *field)
+{
+	if (spec->type == OPTION_TEXT)
+	{
+		const char *string = string_of(value);
+
+		if (string == NULL || strlcpy(field, string, TEXT_OPTION_SIZE) >= TEXT_OPTION_SIZE)
+			refuse_value(spec, value);
+	}
+	else
+	{
+		double number = number_of(spec, value);
+
+		if (isnan(number))
+			refuse_value(spec, value);
+		*(double *) field = number;
+	}
+}
+
+void
+options_read_specs(Jsonb *json, const OptionSpec *specs, void *target)
+{
+	for (const OptionSpec *spec = specs; spec->name != NULL; spec++)
+	{
+		JsonbValue *value = find_value(json, spec->name);
+
+		if (value != NULL)
+			read_option(spec, value, (char *) target + spec->offset);
+	}
+}
+
+static void
+refuse_foreign_option(const OptionSpec *spec, AlgorithmId algorithm)
+{
+	StringInfoData takers;
+
+	initStringInfo(&takers);
+	for (int other = 0; other < N_ALGORITHMS; other++)
+		if (spec->algorithms & (1U << other))
+			appendStringInfo(&takers, "%s%s", takers.len > 0 ? ", " : "", algorithms[other].name);
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("option \"%s\" does not apply to the algorithm \"%s\"", spec->name,
+				   algorithms[algorithm].name),
+			errhint("Leave it out, or choose one of: %s.", takers.data));
+}
+
+void
+options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const char *const *reserved,
+				   Options *options)
+{
+	List *known = append_words(NIL, reserved);
+	const char *other;
+
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
+		if (algorithm == ANY_ALGORITHM || (spec->algorithms & (1U << algorithm)))
+			known = lappend(known, unconstify(char *, spec->name));
+
+	other = find_other_key(json, known);
+	if (other != NULL)
+	{
+		for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
+			if (strcmp(spec->name, other) == 0)
+				refuse_foreign_option(spec, algorithm);
+		refuse_key(other, known);
+	}
+	options_init(options);
+	options_read_specs(json, option_specs, options);
+}
+
+void
+options_check_keys(Jsonb *json, const char *const *known)
+{
+	List *words = append_words(NIL, known);
+	const char *other = find_other_key(json, words);
+
+	if (other != NULL)
+		refuse_key(other, words);
+}
+
+char *
+options_get_string(Jsonb *json, const char *key)
+{
+	JsonbValue *value = find_value(json, key);
+
+	if (value != NULL && value->type != jbvString)
+		refuse_value(&(OptionSpec){.name = key, .type = OPTION_TEXT}, value);
+	return value != NULL ? string_of(value) : NULL;
+}
+
+AlgorithmId
+algorithm_from_name(const char *name)
+{
+	AlgorithmId algorithm = algorithm_find(name);
+	List *names = NIL;
+
+	if (algorithm != N_ALGORITHMS)
+		return algorithm;
+	for (int i = 0; i < N_ALGORITHMS; i++)
+		names = lappend(names, unconstify(char *, algorithms[i].name));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unknown algorithm \"%s\"", name), hint_at_word(name, names));
+}
+
+Jsonb *
+jsonb_from_core(const char *json, size_t length)
+{
+	char *copy = pnstrdup(json, length);
+
+	pg_verifymbstr(copy, (int) strlen(copy), false);
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(copy)));
+}

@@ -1,0 +1,287 @@
+/*
+ * train.c
+ *		recsys.train and recsys.retrain.
+ *
+ * Both read through the model's views, fit, and publish by inserting rows, so
+ * readers are never blocked and an abort leaves no trace.  Everything that can
+ * be refused without reading the data is refused first.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "core/eval/validation.h"
+#include "core/model/format.h"
+#include "pg/api/arguments.h"
+#include "pg/api/backend.h"
+#include "pg/api/json_options.h"
+#include "pg/source/reader.h"
+#include "pg/store/advice.h"
+#include "pg/store/views.h"
+
+/* Data has collapsed when a count falls below this share of the served version's. */
+#define COLLAPSE_SHARE 0.5
+
+typedef struct Run
+{
+	TimestampTz began;
+	Managed *managed;
+	Views views;
+	AlgorithmId algorithm;
+	Jsonb *given; /* the options as the user gave them, or NULL */
+	Options options;
+
+	MemoryContext context; /* the job's lifetime */
+	Job *job;
+	Dataset dataset;
+	RowCounts rows;
+	Model model;
+	Validation validation;
+} Run;
+
+PG_FUNCTION_INFO_V1(recsys_train);
+PG_FUNCTION_INFO_V1(recsys_retrain);
+
+static bool
+stores_history(const Run *run)
+{
+	return run->options.history == HISTORY_STORED || algorithms[run->algorithm].needs_history;
+}
+
+static void
+begin_job(Run *run, const char *activity)
+{
+	const Views *views = &run->views;
+
+	run->context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys training", ALLOCSET_SMALL_SIZES);
+	run->job = backend_job(run->context);
+	algorithm_check(run->job, run->algorithm, views->columns.feedback,
+					OidIsValid(views->items.view));
+	backend_check(run->job);
+	views_check_row_security(run->managed, views,
+							 stores_history(run) && facts_text(run->given, "history") == NULL);
+	backend_report_begin(run->job, activity);
+}
+
+/* The trainer stored the source's rows, which are only a part of this history. */
+static void
+store_own_history(Run *run)
+{
+	Source *source = source_of_relation("history", run->views.history.view);
+	Columns columns = columns_find(source, FEEDBACK_BY_NAME);
+	DatasetBuilder *builder;
+	Dataset history;
+
+	columns_require_kinds(source, &columns, run->model.user_kind, run->model.items.kind);
+	builder = reader_begin(run->job, &columns, &run->model.items);
+	reader_read(run->job, builder, columns_select(source, &columns), &columns, BAD_ROWS_FAIL);
+	dataset_finish(builder, &history, NULL);
+	backend_check(run->job);
+	run->model.users = history.users;
+	run->model.history = history.log;
+}
+
+static void
+fit(Run *run)
+{
+	const Views *views = &run->views;
+	Source *items =
+		OidIsValid(views->items.view) ? source_of_relation("items", views->items.view) : NULL;
+
+	run->rows = reader_load(run->job, source_of_relation("source", views->source.view),
+							&views->columns, items, &run->options, &run->dataset);
+	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->model,
+				&run->validation);
+	backend_check(run->job);
+	if (stores_history(run) && views->history.text != NULL)
+		store_own_history(run);
+}
+
+static int64
+items_with_users(const Model *model)
+{
+	int64 count = 0;
+
+	for (uint32 item = 0; item < model->items.count; item++)
+		count += model->item_users[item] > 0;
+	return count;
+}
+
+static void
+refuse_if_collapsed(const Run *run, const Jsonb *facts)
+{
+	const Model *model = &run->model;
+	long long pairs = facts_count(facts, "interactions");
+	long long users = facts_count(facts, "users");
+	long long items = facts_count(facts, "items_with_users");
+	long long items_now = items_with_users(model);
+
+	if (model->n_pairs < COLLAPSE_SHARE * pairs || model->n_users < COLLAPSE_SHARE * users ||
+		items_now < COLLAPSE_SHARE * items)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the data of model \"%s\" has collapsed", run->managed->schema),
+				errdetail("It has %lld interactions between %u users and %lld items, where "
+						  "version %s had %lld between %lld and %lld.",
+						  (long long) model->n_pairs, model->n_users, items_now,
+						  facts_text(facts, "version"), pairs, users, items),
+				errhint("Check the source. To publish all the same, give force => true."));
+}
+
+static void
+refuse_if_gone_bad(const Run *run, const Jsonb *facts)
+{
+	const char *used_to_win = facts_text(facts_object(facts, "metrics"), "beats_popularity");
+	const char *summary;
+
+	if (used_to_win == NULL || strcmp(used_to_win, "true") != 0 ||
+		!validation_loses(&run->validation))
+		return;
+	summary = validation_summary(run->job, &run->validation);
+	backend_check(run->job);
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("model \"%s\" now loses to popularity, which version %s beat",
+				   run->managed->schema, facts_text(facts, "version")),
+			errdetail("The new validation says: %s", summary),
+			errhint("Check the source, or choose new settings with retune => true. To publish all "
+					"the same, give force => true."));
+}
+
+static void
+report_validation(const Run *run)
+{
+	const char *summary = validation_summary(run->job, &run->validation);
+
+	if (summary != NULL)
+		ereport(NOTICE, errmsg("%s", summary));
+}
+
+/* The JSON that recsys_versions shows, and that retrain starts from. */
+static char *
+describe_version(const Run *run, size_t size)
+{
+	const Model *model = &run->model;
+	const char *settings = options_to_json(run->job, &run->options);
+	const char *metrics = validation_to_json(run->job, &run->validation);
+
+	backend_check(run->job);
+	return psprintf("{\"algorithm\": \"%s\", \"feedback\": \"%s\", \"users\": %u, \"items\": %u, "
+					"\"items_with_users\": %lld, \"interactions\": %lld, \"skipped\": %lld, "
+					"\"duration\": \"%ld ms\", \"size\": %zu, \"options\": %s, \"settings\": %s, "
+					"\"metrics\": %s}",
+					algorithms[run->algorithm].name, feedback_name(model->feedback), model->n_users,
+					model->items.count, (long long) items_with_users(model),
+					(long long) model->n_pairs, (long long) run->rows.skipped,
+					TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
+					run->given != NULL ? JsonbToCString(NULL, &run->given->root, 0) : "{}",
+					settings, metrics != NULL ? metrics : "null");
+}
+
+/* Ends the job, and returns the row of type recsys.training. */
+static Datum
+publish(Run *run)
+{
+	size_t size = 0;
+	const char *bytes;
+	int64 version;
+	Datum result;
+
+	job_progress(run->job, "encoding", 0, 0);
+	bytes = model_encode(run->job, &run->model, LAYOUT_STORED, &size);
+	backend_check(run->job);
+	version = managed_write(run->managed, run->job, bytes, size);
+	result = MANAGED_QUERY(run->managed, "SELECT recsys._publish($1, $2::bigint, $3::jsonb)",
+						   psprintf("%lld", (long long) version), describe_version(run, size));
+	backend_report_end(run->job);
+	report_validation(run);
+	MemoryContextDelete(run->context);
+
+	/* A composite value needs its full header back, which a tuple may have shortened. */
+	return PointerGetDatum(PG_DETOAST_DATUM(result));
+}
+
+static Jsonb *
+facts_to_replace(const Managed *managed, bool replace)
+{
+	if (!OidIsValid(managed->table))
+		return NULL;
+	if (!replace)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("model \"%s\" already exists", managed->schema),
+				errhint("Refresh it with recsys.retrain(%s), redefine it with replace => true, or "
+						"name another model.",
+						quote_literal_cstr(managed->schema)));
+	return managed_facts(managed);
+}
+
+/* train(source, model, algorithm, items, history, options, replace) */
+Datum
+recsys_train(PG_FUNCTION_ARGS)
+{
+	Run run = {.began = GetCurrentTimestamp(), .algorithm = ALGORITHM_AUTO};
+	Views *views = &run.views;
+	Jsonb *facts;
+	Datum result;
+
+	if (!PG_ARGISNULL(2))
+		run.algorithm = algorithm_from_name(text_to_cstring(PG_GETARG_TEXT_PP(2)));
+	run.given = PG_ARGISNULL(5) ? NULL : PG_GETARG_JSONB_P(5);
+	options_from_jsonb(run.given, run.algorithm, NULL, &run.options);
+
+	run.managed = managed_begin("train", OPTIONAL_TEXT(1), true);
+	facts = facts_to_replace(run.managed, OPTIONAL_FLAG(6));
+	views->source = input_from(run.managed, OPTIONAL_TEXT(0), NULL, "source");
+	views->items = input_from(run.managed, OPTIONAL_TEXT(3), NULL, "items");
+	views->history = input_from(run.managed, OPTIONAL_TEXT(4), NULL, "history");
+	views_stage(run.managed, views, facts, feedback_of_option(run.options.feedback));
+
+	/* A new model has no readers to block, and a name that is taken should fail early. */
+	if (facts == NULL)
+		views_install(run.managed, views);
+	begin_job(&run, "train");
+	fit(&run);
+	result = publish(&run);
+	if (facts != NULL)
+		views_install(run.managed, views);
+
+	if (!stores_history(&run))
+		advise_on_history(views->history.view);
+	managed_end(run.managed);
+	return result;
+}
+
+/* retrain(model, retune, force) */
+Datum
+recsys_retrain(PG_FUNCTION_ARGS)
+{
+	Run run = {.began = GetCurrentTimestamp()};
+	bool force = OPTIONAL_FLAG(2);
+	const char *algorithm;
+	Jsonb *facts;
+	Datum result;
+
+	run.managed = managed_begin("retrain", OPTIONAL_TEXT(0), false);
+	facts = managed_facts(run.managed);
+	views_open(run.managed, &run.views, facts);
+	MANAGED_QUERY(run.managed, "SELECT recsys._check_retrain($1, $2::boolean)",
+				  force ? "true" : "false");
+
+	algorithm = facts_text(facts, "algorithm");
+	run.algorithm = algorithm_from_name(algorithm != NULL ? algorithm : "");
+	run.given = facts_object(facts, "options");
+	options_from_jsonb(OPTIONAL_FLAG(1) ? run.given : facts_object(facts, "settings"),
+					   ANY_ALGORITHM, NULL, &run.options);
+
+	begin_job(&run, "retrain");
+	fit(&run);
+	if (!force)
+	{
+		refuse_if_collapsed(&run, facts);
+		refuse_if_gone_bad(&run, facts);
+	}
+	result = publish(&run);
+	managed_end(run.managed);
+	return result;
+}

@@ -1,0 +1,146 @@
+/*
+ * reader.c
+ *		Reads a source's rows into a dataset.
+ *
+ * This is the one phase of training that threads cannot share.  Each row goes
+ * from the executor's slot straight into the builder, without being stored or
+ * formed into a tuple, and the common types convert without a call.
+ */
+#include "postgres.h"
+
+#include "pg/api/backend.h"
+#include "pg/source/catalogue.h"
+#include "pg/source/reader.h"
+
+/* A power of two, so that counting towards it costs next to nothing. */
+#define ROWS_BETWEEN_POLLS (1 << 16)
+
+typedef struct Reader
+{
+	Job *job;
+	DatasetBuilder *builder;
+	Columns columns;
+	BadRows bad_rows;
+	RowCounts counts;
+} Reader;
+
+static pg_attribute_always_inline bool
+decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows bad_rows,
+	   Interaction *row)
+{
+	bool has_value = OidIsValid(columns->value_type);
+	int time_column = 2 + has_value;
+	double value = 1;
+
+	if (nulls[0] || nulls[1] || (has_value && nulls[2]))
+		return false;
+	if (unlikely(!id_from_datum(columns->user, values[0], &row->user) ||
+				 !id_from_datum(columns->item, values[1], &row->item)))
+	{
+		if (bad_rows == BAD_ROWS_FAIL)
+			id_raise_too_long();
+		return false;
+	}
+	if (has_value)
+		value = value_from_datum(columns->value_type, values[2]);
+	if (unlikely(!value_is_usable(value)))
+	{
+		if (bad_rows == BAD_ROWS_FAIL)
+			value_raise_unusable(value, columns->user.kind, &row->user, columns->item.kind,
+								 &row->item);
+		return false;
+	}
+	row->value = (float) value;
+	row->time = OidIsValid(columns->time_type) && !nulls[time_column] ?
+					time_from_datum(columns->time_type, values[time_column]) :
+					TIME_UNKNOWN;
+	return true;
+}
+
+bool
+reader_decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows bad_rows,
+			  Interaction *row)
+{
+	return decode(columns, values, nulls, bad_rows, row);
+}
+
+static void
+read_row(void *argument, TupleTableSlot *slot)
+{
+	Reader *reader = argument;
+	Interaction row;
+
+	if (!decode(&reader->columns, slot->tts_values, slot->tts_isnull, reader->bad_rows, &row))
+		reader->counts.skipped++;
+	else if (!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time))
+		backend_raise(reader->job);
+
+	/* The executor serves interrupts itself; this keeps the progress report alive. */
+	if (unlikely(++reader->counts.read % ROWS_BETWEEN_POLLS == 0))
+		job_progress(reader->job, "reading", 0, 0);
+}
+
+DatasetBuilder *
+reader_begin(Job *job, const Columns *columns, const Ids *known_items)
+{
+	DatasetShape shape = {
+		.feedback = columns->feedback,
+		.user_kind = columns->user.kind,
+		.item_kind = columns->item.kind,
+		.has_values = OidIsValid(columns->value_type),
+		.has_times = OidIsValid(columns->time_type),
+		.known_items = known_items,
+	};
+	DatasetBuilder *builder = dataset_begin(job, &shape);
+
+	backend_check(job);
+	return builder;
+}
+
+RowCounts
+reader_read(Job *job, DatasetBuilder *builder, const char *query, const Columns *columns,
+			BadRows bad_rows)
+{
+	Reader reader = {job, builder, *columns, bad_rows, {0, 0}};
+
+	job_progress(job, "reading", 0, 0);
+	source_scan(query, read_row, &reader);
+	return reader.counts;
+}
+
+static void
+refuse_empty(const Source *source, RowCounts counts)
+{
+	ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
+			errmsg("%s has no interactions to learn from", source->argument),
+			counts.read == 0 ?
+				errdetail("It has no rows.") :
+				errdetail("Of its %lld rows, %lld have a NULL id or NULL feedback, and %lld belong "
+						  "to pairs whose weights sum to 0 or less.",
+						  (long long) counts.read, (long long) counts.skipped,
+						  (long long) (counts.read - counts.skipped)));
+}
+
+RowCounts
+reader_load(Job *job, const Source *source, const Columns *columns, const Source *items,
+			Options *options, Dataset *dataset)
+{
+	DatasetBuilder *builder = reader_begin(job, columns, NULL);
+	CatalogueReader *catalogue = NULL;
+	uint32_t *item_indexes = NULL;
+	RowCounts counts;
+
+	counts = reader_read(job, builder, columns_select(source, columns), columns, BAD_ROWS_FAIL);
+	if (items != NULL)
+	{
+		job_progress(job, "reading the catalogue", 0, 0);
+		catalogue = catalogue_read(job, builder, items, columns->item.kind, options);
+	}
+	dataset_finish(builder, dataset, items != NULL ? &item_indexes : NULL);
+	backend_check(job);
+	if (dataset->users.count == 0)
+		refuse_empty(source, counts);
+	if (items != NULL)
+		catalogue_attach(catalogue, item_indexes, dataset);
+	return counts;
+}

@@ -1,0 +1,375 @@
+/*
+ * source.c
+ *		What a user names as input: a table, a view or one query.
+ *
+ * The text ends up inside other statements, CREATE VIEW among them.  That is
+ * safe because the server's own parser has first found it to be a name, which
+ * is then quoted afresh, or exactly one SELECT.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/varlena.h"
+
+#include "pg/api/settings.h"
+#include "pg/source/source.h"
+
+typedef struct RowReceiver
+{
+	DestReceiver receiver;
+	RowVisitor visitor;
+	void *argument;
+	MemoryContext row_context;
+} RowReceiver;
+
+/* Points an error into the source's text, rather than into the statement that passed it. */
+static void
+locate_error(void *argument)
+{
+	const Source *source = argument;
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(source->query);
+	}
+	errcontext("argument \"%s\"", source->argument);
+}
+
+static void
+refuse_statement(const Source *source, const char *reason)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s must be a table, a view or one SELECT query", source->argument),
+			errdetail_internal("%s", reason));
+}
+
+/* Checks and analyses source->query, and trims it of its semicolon. */
+static Source *
+analyse(Source *source)
+{
+	ErrorContextCallback context = {error_context_stack, locate_error, source};
+	List *statements;
+	RawStmt *statement;
+
+	error_context_stack = &context;
+	statements = raw_parser(source->query, RAW_PARSE_DEFAULT);
+	if (list_length(statements) != 1)
+		refuse_statement(source, statements == NIL ? "It is empty." : "It has several statements.");
+	statement = linitial_node(RawStmt, statements);
+	if (!IsA(statement->stmt, SelectStmt))
+		refuse_statement(source, "It is another kind of statement.");
+	source->tree = parse_analyze_fixedparams(statement, source->query, NULL, 0, NULL);
+	if (source->tree->commandType != CMD_SELECT || source->tree->hasModifyingCTE ||
+		source->tree->hasForUpdate)
+		refuse_statement(source, "It changes or locks rows.");
+	error_context_stack = context.previous;
+
+	source->query += statement->stmt_location;
+	if (statement->stmt_len > 0)
+		source->query[statement->stmt_len] = '\0';
+	source->columns = ExecCleanTypeFromTL(source->tree->targetList);
+	return source;
+}
+
+static Source *
+source_of_name(const char *argument, char *quoted_name)
+{
+	Source *source = palloc0(sizeof(Source));
+
+	source->argument = argument;
+	source->name = quoted_name;
+	source->query = psprintf("SELECT * FROM %s", quoted_name);
+	return analyse(source);
+}
+
+Source *
+source_of_relation(const char *argument, Oid relation)
+{
+	const char *name = get_rel_name(relation);
+
+	if (name == NULL)
+		elog(ERROR, "cache lookup failed for relation %u", relation);
+	return source_of_name(argument, quote_qualified_identifier(
+										get_namespace_name(get_rel_namespace(relation)), name));
+}
+
+/* Fails if the text spells a relation's name that SQL would read as something else. */
+static void
+check_quoting(const char *argument, const char *string, const List *names)
+{
+	if (list_length(names) > 1 || (names != NIL && OidIsValid(RelnameGetRelid(linitial(names)))))
+		return;
+	if (strlen(string) < NAMEDATALEN && OidIsValid(RelnameGetRelid(string)))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("%s names a relation that needs double quotes", argument),
+				errhint("Write %s.", quote_literal_cstr(quote_identifier(string))));
+}
+
+Source *
+source_parse(const char *argument, const char *name_or_query)
+{
+	List *names;
+	StringInfoData quoted;
+	Source *source;
+	ListCell *cell;
+
+	if (!SplitIdentifierString(pstrdup(name_or_query), '.', &names))
+		names = NIL;
+	check_quoting(argument, name_or_query, names);
+	if (names == NIL)
+	{
+		source = palloc0(sizeof(Source));
+		source->argument = argument;
+		source->query = pstrdup(name_or_query);
+		return analyse(source);
+	}
+	initStringInfo(&quoted);
+	foreach(cell, names)
+		appendStringInfo(&quoted, "%s%s", quoted.len > 0 ? "." : "",
+						 quote_identifier(lfirst(cell)));
+	return source_of_name(argument, quoted.data);
+}
+
+static char *
+join_names(const List *names)
+{
+	StringInfoData joined;
+	ListCell *cell;
+
+	initStringInfo(&joined);
+	foreach(cell, names)
+		appendStringInfo(&joined, "%s%s", joined.len > 0 ? ", " : "",
+						 quote_identifier(lfirst(cell)));
+	return joined.data;
+}
+
+/* The line break ends a comment that the query may end with. */
+char *
+source_select(const Source *source, const List *names)
+{
+	if (source->name != NULL)
+		return psprintf("SELECT %s FROM %s", join_names(names), source->name);
+	return psprintf("SELECT %s FROM (%s\n) AS source", join_names(names), source->query);
+}
+
+char *
+source_column_name(const Source *source, int column)
+{
+	return NameStr(TupleDescAttr(source->columns, column)->attname);
+}
+
+int
+source_find_column(const Source *source, const char *name)
+{
+	int found = -1;
+
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		if (strcmp(source_column_name(source, column), name) != 0)
+			continue;
+		if (found >= 0)
+			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+					errmsg("%s has more than one column \"%s\"", source->argument, name),
+					errhint("List the columns that you mean, in place of *."));
+		found = column;
+	}
+	return found;
+}
+
+/* How much a column's name looks like that of the wanted one; 0 if it has another use. */
+static int
+resemblance(const char *name, const char *wanted)
+{
+	static const char *const taken[] = {"user_id", "item_id", "rating",		"liked",
+										"weight",  "features", "occurred_at", "available"};
+	static const char *const users[] = {"user", "customer", "member", "account", "visitor"};
+	size_t length = strlen(name);
+	bool is_key = length > 2 && pg_strcasecmp(name + length - 2, "id") == 0;
+	bool is_user = false;
+
+	for (size_t i = 0; i < lengthof(taken); i++)
+		if (strcmp(name, taken[i]) == 0)
+			return 0;
+	if (pg_strncasecmp(name, wanted, strlen("item")) == 0)
+		return 6 + is_key;
+	for (size_t i = 0; i < lengthof(users); i++)
+		is_user |= pg_strncasecmp(name, users[i], strlen(users[i])) == 0;
+	if (is_user)
+		return strcmp(wanted, "user_id") == 0 ? 4 + is_key : 1;
+	return is_key ? 3 : 1 + (pg_strcasecmp(name, "id") != 0);
+}
+
+/* Gives the alias to the column without one that looks most like it. */
+static void
+suggest_alias(const Source *source, const char *alias, const char **aliases)
+{
+	int best = -1;
+	int most = 0;
+
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		const char *name = source_column_name(source, column);
+		int score = aliases[column] == NULL ? resemblance(name, alias) : 0;
+
+		/* A catalogue's own key is its item. */
+		if (strcmp(source->argument, "items") == 0 && pg_strcasecmp(name, "id") == 0)
+			score = 5;
+		if (score > most)
+		{
+			best = column;
+			most = score;
+		}
+	}
+	if (best >= 0)
+		aliases[best] = alias;
+}
+
+/* Part of an ereport: the query to write, with a guess at the missing ids. */
+static int
+hint_at_alias(const Source *source, const char *name)
+{
+	const char **aliases = palloc0(sizeof(char *) * source->columns->natts);
+	StringInfoData list;
+	bool guessed = false;
+
+	suggest_alias(source, name, aliases);
+	if (strcmp(name, "user_id") == 0 && source_find_column(source, "item_id") < 0)
+		suggest_alias(source, "item_id", aliases);
+
+	initStringInfo(&list);
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		if (aliases[column] == NULL && source->name == NULL)
+			continue;
+		appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "",
+						 quote_identifier(source_column_name(source, column)));
+		if (aliases[column] != NULL)
+			appendStringInfo(&list, " AS %s", aliases[column]);
+		guessed |= aliases[column] != NULL;
+	}
+	if (!guessed)
+		return errhint("Give a query that selects a column AS %s.", name);
+	if (source->name == NULL)
+		return errhint("Name it in the query: %s", list.data);
+	return errhint("Name it in a query: SELECT %s FROM %s", list.data, source->name);
+}
+
+static List *
+columns_except(const Source *source, const List *left_out)
+{
+	List *names = NIL;
+
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		char *name = source_column_name(source, column);
+		bool listed = false;
+		ListCell *cell;
+
+		foreach(cell, left_out)
+			listed |= strcmp(lfirst(cell), name) == 0;
+		if (!listed)
+			names = lappend(names, name);
+	}
+	return names;
+}
+
+int
+source_require_column(const Source *source, const char *name)
+{
+	int column = source_find_column(source, name);
+
+	if (column < 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("%s has no column \"%s\"", source->argument, name),
+				source->columns->natts > 0 ?
+					errdetail("Its columns are %s.", join_names(columns_except(source, NIL))) :
+					0,
+				hint_at_alias(source, name));
+	return column;
+}
+
+void
+source_report_unused(const Source *source, const List *used)
+{
+	List *unused = columns_except(source, used);
+
+	if (unused != NIL)
+		ereport(NOTICE, errmsg_plural("%s has a column that is not used: %s",
+									  "%s has columns that are not used: %s", list_length(unused),
+									  source->argument, join_names(unused)));
+}
+
+static bool
+receive_row(TupleTableSlot *slot, DestReceiver *receiver)
+{
+	RowReceiver *self = (RowReceiver *) receiver;
+	MemoryContext outer;
+
+	slot_getallattrs(slot);
+	outer = MemoryContextSwitchTo(self->row_context);
+	self->visitor(self->argument, slot);
+	MemoryContextSwitchTo(outer);
+	if (!self->row_context->isReset)
+		MemoryContextReset(self->row_context);
+	return true;
+}
+
+static void
+start_receiving(DestReceiver *receiver, int operation, TupleDesc columns)
+{
+}
+
+static void
+stop_receiving(DestReceiver *receiver)
+{
+}
+
+/* Runs the plan, or without one the query. */
+static void
+scan(const char *query, SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor,
+	 void *argument)
+{
+	RowReceiver self = {
+		.receiver = {receive_row, start_receiving, stop_receiving, stop_receiving, DestTuplestore},
+		.visitor = visitor,
+		.argument = argument,
+	};
+	SPIExecuteOptions options = {.params = parameters, .read_only = true, .dest = &self.receiver};
+	int result;
+
+	SPI_connect();
+	self.row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES);
+	result = plan != NULL ? SPI_execute_plan_extended(plan, &options) :
+							SPI_execute_extended(query, &options);
+	if (result < 0)
+		elog(ERROR, "could not read rows: %s", SPI_result_code_string(result));
+	SPI_finish();
+}
+
+void
+source_scan(const char *query, RowVisitor visitor, void *argument)
+{
+	int nest_level = NewGUCNestLevel();
+
+	/* A long scan's cost would load LLVM, which cannot be cancelled and has little to compile. */
+	set_locally("jit", "off");
+	scan(query, NULL, NULL, visitor, argument);
+	AtEOXact_GUC(true, nest_level);
+}
+
+void
+source_scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor, void *argument)
+{
+	scan(NULL, plan, parameters, visitor, argument);
+}

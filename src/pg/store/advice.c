@@ -1,0 +1,189 @@
+/*
+ * advice.c
+ *		Tells the owner of a model when reading one user's history is slow.
+ *
+ * The planner knows best how far a condition on user_id can be pushed into a
+ * view.  So the lookup that serving makes is planned, with every way to read a
+ * table but an index scan discouraged, since today's tables may be tiny.  Then
+ * each scan in the plan shows whether the condition reached it, and whether an
+ * index took it.
+ */
+#include "postgres.h"
+
+#include "catalog/partition.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "tcop/tcopprot.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "pg/api/settings.h"
+#include "pg/source/columns.h"
+#include "pg/store/advice.h"
+
+typedef struct Findings
+{
+	const PlannedStmt *plan;
+	bool pushed_down; /* the condition reached some scan */
+	List *statements; /* CREATE INDEX, as String nodes */
+	List *scanned;	  /* the tables that are read whole, as String nodes */
+} Findings;
+
+static Node *
+without_relabel(Node *node)
+{
+	return IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node;
+}
+
+static bool
+is_user_parameter(Node *node)
+{
+	node = without_relabel(node);
+	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN;
+}
+
+/* What one of the conditions compares with the user's id, or NULL. */
+static Node *
+compared_with_user(const List *conditions)
+{
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		OpExpr *condition = lfirst(cell);
+
+		if (!IsA(condition, OpExpr) || list_length(condition->args) != 2)
+			continue;
+		if (is_user_parameter(lsecond(condition->args)))
+			return without_relabel(linitial(condition->args));
+		if (is_user_parameter(linitial(condition->args)))
+			return without_relabel(lsecond(condition->args));
+	}
+	return NULL;
+}
+
+/* An index on a partitioned table covers all its partitions. */
+static String *
+name_to_index(Oid table)
+{
+	if (get_rel_relispartition(table))
+		table = llast_oid(get_partition_ancestors(table));
+	return makeString(quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+												 get_rel_name(table)));
+}
+
+static void
+examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
+{
+	Oid table = rt_fetch(scan->scanrelid, findings->plan->rtable)->relid;
+	Node *key = compared_with_user(list_concat_copy(scan->plan.qual, index_conditions));
+	char *sql;
+
+	if (key == NULL || contain_mutable_functions(key))
+	{
+		if (index_conditions == NIL)
+			findings->scanned = list_append_unique(findings->scanned, name_to_index(table));
+		return;
+	}
+	findings->pushed_down = true;
+	key = copyObjectImpl(key);
+	ChangeVarNodes(key, (int) scan->scanrelid, 1, 0);
+	sql = deparse_expression(key, deparse_context_for(get_rel_name(table), table), false, false);
+	sql = psprintf(IsA(key, Var) ? "CREATE INDEX ON %s (%s);" : "CREATE INDEX ON %s ((%s));",
+				   strVal(name_to_index(table)), sql);
+	findings->statements = list_append_unique(findings->statements, makeString(sql));
+}
+
+/* A B-tree takes a condition on any of its columns, but is read whole unless that is the first. */
+static void
+examine_index_scan(Findings *findings, const IndexScan *scan)
+{
+	Node *key = compared_with_user(scan->indexqual);
+
+	if (key != NULL && IsA(key, Var) && ((Var *) key)->varattno == 1)
+		findings->pushed_down = true;
+	else
+		examine_scan(findings, &scan->scan, scan->indexqualorig);
+}
+
+static void
+examine_plans(Findings *findings, const List *plans)
+{
+	ListCell *cell;
+
+	foreach(cell, plans)
+	{
+		Plan *plan = lfirst(cell);
+
+		if (plan == NULL)
+			continue;
+		if (IsA(plan, SeqScan))
+			examine_scan(findings, (Scan *) plan, NIL);
+		else if (IsA(plan, IndexScan))
+			examine_index_scan(findings, (IndexScan *) plan);
+		else if (IsA(plan, Append))
+			examine_plans(findings, ((Append *) plan)->appendplans);
+		else if (IsA(plan, MergeAppend))
+			examine_plans(findings, ((MergeAppend *) plan)->mergeplans);
+		else if (IsA(plan, SubqueryScan))
+			examine_plans(findings, list_make1(((SubqueryScan *) plan)->subplan));
+		examine_plans(findings, list_make2(plan->lefttree, plan->righttree));
+	}
+}
+
+static PlannedStmt *
+plan_lookup(Oid history_view)
+{
+	static const char *const discouraged[] = {
+		"enable_seqscan",  "enable_bitmapscan", "enable_indexonlyscan",
+		"enable_hashjoin", "enable_mergejoin",
+	};
+	Source *history = source_of_relation("history", history_view);
+	IdType user = columns_find(history, FEEDBACK_BY_NAME).user;
+	char *sql = psprintf("%s WHERE user_id %s $1", history->query, id_type_operator(user));
+	int nest_level = NewGUCNestLevel();
+	List *queries;
+	PlannedStmt *plan;
+
+	for (size_t i = 0; i < lengthof(discouraged); i++)
+		set_locally(discouraged[i], "off");
+	queries =
+		pg_analyze_and_rewrite_fixedparams(linitial(pg_parse_query(sql)), sql, &user.type, 1, NULL);
+	plan = pg_plan_query(linitial(queries), sql, 0, NULL);
+	AtEOXact_GUC(true, nest_level);
+	return plan;
+}
+
+static char *
+join_strings(const List *strings, const char *separator)
+{
+	StringInfoData joined;
+	ListCell *cell;
+
+	initStringInfo(&joined);
+	foreach(cell, strings)
+		appendStringInfo(&joined, "%s%s", joined.len > 0 ? separator : "", strVal(lfirst(cell)));
+	return joined.data;
+}
+
+void
+advise_on_history(Oid history_view)
+{
+	Findings findings = {.plan = plan_lookup(history_view)};
+
+	examine_plans(&findings, lcons(findings.plan->planTree, list_copy(findings.plan->subplans)));
+	if (findings.statements != NIL)
+		ereport(NOTICE, errmsg("serving needs an index to find a user's history: %s",
+							   join_strings(findings.statements, " ")));
+	if (findings.scanned != NIL)
+		ereport(NOTICE,
+				errmsg("serving will read all of %s to find a user's history",
+					   join_strings(findings.scanned, ", ")),
+				findings.pushed_down ?
+					errhint("Index the columns on which the query joins.") :
+					errhint("No index can help this query. Give history => one that can be "
+							"filtered by user_id, or the option {\"history\": \"stored\"}."));
+}

@@ -1,0 +1,229 @@
+/*
+ * managed.c
+ *		Changes a managed model, one transaction at a time and as its owner.
+ *
+ * Writers queue on a lock that readers never take.  It is on the model's name,
+ * so it also orders two first trainings, when there is no table to lock.
+ *
+ * Whoever calls, the work is done as REFRESH MATERIALIZED VIEW does it: with
+ * the owner's rights, as a restricted operation, under a fixed search_path.  A
+ * superuser's cron job thus lends nothing to the functions in a user's source.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "common/hashfn.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "pg/api/backend.h"
+#include "pg/api/settings.h"
+#include "pg/store/managed.h"
+
+/* pg_advisory_lock uses 1 and 2 in this field of a lock's tag. */
+#define LOCK_SPACE 0x7273
+
+/* Small enough for any dump or replication message, and to cancel between. */
+#define CHUNK_SIZE ((size_t) 4 * 1024 * 1024)
+
+#define MAX_ARGUMENTS 8
+
+static void
+lock_model(const char *schema)
+{
+	uint64 hash = hash_bytes_extended((const unsigned char *) schema, (int) strlen(schema), 0);
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, (uint32) (hash >> 32), (uint32) hash, LOCK_SPACE);
+	LockAcquire(&tag, ExclusiveLock, false, false);
+	AcceptInvalidationMessages();
+}
+
+/* Spelt out, because "$user" changes its meaning with the user. */
+static char *
+resolved_search_path(void)
+{
+	StringInfoData path;
+	ListCell *cell;
+
+	initStringInfo(&path);
+	foreach(cell, fetch_search_path(false))
+	{
+		Oid schema = lfirst_oid(cell);
+
+		appendStringInfo(&path, "%s%s", path.len > 0 ? ", " : "",
+						 quote_identifier(get_namespace_name_or_temp(schema)));
+	}
+	return path.data;
+}
+
+static Oid
+require_owner(const Managed *model)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(model->table));
+	Oid owner;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", model->table);
+	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+	ReleaseSysCache(tuple);
+	if (!has_privs_of_role(GetUserId(), owner))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of model \"%s\"", model->schema),
+				errdetail("It belongs to %s.", GetUserNameFromId(owner, false)));
+	return owner;
+}
+
+Managed *
+managed_begin(const char *command, const text *name, bool missing_ok)
+{
+	Managed *model = palloc0(sizeof(Managed));
+
+	PreventCommandIfReadOnly(psprintf("recsys.%s()", command));
+	model->schema = store_schema_name(name);
+	model->caller_path = resolved_search_path();
+	lock_model(model->schema);
+	model->table = store_find(model->schema, missing_ok);
+
+	GetUserIdAndSecContext(&model->caller, &model->security_context);
+	SetUserIdAndSecContext(OidIsValid(model->table) ? require_owner(model) : model->caller,
+						   model->security_context | SECURITY_RESTRICTED_OPERATION);
+	model->nest_level = NewGUCNestLevel();
+	set_locally("search_path", PINNED_SEARCH_PATH);
+
+	/* The statement's own snapshot may be from before the wait. */
+	CommandCounterIncrement();
+	PushActiveSnapshot(GetTransactionSnapshot());
+	if (OidIsValid(model->table))
+		managed_query(model, "SELECT recsys._head($1)", 0, NULL);
+	return model;
+}
+
+void
+managed_end(Managed *model)
+{
+	PopActiveSnapshot();
+	AtEOXact_GUC(false, model->nest_level);
+	SetUserIdAndSecContext(model->caller, model->security_context);
+}
+
+static Datum
+query_value(const char *query, int count, Oid *types, Datum *values, const char *nulls)
+{
+	Datum value = 0;
+	bool is_null = true;
+
+	SPI_connect();
+	if (SPI_execute_with_args(query, count, types, values, nulls, false, 0) < 0)
+		elog(ERROR, "could not run query: %s", query);
+	if (SPI_tuptable != NULL && SPI_processed > 0)
+		value = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null);
+	if (!is_null)
+	{
+		Form_pg_attribute column = TupleDescAttr(SPI_tuptable->tupdesc, 0);
+
+		value = SPI_datumTransfer(value, column->attbyval, column->attlen);
+	}
+	SPI_finish();
+	return is_null ? 0 : value;
+}
+
+Datum
+managed_query(const Managed *model, const char *query, int n_arguments,
+			  const char *const *arguments)
+{
+	Oid types[1 + MAX_ARGUMENTS] = {REGCLASSOID};
+	Datum values[1 + MAX_ARGUMENTS] = {ObjectIdGetDatum(model->table)};
+	char nulls[1 + MAX_ARGUMENTS] = {' '};
+
+	Assert(n_arguments <= MAX_ARGUMENTS);
+	for (int i = 0; i < n_arguments; i++)
+	{
+		types[1 + i] = TEXTOID;
+		values[1 + i] = arguments[i] != NULL ? CStringGetTextDatum(arguments[i]) : 0;
+		nulls[1 + i] = arguments[i] != NULL ? ' ' : 'n';
+	}
+	return query_value(query, 1 + n_arguments, types, values, nulls);
+}
+
+Jsonb *
+managed_facts(const Managed *model)
+{
+	/* This raises the error for a model without a version. */
+	store_current(model->table);
+	return DatumGetJsonbP(managed_query(model, "SELECT recsys._facts($1)", 0, NULL));
+}
+
+static JsonbValue *
+find_fact(const Jsonb *facts, const char *key)
+{
+	JsonbValue *value;
+
+	if (facts == NULL || !JB_ROOT_IS_OBJECT(facts))
+		return NULL;
+	value = getKeyJsonValueFromContainer(unconstify(JsonbContainer *, &facts->root), key,
+										 (int) strlen(key), NULL);
+	return value != NULL && value->type != jbvNull ? value : NULL;
+}
+
+char *
+facts_text(const Jsonb *facts, const char *key)
+{
+	JsonbValue *value = find_fact(facts, key);
+
+	if (value != NULL && value->type == jbvString)
+		return pnstrdup(value->val.string.val, value->val.string.len);
+	return value != NULL ? JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0) : NULL;
+}
+
+Jsonb *
+facts_object(const Jsonb *facts, const char *key)
+{
+	JsonbValue *value = find_fact(facts, key);
+
+	return value != NULL ? JsonbValueToJsonb(value) : NULL;
+}
+
+int64
+facts_count(const Jsonb *facts, const char *key)
+{
+	const char *count = facts_text(facts, key);
+
+	return count != NULL ? pg_strtoint64(count) : 0;
+}
+
+int64
+managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
+{
+	Datum version = managed_query(model, "SELECT recsys._next_version($1)", 0, NULL);
+	char *insert = psprintf("INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
+							quote_qualified_identifier(model->schema, MODEL_TABLE));
+	uint32 n_chunks = (uint32) (ROUND_UP(size, CHUNK_SIZE) / CHUNK_SIZE);
+	bytea *chunk = palloc(VARHDRSZ + Min(size, CHUNK_SIZE));
+
+	for (uint32 part = 1; part <= n_chunks; part++)
+	{
+		size_t start = (part - 1) * CHUNK_SIZE;
+		size_t length = Min(size - start, CHUNK_SIZE);
+		Oid types[] = {INT8OID, INT4OID, BYTEAOID};
+		Datum values[] = {version, Int32GetDatum((int32) part), PointerGetDatum(chunk)};
+
+		job_progress(job, "storing", part, n_chunks);
+		SET_VARSIZE(chunk, VARHDRSZ + length);
+		memcpy(VARDATA(chunk), bytes + start, length);
+		query_value(insert, lengthof(values), types, values, NULL);
+	}
+	pfree(chunk);
+	return DatumGetInt64(version);
+}
