@@ -7,7 +7,16 @@ import als
 import serving
 import sweep
 import training
-from datasets import EVENTS_1M, EVENTS_10M, ITEMS_20K, RATINGS_1M
+from datasets import (
+    EVENTS_1M,
+    EVENTS_10M,
+    ITEMS_1M,
+    ITEMS_20K,
+    ITEMS_200K,
+    RATINGS_1M,
+    REAL_EVENTS,
+    REAL_RATINGS,
+)
 from harness import Bench, Figures, compare
 
 
@@ -24,6 +33,19 @@ def avx2(bench: Bench) -> Figures:
     yield compare(f"`recommend`, {ITEMS_20K.label}", runs, "pgvector HNSW", 1)
 
 
+def prepare(bench: Bench) -> Figures:
+    """Does ahead the slow set-up that other jobs would do when they first need it."""
+    for dataset in (EVENTS_1M, EVENTS_10M, ITEMS_1M, *REAL_EVENTS):
+        bench.database.table(dataset)
+    for dataset in (RATINGS_1M, *REAL_RATINGS):
+        bench.database.table(dataset)
+        training.tuned_libmf(bench, dataset)
+    for dataset in (ITEMS_20K, ITEMS_200K):
+        training.trainer(bench, dataset, "als", als.options(64))()
+        serving.export_vectors(bench, dataset)
+    yield from ()
+
+
 @dataclass
 class Job:
     run: Callable[[Bench], Figures]
@@ -34,6 +56,7 @@ class Job:
 
 
 JOBS = {
+    "prepare": Job(prepare, "Training", by_default=False),
     "als": Job(training.als_64, "Training"),
     "als128": Job(training.als_128, "Training"),
     "similarity": Job(training.similarity, "Training"),
