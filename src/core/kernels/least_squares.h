@@ -53,7 +53,7 @@ typedef struct Sweep
 	const float *precision; /* rank + 1 rows */
 
 	/* A row's pull is its features times the pulls, or 0 without features. */
-	size_t n_features;
+	size_t n_features; /* even */
 	const float *features;
 	const float *pulls; /* n_features rows */
 
