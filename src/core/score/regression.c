@@ -16,7 +16,10 @@
 #include "core/math/cholesky.h"
 #include "core/score/forms.h"
 
-/* Room for a system of rank + 1 unknowns, in one block that starts at sums. */
+/*
+ * Room for a system, in one block that starts at sums.  In the primal form the
+ * offset is the first unknown, so that too few ratings drop factors and not it.
+ */
 typedef struct System
 {
 	size_t size;
@@ -70,24 +73,25 @@ add_learned_prior(const Profile *profile, const System *system)
 							  profile->count);
 	for (size_t i = 0; i < size; i++)
 	{
+		size_t d = i == 0 ? size - 1 : i - 1;
+
 		system->solution[i] +=
-			prior->base[i] + log_count * prior->per_log_count[i] + share * system->pull[i];
-		for (size_t j = i; j < size; j++)
-			system->matrix[i * size + j] += prior->precision[i * width + j];
+			prior->base[d] + log_count * prior->per_log_count[d] + share * system->pull[d];
+		for (size_t j = MAX(i, 1); j < size; j++)
+			system->matrix[i * size + j] += prior->precision[d * width + j - 1];
 	}
+	system->matrix[0] += prior->precision[(size - 1) * width + size - 1];
 }
 
 static void
 add_ridge(const Regression *regression, const System *system)
 {
-	size_t rank = system->size - 1;
-	double *last = &system->matrix[rank * system->size + rank];
-
-	for (size_t i = 0; i < rank; i++)
-		system->matrix[i * system->size + i] += regression->ridge;
+	double *matrix = system->matrix;
 
 	/* Without a pivot the offset is dropped. */
-	*last = regression->offset_ridge == NO_OFFSET ? 0 : *last + regression->offset_ridge;
+	matrix[0] = regression->offset_ridge == NO_OFFSET ? 0 : matrix[0] + regression->offset_ridge;
+	for (size_t i = 1; i < system->size; i++)
+		matrix[i * system->size + i] += regression->ridge;
 }
 
 /* Leaves the factored system in the matrix, and its right-hand side in the solution. */
@@ -110,14 +114,15 @@ factor_primal(const Profile *profile, const System *system)
 	Row ratings = {profile->count, profile->items, profile->values};
 	Equations equations = least_squares_kernels()->sum(&partners, ratings, system->sums);
 
+	system->solution[0] = equations.target;
+	system->matrix[0] = equations.weight;
 	for (size_t i = 0; i < rank; i++)
 	{
-		system->solution[i] = equations.moments[i];
-		for (size_t j = i; j < size; j++)
-			system->matrix[i * size + j] = equations.gramian[j * partners.stride + i];
+		system->solution[i + 1] = equations.moments[i];
+		system->matrix[i + 1] = equations.gramian[rank * partners.stride + i];
+		for (size_t j = i; j < rank; j++)
+			system->matrix[(i + 1) * size + j + 1] = equations.gramian[j * partners.stride + i];
 	}
-	system->solution[rank] = equations.target;
-	system->matrix[rank * size + rank] = equations.weight;
 
 	if (learned->precision != NULL)
 		add_learned_prior(profile, system);
@@ -134,8 +139,8 @@ solve_primal(Profile *profile, const System *system)
 	factor_primal(profile, system);
 	cholesky_solve(system->size, system->matrix, system->solution);
 	for (size_t i = 0; i < rank; i++)
-		profile->vector[i] = (float) system->solution[i];
-	profile->offset = system->solution[rank];
+		profile->vector[i] = (float) system->solution[i + 1];
+	profile->offset = system->solution[0];
 }
 
 /*
@@ -237,17 +242,18 @@ rating_contribution(const Profile *profile, uint32_t k, const double *influence)
 	size_t rank = factors->rank;
 	size_t item = profile->items[k];
 	const float *vector = item_vector(factors, item);
-	double rated = influence[rank];
+	double rated = influence[0];
 	double pulled = 0;
 
 	for (size_t i = 0; i < rank; i++)
-		rated += influence[i] * vector[i];
+		rated += influence[i + 1] * vector[i];
 	rated *= item_target(profile, k);
 	if (learned->precision == NULL)
 		return rated;
 
 	for (size_t i = 0; i <= rank; i++)
-		pulled += influence[i] * learned->item_pulls[item * PADDED(rank + 1) + i];
+		pulled +=
+			influence[i < rank ? i + 1 : 0] * learned->item_pulls[item * PADDED(rank + 1) + i];
 	return learned->weights[item] * rated + pulled / sqrt(profile->count);
 }
 
@@ -268,7 +274,7 @@ regression_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explan
 		return;
 	factor_primal(profile, &system);
 	for (size_t i = 0; i < system.size; i++)
-		system.solution[i] = i < factors->rank ? vector[i] : 0;
+		system.solution[i] = i > 0 ? vector[i - 1] : 0;
 	cholesky_solve(system.size, system.matrix, system.solution);
 
 	for (uint32_t k = 0; k < profile->count; k++)
