@@ -14,18 +14,6 @@
 /* Histories up to this long are sorted on the stack. */
 #define SHORT_HISTORY 1024
 
-static inline float
-value_at(const Events *events, uint32_t k)
-{
-	return events->values != NULL ? events->values[k] : 1;
-}
-
-static inline int64_t
-time_at(const Events *events, uint32_t k)
-{
-	return events->times != NULL ? events->times[k] : TIME_UNKNOWN;
-}
-
 /* Weights add up.  Returns whether anything is left. */
 static bool
 reduce_weights(const Events *events, Pair *pair)
@@ -35,12 +23,12 @@ reduce_weights(const Events *events, Pair *pair)
 
 	for (uint32_t k = pair->first; k < pair->end; k++)
 	{
-		double weight = value_at(events, k);
+		double weight = event_value(events, k);
 
 		sum += weight;
 		magnitude += fabs(weight);
 		if (weight > 0)
-			pair->time = time_at(events, k);
+			pair->time = event_time(events, k);
 	}
 	pair->value = (float) MIN(sum, MAX_VALUE);
 
@@ -55,15 +43,15 @@ reduce_ratings(const Events *events, Pair *pair)
 	uint32_t k = pair->end;
 	double sum = 0;
 
-	pair->time = time_at(events, k - 1);
-	for (; k > pair->first && time_at(events, k - 1) == pair->time; k--)
-		sum += value_at(events, k - 1);
+	pair->time = event_time(events, k - 1);
+	for (; k > pair->first && event_time(events, k - 1) == pair->time; k--)
+		sum += event_value(events, k - 1);
 	pair->value = (float) (sum / (pair->end - k));
 	return true;
 }
 
 bool
-events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
+events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair)
 {
 	while (pair->end < events->count)
 	{
@@ -95,10 +83,10 @@ key_at(const Events *events, uint32_t k, SortKey key)
 	if (key == BY_ITEM)
 		return events->items[k];
 	if (key == BY_VALUE)
-		return float_key(value_at(events, k));
+		return float_key(event_value(events, k));
 	if (key == BY_TIME_LOW)
-		return (uint32_t) time_at(events, k);
-	return WORD_KEY((uint64_t) time_at(events, k)) ^ UINT32_C(0x80000000);
+		return (uint32_t) event_time(events, k);
+	return WORD_KEY((uint64_t) event_time(events, k)) ^ UINT32_C(0x80000000);
 }
 
 /* words holds the order so far, and as much again of scratch. */
@@ -218,7 +206,7 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 		for (uint32_t k = 0; k < events.count; k++)
 			if (keep[k] == extract->wanted)
 				extract_event(extract, position++, events.items[k],
-							  value_at(&events, k), time_at(&events, k));
+							  event_value(&events, k), event_time(&events, k));
 		return position;
 	}
 
@@ -228,7 +216,7 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 		else
 			for (uint32_t k = pair.first; k < pair.end; k++)
 				extract_event(extract, position++, pair.item,
-							  value_at(&events, k), time_at(&events, k));
+							  event_value(&events, k), event_time(&events, k));
 	return position;
 }
 

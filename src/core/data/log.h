@@ -64,14 +64,8 @@ typedef struct Pair
 	uint32_t end;
 } Pair;
 
-/*
- * Reduces sorted events to pairs, skipping those that never happened:
- *
- *		Pair pair = {0};
- *		while (events_next_pair(feedback, &events, &pair)) ...
- */
-extern bool events_next_pair(uint32_t feedback, const Events *events,
-							 Pair *pair);
+/* events_next_pair, for any events. */
+extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair);
 
 /* Sorts in place.  May be called from any thread. */
 extern Status events_sort(Job *job, const Events *events);
@@ -96,6 +90,46 @@ extern void log_free(Job *job, Log *log);
 
 /* The latest time, ignoring any far in the future; 0 without times. */
 extern int64_t log_latest_time(Job *job, const Log *log);
+
+static inline float
+event_value(const Events *events, uint32_t k)
+{
+	return events->values != NULL ? events->values[k] : 1;
+}
+
+static inline int64_t
+event_time(const Events *events, uint32_t k)
+{
+	return events->times != NULL ? events->times[k] : TIME_UNKNOWN;
+}
+
+/*
+ * Reduces sorted events to pairs, skipping those that never happened:
+ *
+ *		Pair pair = {0};
+ *		while (events_next_pair(feedback, &events, &pair)) ...
+ */
+static inline bool
+events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
+{
+	uint32_t k = pair->end;
+
+	if (k >= events->count)
+		return false;
+
+	/* Most pairs are one event.  The copy lets the caller's stay in registers. */
+	if ((k + 1 < events->count && events->items[k + 1] == events->items[k]) ||
+		(feedback == FEEDBACK_EVENTS && event_value(events, k) <= 0))
+	{
+		Pair reduced = {.end = k};
+		bool found = events_reduce_pair(feedback, events, &reduced);
+
+		*pair = reduced;
+		return found;
+	}
+	*pair = (Pair){events->items[k], event_value(events, k), event_time(events, k), k, k + 1};
+	return true;
+}
 
 static inline uint64_t
 log_size(const Log *log)

@@ -36,18 +36,18 @@ profile_allocate(Job *job, const Estimator *estimator, size_t n_events)
 
 /* Own counts are log2(1 + the sum of the strengths of the pair's events, each decayed). */
 static float
-own_counts(const Model *model, const Events *events, const Pair *pair, int64_t anchor)
+own_counts(const Model *model, const Events *events, Pair pair, int64_t anchor)
 {
 	const Weighting *weighting = &model->weighting;
 	float sum = 0;
 
 	if (events->times == NULL || model->feedback != FEEDBACK_EVENTS)
-		return log2f(1 + pair_strength(weighting, model->feedback, pair->value) *
-							 time_decay(pair->time, anchor, weighting->repeat_half_life));
+		return log2f(1 + pair_strength(weighting, model->feedback, pair.value) *
+							 time_decay(pair.time, anchor, weighting->repeat_half_life));
 
-	for (uint32_t k = pair->first; k < pair->end; k++)
+	for (uint32_t k = pair.first; k < pair.end; k++)
 	{
-		float weight = events->values != NULL ? events->values[k] : 1;
+		float weight = event_value(events, k);
 
 		if (weight > 0)
 			sum += pair_strength(weighting, FEEDBACK_EVENTS, weight) *
@@ -76,7 +76,7 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 		profile->strengths[k] =
 			decays ? strength * pair_decay(weighting, pair.time, anchor) : strength;
 		if (profile->repeats != NULL)
-			profile->repeats[k] = own_counts(model, events, &pair, anchor);
+			profile->repeats[k] = own_counts(model, events, pair, anchor);
 		likes |= strength > 0;
 	}
 	return likes;
