@@ -104,8 +104,7 @@ job_expect(Job *job, double bytes)
 	if (job->wanted == 0)
 		job->wanted = (size_t) MIN(bytes, (double) (SIZE_MAX / 2));
 	pthread_mutex_unlock(&state->lock);
-	return job_fail(job, STATUS_OVER_BUDGET, NULL,
-					"%.0f bytes of memory are needed", bytes);
+	return job_fail(job, STATUS_OVER_BUDGET, NULL, "%.0f bytes of memory are needed", bytes);
 }
 
 static void
@@ -123,8 +122,7 @@ system_alloc(size_t size)
 	if (size < LARGE_BLOCK)
 		return aligned_alloc(ALIGNMENT, size);
 
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (memory == MAP_FAILED)
 		return NULL;
 #ifdef MADV_HUGEPAGE
@@ -262,8 +260,7 @@ job_free(Job *job, void *memory)
 	pthread_mutex_lock(&state->lock);
 	if (block->older != NULL)
 		block->older->newer = block->newer;
-	*(block->newer != NULL ? &block->newer->older : &state->newest) =
-		block->older;
+	*(block->newer != NULL ? &block->newer->older : &state->newest) = block->older;
 	pthread_mutex_unlock(&state->lock);
 
 	charge(job, 0, block->size);

@@ -89,8 +89,8 @@ extern void job_destroy(Job *job);
 
 /*
  * Memory is aligned to 64 bytes and readable up to the next such boundary.  A
- * count of 0 is fine.  These may be called from any thread.  job_resize keeps the contents, and the block's
- * place in the sequence; on failure the old block stays with the job.
+ * count of 0 is fine.  These may be called from any thread.  job_resize keeps the contents, and the
+ * block's place in the sequence; on failure the old block stays with the job.
  */
 extern void *job_alloc(Job *job, size_t count, size_t size);
 extern void *job_alloc_zero(Job *job, size_t count, size_t size);
@@ -98,8 +98,7 @@ extern void *job_resize(Job *job, void *block, size_t count, size_t size);
 extern void job_free(Job *job, void *block);
 
 #define NEW(job, type, count) ((type *) job_alloc(job, count, sizeof(type)))
-#define NEW_ZERO(job, type, count) \
-	((type *) job_alloc_zero(job, count, sizeof(type)))
+#define NEW_ZERO(job, type, count) ((type *) job_alloc_zero(job, count, sizeof(type)))
 
 /* job_release frees all that was allocated since job_mark. */
 extern JobMark job_mark(Job *job);
@@ -110,8 +109,7 @@ extern size_t job_available(const Job *job);
 extern Status job_expect(Job *job, double bytes);
 
 /* Records the first failure, and returns the job's status. */
-extern Status job_fail(Job *job, Status status, const char *hint,
-					   const char *format, ...)
+extern Status job_fail(Job *job, Status status, const char *hint, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
 
 /*
@@ -119,11 +117,9 @@ extern Status job_fail(Job *job, Status status, const char *hint,
  * loops, which must call it every few milliseconds.  All three belong outside
  * parallel_for.
  */
-extern Status job_progress(Job *job, const char *phase, uint32_t step,
-						   uint32_t steps);
+extern Status job_progress(Job *job, const char *phase, uint32_t step, uint32_t steps);
 extern Status job_poll(Job *job);
-extern void job_trace(Job *job, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+extern void job_trace(Job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline bool
 job_failed(const Job *job)

@@ -81,9 +81,9 @@ is_best(const Model *model, double *scores, const Ranked *list, uint32_t length)
 		uint32_t best = NO_INDEX;
 
 		for (uint32_t item = 0; item < model->items.count; item++)
-			if (!isnan(scores[item]) &&
-				(best == NO_INDEX || scores[item] > scores[best] ||
-				 (scores[item] == scores[best] && model->popularity[item] > model->popularity[best])))
+			if (!isnan(scores[item]) && (best == NO_INDEX || scores[item] > scores[best] ||
+										 (scores[item] == scores[best] &&
+										  model->popularity[item] > model->popularity[best])))
 				best = item;
 		if (place >= length || list[place].item != best || list[place].score != scores[best])
 			return false;

@@ -40,22 +40,17 @@ static bool
 grow_rows(DatasetBuilder *builder)
 {
 	Job *job = builder->job;
-	uint64_t capacity =
-		MIN(builder->capacity + builder->capacity / 4 + 64, MAX_EVENTS);
+	uint64_t capacity = MIN(builder->capacity + builder->capacity / 4 + 64, MAX_EVENTS);
 
 	if (builder->count == MAX_EVENTS)
 		job_fail(job, STATUS_LIMIT, "Train on a sample or a window of time.",
 				 "there are more than %.0f rows", (double) MAX_EVENTS);
-	builder->users =
-		job_resize(job, builder->users, capacity, sizeof(uint32_t));
-	builder->items =
-		job_resize(job, builder->items, capacity, sizeof(uint32_t));
+	builder->users = job_resize(job, builder->users, capacity, sizeof(uint32_t));
+	builder->items = job_resize(job, builder->items, capacity, sizeof(uint32_t));
 	if (builder->shape.has_values)
-		builder->values =
-			job_resize(job, builder->values, capacity, sizeof(float));
+		builder->values = job_resize(job, builder->values, capacity, sizeof(float));
 	if (builder->shape.has_times)
-		builder->times =
-			job_resize(job, builder->times, capacity, sizeof(int64_t));
+		builder->times = job_resize(job, builder->times, capacity, sizeof(int64_t));
 	builder->capacity = capacity;
 	return !job_failed(job);
 }
@@ -76,13 +71,12 @@ dataset_begin(Job *job, const DatasetShape *shape)
 }
 
 bool
-dataset_add(DatasetBuilder *builder, const Id *user, const Id *item,
-			float value, int64_t time)
+dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value, int64_t time)
 {
 	uint64_t row = builder->count;
-	uint32_t item_number = builder->item_ids != NULL
-							   ? dictionary_add(builder->item_ids, item, false)
-							   : ids_find(builder->shape.known_items, item);
+	uint32_t item_number = builder->item_ids != NULL ?
+							   dictionary_add(builder->item_ids, item, false) :
+							   ids_find(builder->shape.known_items, item);
 	uint32_t user_number = dictionary_add(builder->user_ids, user, false);
 
 	if (item_number == NO_INDEX || user_number == NO_INDEX)
@@ -114,8 +108,7 @@ dataset_list_item(DatasetBuilder *builder, const Id *item)
 		builder->listed = job_resize(builder->job, builder->listed, size, 1);
 		if (builder->listed == NULL)
 			return NO_INDEX;
-		memset(builder->listed + builder->n_listed, 0,
-			   size - builder->n_listed);
+		memset(builder->listed + builder->n_listed, 0, size - builder->n_listed);
 		builder->n_listed = size;
 	}
 	builder->listed[arrival] = 1;
@@ -145,8 +138,7 @@ place_rows(void *argument, size_t begin, size_t end, uint64_t *cursors)
 		uint64_t position = cursors[builder.users[row]]++;
 		uint32_t item = builder.items[row];
 
-		log.items[position] =
-			builder.item_indexes != NULL ? builder.item_indexes[item] : item;
+		log.items[position] = builder.item_indexes != NULL ? builder.item_indexes[item] : item;
 		if (log.values != NULL)
 			log.values[position] = builder.values[row];
 		if (log.times != NULL)
@@ -175,17 +167,15 @@ build_log(DatasetBuilder *builder, Log *log)
 
 	builder->log = log;
 	log->starts = NEW(job, uint64_t, (size_t) log->n_users + 1);
-	log_create(job, log, builder->count, builder->shape.has_values,
-			   builder->shape.has_times);
-	parallel_scatter(job, builder->count, log->n_users, log->starts, count_rows,
-					 place_rows, builder);
+	log_create(job, log, builder->count, builder->shape.has_values, builder->shape.has_times);
+	parallel_scatter(job, builder->count, log->n_users, log->starts, count_rows, place_rows,
+					 builder);
 	job_free(job, builder->users);
 	job_free(job, builder->items);
 	job_free(job, builder->values);
 	job_free(job, builder->times);
 
-	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, sort_users,
-				  builder);
+	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, sort_users, builder);
 	return log_tidy(job, log);
 }
 
@@ -242,8 +232,7 @@ drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
 }
 
 Status
-dataset_finish(DatasetBuilder *builder, Dataset *dataset,
-			   uint32_t **item_indexes)
+dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexes)
 {
 	Job *job = builder->job;
 	Log *log = &dataset->log;
@@ -252,11 +241,9 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset,
 	if (job_progress(job, "sorting rows", 0, 0) != STATUS_OK)
 		return job->status;
 
-	builder->user_indexes =
-		dictionary_finish(builder->user_ids, &dataset->users);
+	builder->user_indexes = dictionary_finish(builder->user_ids, &dataset->users);
 	if (builder->item_ids != NULL)
-		builder->item_indexes =
-			dictionary_finish(builder->item_ids, &dataset->items);
+		builder->item_indexes = dictionary_finish(builder->item_ids, &dataset->items);
 	else
 		dataset->items = *builder->shape.known_items;
 

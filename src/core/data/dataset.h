@@ -44,8 +44,8 @@ typedef struct DatasetBuilder DatasetBuilder;
 extern DatasetBuilder *dataset_begin(Job *job, const DatasetShape *shape);
 
 /* The value must be within MAX_VALUE.  Returns false once the job failed. */
-extern bool dataset_add(DatasetBuilder *builder, const Id *user,
-						const Id *item, float value, int64_t time);
+extern bool dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value,
+						int64_t time);
 
 /* Lists an item of the catalogue; returns its arrival number or NO_INDEX. */
 extern uint32_t dataset_list_item(DatasetBuilder *builder, const Id *item);
@@ -54,7 +54,6 @@ extern uint32_t dataset_list_item(DatasetBuilder *builder, const Id *item);
  * Consumes the builder.  If item_indexes is not NULL, it receives an array
  * with the index of each arrival number.  An empty dataset is no error.
  */
-extern Status dataset_finish(DatasetBuilder *builder, Dataset *dataset,
-							 uint32_t **item_indexes);
+extern Status dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexes);
 
 #endif

@@ -84,9 +84,8 @@ find_slot(const Dictionary *dictionary, const Id *id, uint64_t hash)
 			return slot;
 		if (slot->hash == hash &&
 			(dictionary->kind == ID_INTEGER ||
-			 bytes_compare(
-				 span_bytes(dictionary, dictionary->keys[slot->occupant - 1]),
-				 id->key) == 0))
+			 bytes_compare(span_bytes(dictionary, dictionary->keys[slot->occupant - 1]), id->key) ==
+				 0))
 			return slot;
 	}
 }
@@ -99,14 +98,11 @@ grow(Dictionary *dictionary, uint32_t capacity)
 	Slot *slots = NEW_ZERO(job, Slot, mask + 1);
 
 	if (dictionary->kind == ID_INTEGER)
-		dictionary->numbers =
-			job_resize(job, dictionary->numbers, capacity, sizeof(int64_t));
+		dictionary->numbers = job_resize(job, dictionary->numbers, capacity, sizeof(int64_t));
 	else
-		dictionary->keys =
-			job_resize(job, dictionary->keys, capacity, sizeof(Span));
+		dictionary->keys = job_resize(job, dictionary->keys, capacity, sizeof(Span));
 	if (id_kind_is_labelled(dictionary->kind))
-		dictionary->labels =
-			job_resize(job, dictionary->labels, capacity, sizeof(Span));
+		dictionary->labels = job_resize(job, dictionary->labels, capacity, sizeof(Span));
 	if (job_failed(job))
 		return false;
 
@@ -174,8 +170,7 @@ add_new(Dictionary *dictionary, const Id *id, uint64_t hash, bool preferred)
 		 (dictionary->labels != NULL && id->label.length > MAX_ID_BYTES)))
 		job_fail(job, STATUS_LIMIT, "Use a shorter key, such as its md5().",
 				 "an id is longer than %d bytes", MAX_ID_BYTES);
-	if (job_failed(job) ||
-		(arrival == dictionary->capacity && !grow(dictionary, 2 * arrival)))
+	if (job_failed(job) || (arrival == dictionary->capacity && !grow(dictionary, 2 * arrival)))
 		return NO_INDEX;
 
 	if (dictionary->kind == ID_INTEGER)
@@ -183,8 +178,7 @@ add_new(Dictionary *dictionary, const Id *id, uint64_t hash, bool preferred)
 	else
 		dictionary->keys[arrival] = pool_add(dictionary, id->key, false);
 	if (dictionary->labels != NULL)
-		dictionary->labels[arrival] =
-			pool_add(dictionary, id->label, preferred);
+		dictionary->labels[arrival] = pool_add(dictionary, id->label, preferred);
 	if (job_failed(job))
 		return NO_INDEX;
 
@@ -197,8 +191,7 @@ offer_label(Dictionary *dictionary, Span *held, Bytes label, bool preferred)
 {
 	if (label.length > MAX_ID_BYTES || preferred < held->preferred)
 		return;
-	if (preferred > held->preferred ||
-		bytes_compare(label, span_bytes(dictionary, *held)) < 0)
+	if (preferred > held->preferred || bytes_compare(label, span_bytes(dictionary, *held)) < 0)
 		*held = pool_add(dictionary, label, preferred);
 }
 
@@ -214,8 +207,7 @@ dictionary_add(Dictionary *dictionary, const Id *id, bool preferred)
 	if (occupant == 0)
 		return add_new(dictionary, id, hash, preferred);
 	if (dictionary->labels != NULL)
-		offer_label(dictionary, &dictionary->labels[occupant - 1], id->label,
-					preferred);
+		offer_label(dictionary, &dictionary->labels[occupant - 1], id->label, preferred);
 	return occupant - 1;
 }
 
@@ -223,8 +215,7 @@ uint32_t
 dictionary_find(const Dictionary *dictionary, const Id *id)
 {
 	/* An empty slot's 0 wraps round to NO_INDEX. */
-	return find_slot(dictionary, id, id_hash(dictionary->kind, id))->occupant -
-		   1;
+	return find_slot(dictionary, id, id_hash(dictionary->kind, id))->occupant - 1;
 }
 
 /*
@@ -239,8 +230,7 @@ digit_at(const Dictionary *dictionary, uint32_t arrival, uint32_t depth)
 
 	if (dictionary->kind == ID_INTEGER)
 	{
-		uint64_t biased =
-			(uint64_t) dictionary->numbers[arrival] ^ (UINT64_C(1) << 63);
+		uint64_t biased = (uint64_t) dictionary->numbers[arrival] ^ (UINT64_C(1) << 63);
 
 		return (uint32_t) (depth == 0 ? biased >> 32 : biased);
 	}
@@ -253,8 +243,8 @@ digit_at(const Dictionary *dictionary, uint32_t arrival, uint32_t depth)
 
 /* Sorts by one digit, then each run of equals by the next. */
 static void
-sort_from_digit(const Dictionary *dictionary, uint64_t *words,
-				uint64_t *scratch, size_t count, uint32_t depth)
+sort_from_digit(const Dictionary *dictionary, uint64_t *words, uint64_t *scratch, size_t count,
+				uint32_t depth)
 {
 	for (size_t i = 0; i < count; i++)
 	{
@@ -271,14 +261,12 @@ sort_from_digit(const Dictionary *dictionary, uint64_t *words,
 		while (end < count && WORD_KEY(words[end]) == WORD_KEY(words[first]))
 			end++;
 		if (end - first > 1)
-			sort_from_digit(dictionary, words + first, scratch, end - first,
-							depth + 1);
+			sort_from_digit(dictionary, words + first, scratch, end - first, depth + 1);
 	}
 }
 
 static Strings
-gather_strings(const Dictionary *dictionary, const Span *spans,
-			   const uint64_t *order)
+gather_strings(const Dictionary *dictionary, const Span *spans, const uint64_t *order)
 {
 	Job *job = dictionary->job;
 	uint32_t count = dictionary->count;

@@ -18,8 +18,7 @@ extern uint32_t dictionary_count(const Dictionary *dictionary);
  * job has failed.  Of several labels for one key, the one added with preferred
  * stays, and otherwise the least, so that the order of rows does not matter.
  */
-extern uint32_t dictionary_add(Dictionary *dictionary, const Id *id,
-							   bool preferred);
+extern uint32_t dictionary_add(Dictionary *dictionary, const Id *id, bool preferred);
 
 /* The arrival number, or NO_INDEX. */
 extern uint32_t dictionary_find(const Dictionary *dictionary, const Id *id);

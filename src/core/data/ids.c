@@ -13,8 +13,7 @@ strings_get(const Strings *strings, uint32_t index)
 {
 	uint64_t start = strings->starts[index];
 
-	return (Bytes){strings->bytes + start,
-				   (uint32_t) (strings->starts[index + 1] - start)};
+	return (Bytes){strings->bytes + start, (uint32_t) (strings->starts[index + 1] - start)};
 }
 
 Id
@@ -27,9 +26,7 @@ ids_get(const Ids *ids, uint32_t index)
 	else
 	{
 		id.key = strings_get(&ids->keys, index);
-		id.label = id_kind_is_labelled(ids->kind)
-					   ? strings_get(&ids->labels, index)
-					   : id.key;
+		id.label = id_kind_is_labelled(ids->kind) ? strings_get(&ids->labels, index) : id.key;
 	}
 	return id;
 }
@@ -69,8 +66,7 @@ id_hash(uint32_t kind, const Id *id)
 	}
 	/* The last word may overlap the one before. */
 	if (id->key.length >= sizeof(word))
-		memcpy(&word, id->key.data + id->key.length - sizeof(word),
-			   sizeof(word));
+		memcpy(&word, id->key.data + id->key.length - sizeof(word), sizeof(word));
 	else
 		for (; done < id->key.length; done++)
 			word = word << 8 | (uint8_t) id->key.data[done];
@@ -88,9 +84,8 @@ find_slot(const Ids *ids, const Id *id)
 		uint32_t *slot = &ids->slots[i & mask];
 
 		if (*slot == NO_INDEX ||
-			(ids->kind == ID_INTEGER
-				 ? ids->numbers[*slot] == id->number
-				 : bytes_compare(strings_get(&ids->keys, *slot), id->key) == 0))
+			(ids->kind == ID_INTEGER ? ids->numbers[*slot] == id->number :
+									   bytes_compare(strings_get(&ids->keys, *slot), id->key) == 0))
 			return slot;
 	}
 }
@@ -138,8 +133,7 @@ strings_keep(Strings *strings, uint32_t count, const uint8_t *keep)
 			continue;
 		if (kept < i)
 		{
-			memmove(strings->bytes + strings->starts[kept], string.data,
-					string.length);
+			memmove(strings->bytes + strings->starts[kept], string.data, string.length);
 			strings->starts[kept + 1] = strings->starts[kept] + string.length;
 		}
 		kept++;

@@ -57,12 +57,11 @@ events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair)
 	{
 		pair->first = pair->end;
 		pair->item = events->items[pair->end++];
-		while (pair->end < events->count &&
-			   events->items[pair->end] == pair->item)
+		while (pair->end < events->count && events->items[pair->end] == pair->item)
 			pair->end++;
 
-		if (feedback == FEEDBACK_EVENTS ? reduce_weights(events, pair)
-										: reduce_ratings(events, pair))
+		if (feedback == FEEDBACK_EVENTS ? reduce_weights(events, pair) :
+										  reduce_ratings(events, pair))
 			return true;
 	}
 	return false;
@@ -94,8 +93,7 @@ static void
 sort_by_key(const Events *events, uint64_t *words, SortKey key)
 {
 	for (uint32_t i = 0; i < events->count; i++)
-		words[i] = SORT_WORD(key_at(events, WORD_INDEX(words[i]), key),
-							 WORD_INDEX(words[i]));
+		words[i] = SORT_WORD(key_at(events, WORD_INDEX(words[i]), key), WORD_INDEX(words[i]));
 	sort_words(words, words + events->count, events->count);
 }
 
@@ -107,8 +105,7 @@ permute(void *array, size_t size, uint64_t *words, size_t count)
 	if (array == NULL)
 		return;
 	for (size_t i = 0; i < count; i++)
-		memcpy(scratch + i * size, (char *) array + WORD_INDEX(words[i]) * size,
-			   size);
+		memcpy(scratch + i * size, (char *) array + WORD_INDEX(words[i]) * size, size);
 	memcpy(array, scratch, count * size);
 }
 
@@ -180,8 +177,7 @@ typedef struct Extract
 } Extract;
 
 static inline void
-extract_event(const Extract *extract, uint64_t position, uint32_t item,
-			  float value, int64_t time)
+extract_event(const Extract *extract, uint64_t position, uint32_t item, float value, int64_t time)
 {
 	if (!extract->copying)
 		return;
@@ -205,8 +201,8 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 
 		for (uint32_t k = 0; k < events.count; k++)
 			if (keep[k] == extract->wanted)
-				extract_event(extract, position++, events.items[k],
-							  event_value(&events, k), event_time(&events, k));
+				extract_event(extract, position++, events.items[k], event_value(&events, k),
+							  event_time(&events, k));
 		return position;
 	}
 
@@ -215,8 +211,8 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 			extract_event(extract, position++, pair.item, pair.value, 0);
 		else
 			for (uint32_t k = pair.first; k < pair.end; k++)
-				extract_event(extract, position++, pair.item,
-							  event_value(&events, k), event_time(&events, k));
+				extract_event(extract, position++, pair.item, event_value(&events, k),
+							  event_time(&events, k));
 	return position;
 }
 
@@ -241,8 +237,8 @@ extract_count(Job *job, Extract *extract)
 
 	*extract->to = (Log){from->feedback, from->n_users, from->n_items,
 						 .starts = NEW(job, uint64_t, from->n_users + 1UL)};
-	if (parallel_rows(job, from->starts, from->n_users, LOG_GRAIN,
-					  extract_users, extract) != STATUS_OK)
+	if (parallel_rows(job, from->starts, from->n_users, LOG_GRAIN, extract_users, extract) !=
+		STATUS_OK)
 		return 0;
 	return counts_to_starts(extract->to->starts, from->n_users);
 }
@@ -252,17 +248,14 @@ extract_copy(Job *job, Extract *extract, uint64_t size)
 {
 	const Log *from = extract->from;
 
-	log_create(job, extract->to, size,
-			   from->values != NULL || extract->as_pairs,
+	log_create(job, extract->to, size, from->values != NULL || extract->as_pairs,
 			   from->times != NULL && !extract->as_pairs);
 	extract->copying = true;
-	return parallel_rows(job, from->starts, from->n_users, LOG_GRAIN,
-						 extract_users, extract);
+	return parallel_rows(job, from->starts, from->n_users, LOG_GRAIN, extract_users, extract);
 }
 
 Status
-log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted,
-		   Log *selected)
+log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted, Log *selected)
 {
 	Extract extract = {log, selected, .keep = keep, .wanted = wanted};
 

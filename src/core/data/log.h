@@ -74,8 +74,8 @@ extern Status events_sort(Job *job, const Events *events);
  * Copies the events whose byte in keep (one per event, in the log's order)
  * equals wanted.  Users and items keep their numbers.
  */
-extern Status log_select(Job *job, const Log *log, const uint8_t *keep,
-						 uint8_t wanted, Log *selected);
+extern Status log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted,
+						 Log *selected);
 
 /* Copies the pairs, as a log with values and without times. */
 extern Status log_pairs(Job *job, const Log *log, Log *pairs);
@@ -84,8 +84,7 @@ extern Status log_pairs(Job *job, const Log *log, Log *pairs);
 extern Status log_tidy(Job *job, Log *log);
 
 /* log_create allocates the events, and leaves the rest to the caller. */
-extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values,
-						 bool has_times);
+extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times);
 extern void log_free(Job *job, Log *log);
 
 /* The latest time, ignoring any far in the future; 0 without times. */
@@ -142,8 +141,7 @@ log_events(const Log *log, size_t user)
 {
 	uint64_t start = log->starts[user];
 
-	return (Events){(uint32_t) (log->starts[user + 1] - start),
-					log->items + start,
+	return (Events){(uint32_t) (log->starts[user + 1] - start), log->items + start,
 					log->values ? log->values + start : NULL,
 					log->times ? log->times + start : NULL};
 }

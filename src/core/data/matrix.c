@@ -7,8 +7,7 @@
 #include "core/math/parallel.h"
 
 Status
-matrix_create(Job *job, uint32_t n_rows, uint32_t n_columns, uint64_t n_entries,
-			  Matrix *matrix)
+matrix_create(Job *job, uint32_t n_rows, uint32_t n_columns, uint64_t n_entries, Matrix *matrix)
 {
 	*matrix = (Matrix){.n_rows = n_rows, .n_columns = n_columns};
 	matrix->starts = NEW_ZERO(job, uint64_t, (size_t) n_rows + 1);
@@ -101,8 +100,7 @@ place_columns(void *argument, size_t begin, size_t end, uint64_t *cursors)
 	const Matrix to = *((Transposition *) argument)->to;
 
 	for (uint32_t row = row_of_entry(&from, begin); begin < end; row++)
-		for (size_t stop = MIN(from.starts[row + 1], end); begin < stop;
-			 begin++)
+		for (size_t stop = MIN(from.starts[row + 1], end); begin < stop; begin++)
 		{
 			uint64_t position = cursors[from.columns[begin]]++;
 
@@ -117,11 +115,9 @@ matrix_transpose(Job *job, const Matrix *matrix, Matrix *transposed)
 	Transposition work = {matrix, transposed};
 
 	*transposed = (Matrix){0};
-	if (job_failed(job) ||
-		matrix_create(job, matrix->n_columns, matrix->n_rows,
-					  matrix_entries(matrix), transposed) != STATUS_OK)
+	if (job_failed(job) || matrix_create(job, matrix->n_columns, matrix->n_rows,
+										 matrix_entries(matrix), transposed) != STATUS_OK)
 		return job->status;
-	return parallel_scatter(job, matrix_entries(matrix), matrix->n_columns,
-							transposed->starts, count_columns, place_columns,
-							&work);
+	return parallel_scatter(job, matrix_entries(matrix), matrix->n_columns, transposed->starts,
+							count_columns, place_columns, &work);
 }

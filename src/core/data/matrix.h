@@ -26,11 +26,10 @@ typedef struct Row
 } Row;
 
 /* Allocates zeroed starts, and room for the entries. */
-extern Status matrix_create(Job *job, uint32_t n_rows, uint32_t n_columns,
-							uint64_t n_entries, Matrix *matrix);
+extern Status matrix_create(Job *job, uint32_t n_rows, uint32_t n_columns, uint64_t n_entries,
+							Matrix *matrix);
 extern void matrix_free(Job *job, Matrix *matrix);
-extern Status matrix_transpose(Job *job, const Matrix *matrix,
-							   Matrix *transposed);
+extern Status matrix_transpose(Job *job, const Matrix *matrix, Matrix *transposed);
 
 /* The number of entries in each column. */
 extern uint32_t *matrix_column_counts(Job *job, const Matrix *matrix);
@@ -52,8 +51,8 @@ matrix_row(const Matrix *matrix, size_t row)
 {
 	uint64_t start = matrix->starts[row];
 
-	return (Row){(uint32_t) (matrix->starts[row + 1] - start),
-				 matrix->columns + start, matrix->values + start};
+	return (Row){(uint32_t) (matrix->starts[row + 1] - start), matrix->columns + start,
+				 matrix->values + start};
 }
 
 #endif

@@ -24,8 +24,7 @@ pair_strength(const Weighting *weighting, uint32_t feedback, float value)
 
 	logarithm = log2f(1 + value / weighting->unit);
 	logarithm = MIN(MAX(logarithm, LEAST_LOGARITHM), GREATEST_LOGARITHM);
-	return weighting->damping == 0.5F ? sqrtf(logarithm)
-									  : powf(logarithm, weighting->damping);
+	return weighting->damping == 0.5F ? sqrtf(logarithm) : powf(logarithm, weighting->damping);
 }
 
 int64_t
@@ -78,32 +77,28 @@ convert_values(void *argument, size_t begin, size_t end, int thread)
 	{
 		float value = given != NULL ? given[k] : 1;
 
-		work->values[k] =
-			work->weighting != NULL
-				? pair_strength(work->weighting, work->pairs->feedback, value)
-				: value;
+		work->values[k] = work->weighting != NULL ?
+							  pair_strength(work->weighting, work->pairs->feedback, value) :
+							  value;
 	}
 }
 
 /* A log without times is a matrix of pairs already, and lends its shape. */
 static Status
-log_to_matrix(Job *job, const Log *log, const Weighting *weighting,
-			  Matrix *matrix)
+log_to_matrix(Job *job, const Log *log, const Weighting *weighting, Matrix *matrix)
 {
 	bool borrowed = log->times == NULL;
 	Log pairs = *log;
 	Conversion work = {&pairs, weighting, NULL};
 
 	*matrix = (Matrix){0};
-	if (job_failed(job) ||
-		(!borrowed && log_pairs(job, log, &pairs) != STATUS_OK))
+	if (job_failed(job) || (!borrowed && log_pairs(job, log, &pairs) != STATUS_OK))
 		return job->status;
 
 	work.values = borrowed ? NEW(job, float, log_size(log)) : pairs.values;
-	*matrix = (Matrix){log->n_users, log->n_items, pairs.starts,
-					   pairs.items,	 work.values,  borrowed};
-	return parallel_for(job, log_size(&pairs), LOG_GRAIN, convert_values,
-						&work);
+	*matrix =
+		(Matrix){log->n_users, log->n_items, pairs.starts, pairs.items, work.values, borrowed};
+	return parallel_for(job, log_size(&pairs), LOG_GRAIN, convert_values, &work);
 }
 
 Status
@@ -122,8 +117,7 @@ drop_zeros(Job *job, Matrix *matrix)
 		count += matrix->values[k] > 0;
 
 	/* The loop writes each entry before it knows whether to keep it. */
-	if (matrix_create(job, matrix->n_rows, matrix->n_columns, count + 1,
-					  &kept) != STATUS_OK)
+	if (matrix_create(job, matrix->n_rows, matrix->n_columns, count + 1, &kept) != STATUS_OK)
 		return job->status;
 	count = 0;
 	for (uint32_t user = 0; user < matrix->n_rows; user++)
@@ -146,8 +140,7 @@ drop_zeros(Job *job, Matrix *matrix)
 }
 
 Status
-log_to_strengths(Job *job, const Log *log, const Weighting *weighting,
-				 Matrix *strengths)
+log_to_strengths(Job *job, const Log *log, const Weighting *weighting, Matrix *strengths)
 {
 	if (log_to_matrix(job, log, weighting, strengths) == STATUS_OK &&
 		log->feedback != FEEDBACK_EVENTS && weighting->low_strength <= 0)

@@ -36,23 +36,21 @@ typedef struct Weighting
 	int64_t reference_time;
 } Weighting;
 
-extern float pair_strength(const Weighting *weighting, uint32_t feedback,
-						   float value);
+extern float pair_strength(const Weighting *weighting, uint32_t feedback, float value);
 
 /* The time from which the ages of one user's events are measured. */
 extern int64_t events_anchor(const Weighting *weighting, const Events *events);
 
 /* 2 ^ (-age / half_life), or 1 for a half-life of 0 or a negative age. */
 extern float time_decay(int64_t time, int64_t anchor, float half_life);
-extern float pair_decay(const Weighting *weighting, int64_t time,
-						int64_t anchor);
+extern float pair_decay(const Weighting *weighting, int64_t time, int64_t anchor);
 
 /*
  * Users by items.  The first holds each pair's net weight or rating; the
  * second the strengths above 0, without decay.  Both may borrow from the log.
  */
 extern Status log_to_values(Job *job, const Log *log, Matrix *values);
-extern Status log_to_strengths(Job *job, const Log *log,
-							   const Weighting *weighting, Matrix *strengths);
+extern Status log_to_strengths(Job *job, const Log *log, const Weighting *weighting,
+							   Matrix *strengths);
 
 #endif

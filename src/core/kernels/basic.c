@@ -20,8 +20,8 @@ dot(const float *a, const float *b, size_t width)
 
 /* One strip of columns, few enough vectors wide to stay in registers. */
 ALWAYS_INLINE void
-add_strip(float *sum, const float *table, size_t width, const uint32_t *rows,
-		  const float *weights, size_t count, const size_t n_vectors)
+add_strip(float *sum, const float *table, size_t width, const uint32_t *rows, const float *weights,
+		  size_t count, const size_t n_vectors)
 {
 	Vector sums[8];
 
@@ -30,8 +30,7 @@ add_strip(float *sum, const float *table, size_t width, const uint32_t *rows,
 	for (size_t k = 0; k < count; k++)
 	{
 		const float *row = table + rows[k] * width;
-		const float *ahead =
-			table + rows[MIN(k + PREFETCH_DISTANCE, count - 1)] * width;
+		const float *ahead = table + rows[MIN(k + PREFETCH_DISTANCE, count - 1)] * width;
 		float weight = weights != NULL ? weights[k] : 1;
 
 		for (size_t i = 0; i < n_vectors * LANES; i += ROW_ALIGNMENT)
@@ -44,8 +43,8 @@ add_strip(float *sum, const float *table, size_t width, const uint32_t *rows,
 }
 
 static void
-add_rows(float *sum, const float *table, size_t width, const uint32_t *rows,
-		 const float *weights, size_t count)
+add_rows(float *sum, const float *table, size_t width, const uint32_t *rows, const float *weights,
+		 size_t count)
 {
 	size_t done = 0;
 

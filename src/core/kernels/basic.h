@@ -15,8 +15,8 @@ typedef struct BasicKernels
 	 * sum += the listed rows of a table, each times its weight, or as it is
 	 * if weights is NULL: one row of a sparse-dense product.
 	 */
-	void (*add_rows)(float *sum, const float *table, size_t width,
-					 const uint32_t *rows, const float *weights, size_t count);
+	void (*add_rows)(float *sum, const float *table, size_t width, const uint32_t *rows,
+					 const float *weights, size_t count);
 } BasicKernels;
 
 DECLARE_KERNELS(BasicKernels, basic_kernels)

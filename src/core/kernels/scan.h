@@ -48,8 +48,7 @@ typedef struct Candidates
 typedef struct ScanKernels
 {
 	/* Over the blocks of the scan index, as if the accumulator were empty. */
-	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks,
-							 float threshold);
+	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks, float threshold);
 
 	/* Over the accumulator's listed blocks.  Bits past the last item may be set. */
 	Candidates (*in_touched)(const ScanQuery *query, const Accumulator *accumulator, size_t from,

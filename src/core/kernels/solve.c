@@ -21,7 +21,8 @@
 /* The float 2^-31. */
 #define TINY_BITS 0x30000000
 
-#define EACH_VECTOR(v, shape) _Pragma("GCC unroll 16") for (size_t v = 0; v < (shape).n_vectors; v++)
+#define EACH_VECTOR(v, shape) \
+	_Pragma("GCC unroll 16") for (size_t v = 0; v < (shape).n_vectors; v++)
 
 /* The same four lanes of every group of four. */
 #if LANES == 16
@@ -102,7 +103,7 @@ add_group(const char *table, const uint32_t *columns, Vector base, Vector slope,
 
 	for (int i = 0; i < GROUP; i++)
 		rows[i] = table + columns[i] * row_bytes(shape);
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 		for (int i = 0; i < GROUP; i++)
 			dots[i] += table_load(rows[i], v, shape) * direction[v];
 	weights = base + slope * sum_four(dots);
@@ -116,7 +117,7 @@ add_group(const char *table, const uint32_t *columns, Vector base, Vector slope,
 	dots[1] = SHUFFLE(weights, weights, QUADS(1, 1, 1, 1));
 	dots[2] = SHUFFLE(weights, weights, QUADS(2, 2, 2, 2));
 	dots[3] = SHUFFLE(weights, weights, QUADS(3, 3, 3, 3));
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 		for (int i = 0; i < GROUP; i++)
 			sum[v] += table_load(rows[i], v, shape) * dots[i];
 }
@@ -143,7 +144,7 @@ residual_pass(const RowSystem *system, Row row, size_t readable, float load,
 	Vector sum[MAX_VECTORS];
 	size_t k = 0;
 
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 	{
 		held[v] = direction[v];
 		sum[v] = -vector_load(system->diagonal + v * LANES) * held[v];
@@ -170,14 +171,14 @@ residual_pass(const RowSystem *system, Row row, size_t readable, float load,
 			size_t entry = MIN(k + i, row.count - 1);
 
 			columns[i] = row.columns[entry];
-			confidences = vector_select(real & (lane == i), (Vector){0} + row.values[entry],
-										confidences);
+			confidences =
+				vector_select(real & (lane == i), (Vector){0} + row.values[entry], confidences);
 		}
 		confidences *= system->alpha;
 		add_group(table, columns, vector_select(real, load + load * confidences, (Vector){0}),
 				  -confidences, held, sum, shape);
 	}
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 		result[v] = sum[v];
 }
 
@@ -186,7 +187,7 @@ inner(const Vector *a, const Vector *b, Shape shape)
 {
 	Vector sum = {0};
 
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 		sum += a[v] * b[v];
 	return vector_sum(sum);
 }
@@ -206,7 +207,7 @@ conjugate_gradients(const RowSystem *system, const Vector *inverse, Row row, siz
 	float size = 0;
 	float goal = 0;
 
-	EACH_VECTOR (v, shape)
+	EACH_VECTOR(v, shape)
 	{
 		direction[v] = vector_load(x + v * LANES);
 		residual[v] = right != NULL ? vector_load(right + v * LANES) : (Vector){0};
@@ -217,8 +218,8 @@ conjugate_gradients(const RowSystem *system, const Vector *inverse, Row row, siz
 		float step = 1;
 		float turn = 0;
 
-		residual_pass(system, row, readable, pass == 0 && right == NULL ? 1 : 0, direction,
-					  product, shape);
+		residual_pass(system, row, readable, pass == 0 && right == NULL ? 1 : 0, direction, product,
+					  shape);
 		if (pass > 0)
 		{
 			float curvature = -inner(direction, product, shape);
@@ -226,13 +227,13 @@ conjugate_gradients(const RowSystem *system, const Vector *inverse, Row row, siz
 			if (!(curvature > FLT_MIN))
 				break;
 			step = size / curvature;
-			EACH_VECTOR (v, shape)
+			EACH_VECTOR(v, shape)
 				vector_store(x + v * LANES, vector_load(x + v * LANES) + step * direction[v]);
 		}
 		if (pass == system->steps)
 			break;
 
-		EACH_VECTOR (v, shape)
+		EACH_VECTOR(v, shape)
 		{
 			residual[v] += step * product[v];
 			product[v] = residual[v] * inverse[v];
@@ -244,7 +245,7 @@ conjugate_gradients(const RowSystem *system, const Vector *inverse, Row row, siz
 			turn = size / previous;
 		if (!(size > goal))
 			break;
-		EACH_VECTOR (v, shape)
+		EACH_VECTOR(v, shape)
 			direction[v] = product[v] + turn * direction[v];
 	}
 }

@@ -63,8 +63,7 @@ vector_store(float *to, Vector vector)
 ALWAYS_INLINE Vector
 vector_select(IntVector condition, Vector yes, Vector no)
 {
-	return (Vector) ((condition & (IntVector) yes) |
-					 (~condition & (IntVector) no));
+	return (Vector) ((condition & (IntVector) yes) | (~condition & (IntVector) no));
 }
 
 ALWAYS_INLINE float

@@ -34,19 +34,15 @@ enum
 
 static struct
 {
-	void (*sgemm)(int, int, int, int, int, int, float, const float *, int,
-				  const float *, int, float, float *, int);
-	void (*ssyrk)(int, int, int, int, int, float, const float *, int, float,
-				  float *, int);
-	void (*strmm)(int, int, int, int, int, int, int, float, const float *, int,
-				  float *, int);
-	void (*spotrf)(const char *, const int *, float *, const int *, int *,
+	void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
+				  float, float *, int);
+	void (*ssyrk)(int, int, int, int, int, float, const float *, int, float, float *, int);
+	void (*strmm)(int, int, int, int, int, int, int, float, const float *, int, float *, int);
+	void (*spotrf)(const char *, const int *, float *, const int *, int *, size_t);
+	void (*strtri)(const char *, const char *, const int *, float *, const int *, int *, size_t,
 				   size_t);
-	void (*strtri)(const char *, const char *, const int *, float *,
-				   const int *, int *, size_t, size_t);
-	void (*dsyevd)(const char *, const char *, const int *, double *,
-				   const int *, double *, double *, const int *, int *,
-				   const int *, int *, size_t, size_t);
+	void (*dsyevd)(const char *, const char *, const int *, double *, const int *, double *,
+				   double *, const int *, int *, const int *, int *, size_t, size_t);
 	int (*get_parallel)(void);
 	void (*set_num_threads)(int);
 	void *(*memory_alloc)(int);
@@ -91,8 +87,7 @@ static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *
 open_without_threads(void)
 {
-	static const char *const variables[] = {"OPENBLAS_NUM_THREADS",
-											"OMP_NUM_THREADS"};
+	static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"};
 	sigset_t all;
 	sigset_t saved;
 	void *library;
@@ -144,8 +139,8 @@ blas_load(Job *job)
 		return job->status;
 
 	size = (size_t) (wanted - workspaces + !loaded) * WORKSPACE_SIZE;
-	probe = mmap(NULL, size, PROT_READ | PROT_WRITE,
-				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	probe = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+				 -1, 0);
 	if (probe == MAP_FAILED)
 		return job_fail(job, STATUS_NO_MEMORY, "Lower recsys.threads.",
 						"the system refused %zu bytes for OpenBLAS", size);
@@ -162,32 +157,29 @@ blas_load(Job *job)
 }
 
 void
-blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n, size_t k,
-		  float alpha, const float *a, size_t a_stride, const float *b,
-		  size_t b_stride, float beta, float *c, size_t c_stride)
+blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n, size_t k, float alpha, const float *a,
+		  size_t a_stride, const float *b, size_t b_stride, float beta, float *c, size_t c_stride)
 {
-	CALL(blas.sgemm(CBLAS_ROW_MAJOR, CBLAS_NO_TRANS + (int) op_a,
-					CBLAS_NO_TRANS + (int) op_b, (int) m, (int) n, (int) k,
-					alpha, a, (int) a_stride, b, (int) b_stride, beta, c,
+	CALL(blas.sgemm(CBLAS_ROW_MAJOR, CBLAS_NO_TRANS + (int) op_a, CBLAS_NO_TRANS + (int) op_b,
+					(int) m, (int) n, (int) k, alpha, a, (int) a_stride, b, (int) b_stride, beta, c,
 					(int) c_stride));
 }
 
 void
-blas_syrk(Transpose op, size_t n, size_t k, float alpha, const float *a,
-		  size_t a_stride, float beta, float *c, size_t c_stride)
+blas_syrk(Transpose op, size_t n, size_t k, float alpha, const float *a, size_t a_stride,
+		  float beta, float *c, size_t c_stride)
 {
-	CALL(blas.ssyrk(CBLAS_ROW_MAJOR, CBLAS_LOWER, CBLAS_NO_TRANS + (int) op,
-					(int) n, (int) k, alpha, a, (int) a_stride, beta, c,
-					(int) c_stride));
+	CALL(blas.ssyrk(CBLAS_ROW_MAJOR, CBLAS_LOWER, CBLAS_NO_TRANS + (int) op, (int) n, (int) k,
+					alpha, a, (int) a_stride, beta, c, (int) c_stride));
 }
 
 void
-blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha,
-		  const float *lower, size_t lower_stride, float *b, size_t b_stride)
+blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha, const float *lower,
+		  size_t lower_stride, float *b, size_t b_stride)
 {
 	CALL(blas.strmm(CBLAS_ROW_MAJOR, CBLAS_LEFT + (int) side, CBLAS_LOWER,
-					CBLAS_NO_TRANS + (int) op, CBLAS_NON_UNIT, (int) m, (int) n,
-					alpha, lower, (int) lower_stride, b, (int) b_stride));
+					CBLAS_NO_TRANS + (int) op, CBLAS_NON_UNIT, (int) m, (int) n, alpha, lower,
+					(int) lower_stride, b, (int) b_stride));
 }
 
 bool
@@ -228,8 +220,8 @@ blas_eigen(Job *job, size_t n, double *a, double *eigenvalues)
 	/* LAPACK lists rising eigenvalues, so decompose -A. */
 	for (size_t i = 0; i < n * n; i++)
 		a[i] = -a[i];
-	CALL(blas.dsyevd("V", "U", &order, a, &order, eigenvalues, reals, &n_reals,
-					 integers, &n_integers, &info, 1, 1));
+	CALL(blas.dsyevd("V", "U", &order, a, &order, eigenvalues, reals, &n_reals, integers,
+					 &n_integers, &info, 1, 1));
 	for (size_t i = 0; i < n; i++)
 		eigenvalues[i] = -eigenvalues[i];
 

@@ -27,20 +27,17 @@ typedef enum Side
 extern Status blas_load(Job *job);
 
 /* C (m x n) = alpha op(A) (m x k) op(B) (k x n) + beta C */
-extern void blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n,
-					  size_t k, float alpha, const float *a, size_t a_stride,
-					  const float *b, size_t b_stride, float beta, float *c,
-					  size_t c_stride);
+extern void blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n, size_t k, float alpha,
+					  const float *a, size_t a_stride, const float *b, size_t b_stride, float beta,
+					  float *c, size_t c_stride);
 
 /* C (n x n) = alpha op(A) (n x k) op(A)' + beta C */
-extern void blas_syrk(Transpose op, size_t n, size_t k, float alpha,
-					  const float *a, size_t a_stride, float beta, float *c,
-					  size_t c_stride);
+extern void blas_syrk(Transpose op, size_t n, size_t k, float alpha, const float *a,
+					  size_t a_stride, float beta, float *c, size_t c_stride);
 
 /* B (m x n) = alpha op(L) B, or alpha B op(L) */
-extern void blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha,
-					  const float *lower, size_t lower_stride, float *b,
-					  size_t b_stride);
+extern void blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha, const float *lower,
+					  size_t lower_stride, float *b, size_t b_stride);
 
 /* A = L, where A = L L'.  False unless A is positive definite. */
 extern bool blas_potrf(size_t n, float *a, size_t stride);

@@ -34,14 +34,12 @@ gramian_block(void *argument, size_t begin, size_t end, int thread)
 	const Product *product = argument;
 	size_t width = product->width;
 
-	blas_syrk(TRANSPOSED, width, end - begin, 1, product->a + begin * width,
-			  width, 0, product->result + begin / GRAMIAN_ROWS * width * width,
-			  width);
+	blas_syrk(TRANSPOSED, width, end - begin, 1, product->a + begin * width, width, 0,
+			  product->result + begin / GRAMIAN_ROWS * width * width, width);
 }
 
 Status
-dense_gramian(Job *job, const float *a, size_t n_rows, size_t width,
-			  double *gramian)
+dense_gramian(Job *job, const float *a, size_t n_rows, size_t width, double *gramian)
 {
 	size_t batch = MIN(n_rows, (size_t) GRAMIAN_BATCH * GRAMIAN_ROWS);
 	size_t cells = width * width;
@@ -79,19 +77,18 @@ transform_block(void *argument, size_t begin, size_t end, int thread)
 	if (product->scratch != NULL)
 		rows = memcpy(product->scratch + thread * width * TRANSFORM_ROWS, rows,
 					  (end - begin) * width * sizeof(float));
-	blas_gemm(AS_IS, TRANSPOSED, end - begin, product->n_out, width, 1, rows,
-			  width, product->b, width, 0,
-			  product->result + begin * product->n_out, product->n_out);
+	blas_gemm(AS_IS, TRANSPOSED, end - begin, product->n_out, width, 1, rows, width, product->b,
+			  width, 0, product->result + begin * product->n_out, product->n_out);
 }
 
 Status
-dense_transform(Job *job, const float *a, size_t n_rows, size_t width,
-				const float *b, size_t n_out, float *product)
+dense_transform(Job *job, const float *a, size_t n_rows, size_t width, const float *b, size_t n_out,
+				float *product)
 {
 	Product work = {a, width, b, n_out, product, NULL};
 
 	if (product == a)
-		work.scratch = NEW(job, float, job->threads * width * TRANSFORM_ROWS);
+		work.scratch = NEW(job, float, job->threads *width *TRANSFORM_ROWS);
 	blas_load(job);
 	parallel_for(job, n_rows, TRANSFORM_ROWS, transform_block, &work);
 	job_free(job, work.scratch);

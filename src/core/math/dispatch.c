@@ -13,10 +13,8 @@ widest_supported(void)
 #ifdef __x86_64__
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
 		return INSTRUCTIONS_PORTABLE;
-	if (__builtin_cpu_supports("avx512f") &&
-		__builtin_cpu_supports("avx512vl") &&
-		__builtin_cpu_supports("avx512bw") &&
-		__builtin_cpu_supports("avx512dq"))
+	if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+		__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"))
 		return INSTRUCTIONS_AVX512;
 	return INSTRUCTIONS_AVX2;
 #else

@@ -46,8 +46,7 @@ work(void *argument)
 
 		if (begin >= loop->count)
 			break;
-		loop->body(loop->argument, begin, MIN(begin + loop->grain, loop->count),
-				   worker->thread);
+		loop->body(loop->argument, begin, MIN(begin + loop->grain, loop->count), worker->thread);
 		if (worker->thread == 0 && job_interrupted(loop->job))
 			loop->paused = true;
 	}
@@ -82,8 +81,7 @@ start_workers(Loop *loop, Worker *workers, int wanted)
 }
 
 Status
-parallel_for(Job *job, size_t count, size_t grain, ParallelBody body,
-			 void *argument)
+parallel_for(Job *job, size_t count, size_t grain, ParallelBody body, void *argument)
 {
 	Loop loop = {job, count, MAX(grain, 1), body, argument, 0, false};
 	Worker workers[MAX_THREADS];
@@ -147,15 +145,14 @@ run_rows(void *argument, size_t begin, size_t end, int thread)
 }
 
 Status
-parallel_rows(Job *job, const uint64_t *starts, size_t n_rows, size_t grain,
-			  ParallelBody body, void *argument)
+parallel_rows(Job *job, const uint64_t *starts, size_t n_rows, size_t grain, ParallelBody body,
+			  void *argument)
 {
 	RowLoop rows = {starts, n_rows, body, argument};
 
 	if (job_failed(job))
 		return job->status;
-	return parallel_for(job, starts[n_rows] - starts[0] + n_rows, grain,
-						run_rows, &rows);
+	return parallel_for(job, starts[n_rows] - starts[0] + n_rows, grain, run_rows, &rows);
 }
 
 /* Each slice does this many entries between chances to stop. */
@@ -189,8 +186,7 @@ static Status
 scatter_pass(Job *job, Scatter *scatter, size_t n_slices, ScatterBody body)
 {
 	scatter->body = body;
-	for (scatter->done = 0; scatter->done < scatter->slice_size;
-		 scatter->done += SCATTER_ROUND)
+	for (scatter->done = 0; scatter->done < scatter->slice_size; scatter->done += SCATTER_ROUND)
 		parallel_for(job, n_slices, 1, scatter_round, scatter);
 	return job->status;
 }
@@ -200,8 +196,7 @@ parallel_scatter(Job *job, size_t count, uint32_t n_buckets, uint64_t *starts,
 				 ScatterBody count_body, ScatterBody place_body, void *argument)
 {
 	/* A slice must have enough entries to pay for its own cursors. */
-	size_t n_slices = MIN(count / (4 * (size_t) n_buckets + 65536) + 1,
-						  (size_t) job->threads);
+	size_t n_slices = MIN(count / (4 * (size_t) n_buckets + 65536) + 1, (size_t) job->threads);
 	Scatter scatter = {
 		.count = count,
 		.slice_size = count / n_slices + 1,

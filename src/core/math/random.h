@@ -20,8 +20,7 @@ mix_bits(uint64_t bits)
 static inline uint64_t
 random_bits(uint64_t seed, uint64_t counter)
 {
-	return mix_bits(mix_bits(seed) +
-					(counter + 1) * UINT64_C(0x9e3779b97f4a7c15));
+	return mix_bits(mix_bits(seed) + (counter + 1) * UINT64_C(0x9e3779b97f4a7c15));
 }
 
 /* Uniform on [0, 1). */

@@ -32,8 +32,7 @@ extern void sort_words(uint64_t *words, uint64_t *scratch, size_t count);
 extern uint32_t *order_by_value(Job *job, const float *values, uint32_t count);
 
 /* The value at a fraction of the way up, from an even sample if many. */
-extern float quantile(Job *job, const float *values, size_t count,
-					  double fraction);
+extern float quantile(Job *job, const float *values, size_t count, double fraction);
 
 /* The size of such a sample, and where its k'th member stands. */
 #define SAMPLE_SIZE(count) MIN(count, 65536)

@@ -48,8 +48,7 @@ top_insert(Top *top, Scored entry)
 	{
 		size_t hole = top->count++;
 
-		for (; hole > 0 && worse(entry, heap[(hole - 1) / 2]);
-			 hole = (hole - 1) / 2)
+		for (; hole > 0 && worse(entry, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
 			heap[hole] = heap[(hole - 1) / 2];
 		heap[hole] = entry;
 	}

@@ -24,8 +24,7 @@ bool
 archive_require(Archive *archive, bool condition, const char *what)
 {
 	if (!condition)
-		job_fail(archive->job, STATUS_CORRUPT, DAMAGED_HINT,
-				 "the model is damaged: %s", what);
+		job_fail(archive->job, STATUS_CORRUPT, DAMAGED_HINT, "the model is damaged: %s", what);
 	return archive_ok(archive);
 }
 
@@ -35,9 +34,7 @@ advance(Archive *archive, uint64_t count, size_t size, size_t alignment)
 {
 	size_t start = ROUND_UP(archive->position, alignment);
 
-	if (!archive_require(archive,
-						 start <= archive->end &&
-							 count <= (archive->end - start) / size,
+	if (!archive_require(archive, start <= archive->end && count <= (archive->end - start) / size,
 						 "a section is too short"))
 		return NULL;
 	archive->position = start + count * size;
@@ -68,11 +65,9 @@ archive_array(Archive *archive, void *array, uint64_t count, size_t size)
 
 	if (archive->mode == ARCHIVE_READ)
 		return bytes;
-	for (size_t done = 0; bytes != NULL && done < count * size &&
-						  job_poll(archive->job) == STATUS_OK;
-		 done += PIECE)
-		memcpy(bytes + done, (char *) array + done,
-			   MIN(PIECE, count * size - done));
+	for (size_t done = 0;
+		 bytes != NULL && done < count * size && job_poll(archive->job) == STATUS_OK; done += PIECE)
+		memcpy(bytes + done, (char *) array + done, MIN(PIECE, count * size - done));
 	return array;
 }
 
@@ -80,8 +75,7 @@ archive_array(Archive *archive, void *array, uint64_t count, size_t size)
 static bool
 checking_piece(Archive *archive, uint64_t position, uint64_t count)
 {
-	return position < count && archive_checking(archive) &&
-		   job_poll(archive->job) == STATUS_OK;
+	return position < count && archive_checking(archive) && job_poll(archive->job) == STATUS_OK;
 }
 
 void
@@ -118,12 +112,10 @@ archive_present(Archive *archive, bool present)
 }
 
 void
-archive_floats_within(Archive *archive, float **array, uint64_t count,
-					  float low, float high)
+archive_floats_within(Archive *archive, float **array, uint64_t count, float low, float high)
 {
 	*array = archive_array(archive, *array, count, sizeof(float));
-	for (uint64_t first = 0; checking_piece(archive, first, count);
-		 first += PIECE)
+	for (uint64_t first = 0; checking_piece(archive, first, count); first += PIECE)
 	{
 		const float *values = *array + first;
 		int within = 1;
@@ -142,12 +134,10 @@ archive_floats(Archive *archive, float **array, uint64_t count)
 }
 
 void
-archive_indexes(Archive *archive, uint32_t **array, uint64_t count,
-				uint32_t bound)
+archive_indexes(Archive *archive, uint32_t **array, uint64_t count, uint32_t bound)
 {
 	*array = archive_array(archive, *array, count, sizeof(uint32_t));
-	for (uint64_t first = 0; checking_piece(archive, first, count);
-		 first += PIECE)
+	for (uint64_t first = 0; checking_piece(archive, first, count); first += PIECE)
 	{
 		const uint32_t *indexes = *array + first;
 		int within = 1;
@@ -167,8 +157,7 @@ archive_bytes(Archive *archive, char **array, uint64_t count)
 
 /* The starts of n runs of limited length.  Returns their total, or 0. */
 static uint64_t
-archive_starts(Archive *archive, uint64_t **starts, uint32_t n,
-			   uint64_t longest)
+archive_starts(Archive *archive, uint64_t **starts, uint32_t n, uint64_t longest)
 {
 	*starts = archive_array(archive, *starts, n + 1UL, sizeof(uint64_t));
 	if (archive_checking(archive))
@@ -185,8 +174,8 @@ archive_starts(Archive *archive, uint64_t **starts, uint32_t n,
 
 /* Within each run, every index must be at least step above the last. */
 static void
-check_rising(Archive *archive, const uint64_t *starts, uint32_t n,
-			 const uint32_t *indexes, uint32_t step)
+check_rising(Archive *archive, const uint64_t *starts, uint32_t n, const uint32_t *indexes,
+			 uint32_t step)
 {
 	for (uint32_t run = 0; checking_piece(archive, run, n); run++)
 	{
@@ -199,11 +188,9 @@ check_rising(Archive *archive, const uint64_t *starts, uint32_t n,
 }
 
 void
-archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows,
-			   uint32_t n_columns)
+archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns)
 {
-	uint64_t entries =
-		archive_starts(archive, &matrix->starts, n_rows, n_columns);
+	uint64_t entries = archive_starts(archive, &matrix->starts, n_rows, n_columns);
 
 	matrix->n_rows = n_rows;
 	matrix->n_columns = n_columns;
@@ -215,9 +202,8 @@ archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows,
 static void
 archive_strings(Archive *archive, Strings *strings, uint32_t count)
 {
-	archive_bytes(
-		archive, &strings->bytes,
-		archive_starts(archive, &strings->starts, count, MAX_ID_BYTES));
+	archive_bytes(archive, &strings->bytes,
+				  archive_starts(archive, &strings->starts, count, MAX_ID_BYTES));
 }
 
 void
@@ -228,8 +214,7 @@ archive_ids(Archive *archive, Ids *ids)
 	archive_count(archive, &ids->kind, ID_KINDS - 1);
 	archive_count(archive, &ids->count, MAX_IDS);
 	if (ids->kind == ID_INTEGER)
-		ids->numbers =
-			archive_array(archive, ids->numbers, ids->count, sizeof(int64_t));
+		ids->numbers = archive_array(archive, ids->numbers, ids->count, sizeof(int64_t));
 	else
 		archive_strings(archive, &ids->keys, ids->count);
 	if (id_kind_is_labelled(ids->kind))
@@ -241,8 +226,7 @@ archive_ids(Archive *archive, Ids *ids)
 
 		archive_require(archive, ids->kind != ID_UUID || id.key.length == 16,
 						"a uuid has the wrong length");
-		archive_require(archive,
-						i == 0 || id_compare(ids->kind, &previous, &id) < 0,
+		archive_require(archive, i == 0 || id_compare(ids->kind, &previous, &id) < 0,
 						"ids are out of order");
 		previous = id;
 	}
@@ -255,8 +239,7 @@ archive_ids(Archive *archive, Ids *ids)
 }
 
 void
-archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users,
-			uint32_t n_items)
+archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users, uint32_t n_items)
 {
 	uint64_t size = archive_starts(archive, &log->starts, n_users, MAX_EVENTS);
 
@@ -265,8 +248,7 @@ archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users,
 	log->n_items = n_items;
 	archive_indexes(archive, &log->items, size, n_items);
 	if (archive_present(archive, log->values != NULL))
-		archive_floats_within(archive, &log->values, size, (float) -MAX_VALUE,
-							  (float) MAX_VALUE);
+		archive_floats_within(archive, &log->values, size, (float) -MAX_VALUE, (float) MAX_VALUE);
 	if (archive_present(archive, log->times != NULL))
 		log->times = archive_array(archive, log->times, size, sizeof(int64_t));
 	check_rising(archive, log->starts, n_users, log->items, log->times == NULL);

@@ -46,8 +46,7 @@ archive_ok(const Archive *archive)
 static inline bool
 archive_checking(const Archive *archive)
 {
-	return archive->mode == ARCHIVE_READ && !archive->is_image &&
-		   archive_ok(archive);
+	return archive->mode == ARCHIVE_READ && !archive->is_image && archive_ok(archive);
 }
 
 /* Fails the job unless the condition holds; returns archive_ok. */
@@ -63,17 +62,15 @@ extern bool archive_present(Archive *archive, bool present);
 
 /* Arrays.  Floats are finite, and indexes are below their bound. */
 extern void archive_floats(Archive *archive, float **array, uint64_t count);
-extern void archive_floats_within(Archive *archive, float **array,
-								  uint64_t count, float low, float high);
-extern void archive_indexes(Archive *archive, uint32_t **array, uint64_t count,
-							uint32_t bound);
+extern void archive_floats_within(Archive *archive, float **array, uint64_t count, float low,
+								  float high);
+extern void archive_indexes(Archive *archive, uint32_t **array, uint64_t count, uint32_t bound);
 extern void archive_bytes(Archive *archive, char **array, uint64_t count);
 
 /* Whole structures, with their invariants and their derived fields. */
-extern void archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows,
-						   uint32_t n_columns);
+extern void archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns);
 extern void archive_ids(Archive *archive, Ids *ids);
-extern void archive_log(Archive *archive, Log *log, uint32_t feedback,
-						uint32_t n_users, uint32_t n_items);
+extern void archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users,
+						uint32_t n_items);
 
 #endif

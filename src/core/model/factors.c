@@ -100,7 +100,8 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 		misses[i] = scaled - (float) code;
 	}
 	return (Rounding){(float) length, (float) (1 / (scale * length)),
-					  sqrtf(basic_kernels()->dot(misses, misses, width)) / (float) (scale * length)};
+					  sqrtf(basic_kernels()->dot(misses, misses, width)) /
+						  (float) (scale * length)};
 }
 
 typedef struct Indexing
@@ -175,7 +176,7 @@ factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
 	parallel_for(job, n_items, INDEX_GRAIN, measure_items, &work);
 	*index = (ScanIndex){
 		.items = order_by_value(job, work.reaches, n_items),
-		.codes = NEW_ZERO(job, char, n_positions * PADDED(factors->rank)),
+		.codes = NEW_ZERO(job, char, n_positions *PADDED(factors->rank)),
 		.steps = NEW_ZERO(job, float, n_positions),
 		.norms = NEW_ZERO(job, float, n_positions),
 		.reaches = NEW_ZERO(job, float, n_positions),

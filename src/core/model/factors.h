@@ -72,8 +72,7 @@ typedef struct Estimator Estimator;
 /* Rounds a padded vector to codes from -limit to limit. */
 extern Rounding round_vector(const float *vector, size_t width, int limit, int8_t *codes);
 
-extern void archive_factors(Archive *archive, Factors *factors,
-							uint32_t n_items);
+extern void archive_factors(Archive *archive, Factors *factors, uint32_t n_items);
 extern Status factors_prepare(Job *job, Estimator *estimator, uint32_t n_items);
 
 static inline const float *

@@ -108,10 +108,8 @@ static void
 archive_history(Archive *archive, Model *model)
 {
 	archive_ids(archive, &model->users);
-	archive_require(archive, model->users.kind == model->user_kind,
-					"its users are of two kinds");
-	archive_log(archive, &model->history, model->feedback, model->users.count,
-				model->items.count);
+	archive_require(archive, model->users.kind == model->user_kind, "its users are of two kinds");
+	archive_log(archive, &model->history, model->feedback, model->users.count, model->items.count);
 }
 
 static void
@@ -146,8 +144,7 @@ static void
 archive_ranker(Archive *archive, Model *model)
 {
 	archive_estimator(archive, model, &model->ranker);
-	archive_require(archive,
-					model->ranker.factors.fold_in != FOLD_IN_REGRESSION,
+	archive_require(archive, model->ranker.factors.fold_in != FOLD_IN_REGRESSION,
 					"its ranker predicts ratings");
 }
 
@@ -201,14 +198,10 @@ typedef struct Section
 } Section;
 
 static const Section sections[] = {
-	{"SUMM", archive_summary, always, false},
-	{"ITEM", archive_items, always, false},
-	{"WGHT", archive_weighting, always, false},
-	{"BASE", archive_baseline, has_ratings, false},
-	{"HIST", archive_history, has_history, true},
-	{"RANK", archive_ranker, has_ranker, true},
-	{"PRED", archive_predictor, has_ratings, false},
-	{"CONT", archive_content, has_content, true},
+	{"SUMM", archive_summary, always, false},		 {"ITEM", archive_items, always, false},
+	{"WGHT", archive_weighting, always, false},		 {"BASE", archive_baseline, has_ratings, false},
+	{"HIST", archive_history, has_history, true},	 {"RANK", archive_ranker, has_ranker, true},
+	{"PRED", archive_predictor, has_ratings, false}, {"CONT", archive_content, has_content, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */
@@ -268,8 +261,7 @@ write_sections(Archive *archive, Model model)
 char *
 model_encode(Job *job, const Model *model, Layout layout, size_t *size)
 {
-	Archive archive = {job, ARCHIVE_MEASURE, layout == LAYOUT_IMAGE,
-					   .end = SIZE_MAX / 2};
+	Archive archive = {job, ARCHIVE_MEASURE, layout == LAYOUT_IMAGE, .end = SIZE_MAX / 2};
 	Header header = {.version = FORMAT_VERSION, .layout = layout};
 	Model check;
 
@@ -302,25 +294,20 @@ read_header(Archive *archive, size_t size, Layout layout)
 {
 	const Header *header = (const Header *) archive->buffer;
 
-	if (size < sizeof(Header) ||
-		memcmp(header->magic, MAGIC, sizeof(header->magic)) != 0)
+	if (size < sizeof(Header) || memcmp(header->magic, MAGIC, sizeof(header->magic)) != 0)
 		job_fail(archive->job, STATUS_CORRUPT,
 				 "Pass the result of recsys.fit or recsys.item_similarity.",
 				 "the value is not a recsys model");
 	else if (header->version > FORMAT_VERSION)
 		job_fail(archive->job, STATUS_CORRUPT, UPGRADE_HINT,
-				 "the model has format %u, but this release reads up to %d",
-				 header->version, FORMAT_VERSION);
-	else if (archive_require(archive,
-							 header->version > 0 && header->layout == layout,
+				 "the model has format %u, but this release reads up to %d", header->version,
+				 FORMAT_VERSION);
+	else if (archive_require(archive, header->version > 0 && header->layout == layout,
 							 "its header is wrong") &&
-			 archive_require(archive,
-							 header->size == size &&
-								 size % sizeof(SectionHeader) == 0,
+			 archive_require(archive, header->size == size && size % sizeof(SectionHeader) == 0,
 							 "its length is wrong") &&
 			 layout == LAYOUT_STORED)
-		archive_require(archive,
-						header->checksum == checksum(archive->buffer, size),
+		archive_require(archive, header->checksum == checksum(archive->buffer, size),
 						"its checksum is wrong");
 	return archive_ok(archive);
 }
@@ -330,14 +317,12 @@ static void
 skip_sections(Archive *archive, const Model *model, size_t next, size_t end)
 {
 	for (; next < end; next++)
-		archive_require(archive, !sections[next].present(model),
-						"a section is missing");
+		archive_require(archive, !sections[next].present(model), "a section is missing");
 }
 
 /* Reads one section, and returns the first in the table that may follow. */
 static size_t
-read_section(Archive *archive, Model *model, const SectionHeader *header,
-			 size_t next)
+read_section(Archive *archive, Model *model, const SectionHeader *header, size_t next)
 {
 	size_t found = 0;
 
@@ -353,20 +338,18 @@ read_section(Archive *archive, Model *model, const SectionHeader *header,
 	}
 
 	skip_sections(archive, model, next, found);
-	if (archive_require(archive,
-						found >= next && (sections[found].optional ||
-										  sections[found].present(model)),
-						"a section is out of place"))
+	if (archive_require(
+			archive, found >= next && (sections[found].optional || sections[found].present(model)),
+			"a section is out of place"))
 		sections[found].visit(archive, model);
 	return found + 1;
 }
 
 Status
-model_decode(Job *job, const char *buffer, size_t size, Layout layout,
-			 Model *model)
+model_decode(Job *job, const char *buffer, size_t size, Layout layout, Model *model)
 {
-	Archive archive = {job, ARCHIVE_READ, layout == LAYOUT_IMAGE,
-					   (char *) buffer, .end = sizeof(Header)};
+	Archive archive = {job, ARCHIVE_READ, layout == LAYOUT_IMAGE, (char *) buffer,
+					   .end = sizeof(Header)};
 	size_t next = 0;
 
 	*model = (Model){0};
@@ -375,8 +358,7 @@ model_decode(Job *job, const char *buffer, size_t size, Layout layout,
 
 	while (archive.end < size && job_poll(job) == STATUS_OK)
 	{
-		const SectionHeader *header =
-			(const SectionHeader *) (buffer + archive.end);
+		const SectionHeader *header = (const SectionHeader *) (buffer + archive.end);
 
 		archive.position = archive.end + sizeof(*header);
 		if (!archive_require(&archive,

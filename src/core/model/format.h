@@ -24,12 +24,10 @@ typedef enum Layout
 } Layout;
 
 /* Returns a buffer of the job's, or NULL if the job failed. */
-extern char *model_encode(Job *job, const Model *model, Layout layout,
-						  size_t *size);
+extern char *model_encode(Job *job, const Model *model, Layout layout, size_t *size);
 
 /* A stored model is checked in full, and still needs model_prepare. */
-extern Status model_decode(Job *job, const char *buffer, size_t size,
-						   Layout layout, Model *model);
+extern Status model_decode(Job *job, const char *buffer, size_t size, Layout layout, Model *model);
 
 /* Sets the size and checksum in the header of stored bytes. */
 extern void model_seal(char *buffer, size_t size);

@@ -25,8 +25,8 @@ scorer_accumulator(Scorer *scorer)
 			.n_blocks = (uint32_t) n_blocks,
 			.touched = NEW_ZERO(job, uint8_t, n_marks),
 			.neighbours = NEW_ZERO(job, float, n_slots),
-			.content = content_present(&scorer->model->content) ? NEW_ZERO(job, float, n_slots)
-																: NULL,
+			.content =
+				content_present(&scorer->model->content) ? NEW_ZERO(job, float, n_slots) : NULL,
 			.blocks = NEW(job, uint32_t, n_marks + 1),
 			.closed = NEW_ZERO(job, uint16_t, n_blocks),
 		};

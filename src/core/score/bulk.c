@@ -190,9 +190,9 @@ compare_users(void *argument, size_t begin, size_t end, int thread)
 				overlaps = true;
 			}
 		}
-		work->scores[user] = overlaps && squares > 0 && work->own_length > 0
-								 ? dot / (work->own_length * sqrt(squares))
-								 : NAN;
+		work->scores[user] = overlaps && squares > 0 && work->own_length > 0 ?
+								 dot / (work->own_length * sqrt(squares)) :
+								 NAN;
 	}
 }
 

@@ -25,25 +25,22 @@ typedef struct Crowd
 } Crowd;
 
 /* Called on any thread, for the position'th of the users asked for. */
-typedef void (*ProfileVisitor)(void *argument, Scorer *scorer,
-							   const Profile *profile, size_t position,
-							   int thread);
+typedef void (*ProfileVisitor)(void *argument, Scorer *scorer, const Profile *profile,
+							   size_t position, int thread);
 
-extern void crowd_init(Crowd *crowd, Job *job, const Model *model,
-					   const Log *log, const Ids *user_ids);
+extern void crowd_init(Crowd *crowd, Job *job, const Model *model, const Log *log,
+					   const Ids *user_ids);
 
 /*
  * Folds in each listed user of the log, and visits the profile.  NO_INDEX is
  * a user without history, and a NULL list means 0 .. n_users - 1.
  */
-extern Status crowd_visit(Crowd *crowd, const Estimator *estimator,
-						  const uint32_t *users, size_t n_users,
-						  ProfileVisitor visitor, void *argument);
+extern Status crowd_visit(Crowd *crowd, const Estimator *estimator, const uint32_t *users,
+						  size_t n_users, ProfileVisitor visitor, void *argument);
 
 /* The list of users[k] starts at lists[k * request->count]. */
 extern Status crowd_rank(Crowd *crowd, const uint32_t *users, size_t n_users,
-						 const Request *request, Ranked *lists,
-						 uint32_t *lengths);
+						 const Request *request, Ranked *lists, uint32_t *lengths);
 
 /*
  * Each fills a Top, sorted, with users of the log.  An audience is those who

@@ -19,7 +19,7 @@
  * Entries whose item is NO_INDEX are like nothing.  Unlike the rest of scoring,
  * this polls the job, so it belongs on the thread that made it.
  */
-extern Status diversify(Scorer *scorer, const Ranked *list, uint32_t count,
-						double diversity, uint32_t wanted, uint32_t *order);
+extern Status diversify(Scorer *scorer, const Ranked *list, uint32_t count, double diversity,
+						uint32_t wanted, uint32_t *order);
 
 #endif

@@ -37,12 +37,12 @@ typedef struct Explanation
  * The reasons, largest first, that add up to score_item.  Reasons of one kind
  * and index are merged, and zeros left out.
  */
-extern Status explain_item(Scorer *scorer, const Profile *profile,
-						   uint32_t item, Explanation *explanation);
+extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item,
+						   Explanation *explanation);
 
 /* For the forms. */
-extern void explanation_add(Explanation *explanation, ReasonKind kind,
-							uint32_t index, double contribution);
+extern void explanation_add(Explanation *explanation, ReasonKind kind, uint32_t index,
+							double contribution);
 extern const char *reason_name(ReasonKind kind);
 
 #endif

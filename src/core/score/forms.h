@@ -14,28 +14,26 @@
 
 /* factors.c: fills profile->vector. */
 extern void factors_fold_in(Scorer *scorer, Profile *profile);
-extern void factors_explain(Scorer *scorer, const Profile *profile,
-							uint32_t item, Explanation *explanation);
+extern void factors_explain(Scorer *scorer, const Profile *profile, uint32_t item,
+							Explanation *explanation);
 
 /*
  * regression.c: FOLD_IN_REGRESSION.  Fills profile->vector and sets
  * profile->offset.  The reasons add up to the dot product alone.
  */
 extern void regression_fold_in(Scorer *scorer, Profile *profile);
-extern void regression_explain(Scorer *scorer, const Profile *profile,
-							   uint32_t item, Explanation *explanation);
+extern void regression_explain(Scorer *scorer, const Profile *profile, uint32_t item,
+							   Explanation *explanation);
 
 /*
  * neighbours.c: the neighbour forms.  Under a predictor they give what is to
  * be added to the prior and the offset, and 0 where no neighbour applies.
  */
 extern void neighbours_fold_in(Scorer *scorer, Profile *profile);
-extern float neighbours_score(Scorer *scorer, const Profile *profile,
-							  uint32_t item);
-extern void neighbours_accumulate(Scorer *scorer, const Profile *profile,
-								  Accumulator *accumulator);
-extern void neighbours_explain(Scorer *scorer, const Profile *profile,
-							   uint32_t item, Explanation *explanation);
+extern float neighbours_score(Scorer *scorer, const Profile *profile, uint32_t item);
+extern void neighbours_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumulator);
+extern void neighbours_explain(Scorer *scorer, const Profile *profile, uint32_t item,
+							   Explanation *explanation);
 
 /*
  * content.c: cosines with the user's Rocchio profile.  Where the estimator's
@@ -43,12 +41,9 @@ extern void neighbours_explain(Scorer *scorer, const Profile *profile,
  * multiplied by weight.
  */
 extern void content_fold_in(Scorer *scorer, Profile *profile);
-extern float content_score(Scorer *scorer, const Profile *profile,
-						   uint32_t item);
-extern void content_accumulate(Scorer *scorer, const Profile *profile,
-							   Accumulator *accumulator);
-extern void content_explain(Scorer *scorer, const Profile *profile,
-							uint32_t item, double weight,
+extern float content_score(Scorer *scorer, const Profile *profile, uint32_t item);
+extern void content_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumulator);
+extern void content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double weight,
 							Explanation *explanation);
 
 /*
@@ -56,10 +51,8 @@ extern void content_explain(Scorer *scorer, const Profile *profile,
  * that the model has never seen: its cosine with the profile, with every
  * item, and with another such vector.
  */
-extern float content_score_vector(Scorer *scorer, const Profile *profile,
-								  Row vector);
-extern void content_accumulate_vector(Scorer *scorer, Row vector,
-									  Accumulator *accumulator);
+extern float content_score_vector(Scorer *scorer, const Profile *profile, Row vector);
+extern void content_accumulate_vector(Scorer *scorer, Row vector, Accumulator *accumulator);
 extern float content_cosine(Row a, Row b);
 
 #endif

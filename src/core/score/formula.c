@@ -162,8 +162,8 @@ predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 
 	if (model->feedback != FEEDBACK_EVENTS && !profile->personal)
 		return link_apply(model, &(Link){.kind = LINK_CLAMP},
-						  item != NO_INDEX ? model->baseline.item_means[item]
-										   : model->baseline.mean);
+						  item != NO_INDEX ? model->baseline.item_means[item] :
+											 model->baseline.mean);
 	if (item == NO_INDEX)
 		return score_new_item(scorer, profile, vector).score;
 	return score_item(scorer, profile, item).score;

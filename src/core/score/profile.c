@@ -89,8 +89,8 @@ profile_bias(const Model *model, const Profile *profile)
 
 	for (uint32_t k = 0; k < profile->count; k++)
 		sum += (double) profile->values[k] - model->baseline.item_means[profile->items[k]];
-	return profile->count > 0 ? sum / (profile->count + (double) model->baseline.user_shrinkage)
-							  : 0;
+	return profile->count > 0 ? sum / (profile->count + (double) model->baseline.user_shrinkage) :
+								0;
 }
 
 Profile *

@@ -27,7 +27,7 @@ typedef struct Scorer
 typedef struct Profile
 {
 	const Estimator *estimator; /* the model's fallback, unless personal */
-	uint32_t user; /* in the model's stored history, or NO_INDEX */
+	uint32_t user;				/* in the model's stored history, or NO_INDEX */
 
 	/* Whether the history says anything; if not, popularity alone ranks. */
 	bool personal;
@@ -40,8 +40,8 @@ typedef struct Profile
 	float *repeats;	  /* own counts; NULL if the estimator has no use */
 
 	/* What the forms make of them.  Each state is one block of the job's. */
-	double offset; /* starts as the user's bias for a predictor, else 0 */
-	float *vector; /* PADDED(rank), or NULL without factors */
+	double offset;	/* starts as the user's bias for a predictor, else 0 */
+	float *vector;	/* PADDED(rank), or NULL without factors */
 	bool by_cosine; /* for similar items: divide by each item's length */
 	void *neighbour_state;
 	void *content_state;
@@ -58,8 +58,8 @@ scorer_for(Job *job, const Model *model)
  * model_ranker's for lists and explanations, and model_predictor's for
  * predictions.  Returns NULL if the job failed.
  */
-extern Profile *profile_create(Scorer *scorer, const Estimator *estimator,
-							   const Events *events, uint32_t user);
+extern Profile *profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
+							   uint32_t user);
 extern void profile_free(Scorer *scorer, Profile *profile);
 
 /* The position of the item among the pairs, or -1. */

@@ -23,8 +23,8 @@ typedef struct Request
  * items if fewer, best first, and returns its length: 0 if the job failed.  A
  * shorter list is always the start of a longer one.
  */
-extern uint32_t rank_items(Scorer *scorer, const Profile *profile,
-						   const Request *request, Ranked *list);
+extern uint32_t rank_items(Scorer *scorer, const Profile *profile, const Request *request,
+						   Ranked *list);
 
 /* For similar.c: the same, once the scorer's accumulator has been filled. */
 extern uint32_t rank_accumulated(Scorer *scorer, const Profile *profile, const Request *request,
@@ -34,15 +34,15 @@ extern uint32_t rank_accumulated(Scorer *scorer, const Profile *profile, const R
  * The items most like one, which may be NO_INDEX, and is then described by
  * the vector, if not empty.  Items with nothing in common score 0.
  */
-extern uint32_t rank_similar(Scorer *scorer, uint32_t item, Row vector,
-							 const Request *request, Ranked *list);
+extern uint32_t rank_similar(Scorer *scorer, uint32_t item, Row vector, const Request *request,
+							 Ranked *list);
 
 /* The score that rank_similar gives other in the list for item. */
 extern double item_similarity(Scorer *scorer, uint32_t item, uint32_t other);
 
 /* The same where either is NO_INDEX, and is described by its vector. */
-extern double new_item_similarity(Scorer *scorer, uint32_t item, Row vector,
-								  uint32_t other, Row other_vector);
+extern double new_item_similarity(Scorer *scorer, uint32_t item, Row vector, uint32_t other,
+								  Row other_vector);
 
 /* The users that two items have in common, or -1 if it is not known. */
 extern int64_t item_support(const Model *model, uint32_t item, uint32_t other);

@@ -193,25 +193,25 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	JobMark mark;
 
 	job_expect(job, 8.0 * (double) matrix_entries(strengths) +
-						(double) width * (double) (4 * n_users + 8 * n_items +
-												   2 * MAX(n_users, n_items)));
+						(double) width *
+							(double) (4 * n_users + 8 * n_items + 2 * MAX(n_users, n_items)));
 	*factors = (Factors){
 		.fold_in = FOLD_IN_CONFIDENCE,
 		.rank = (uint32_t) rank,
-		.vectors = NEW(job, float, n_items * PADDED(rank)),
+		.vectors = NEW(job, float, n_items *PADDED(rank)),
 		.alpha = (float) alpha,
 		.diagonal = NEW(job, float, width),
 	};
 	mark = job_mark(job);
 	job_progress(job, "transposing", 0, 0);
 	matrix_transpose(job, strengths, &items.matrix);
-	users.vectors = NEW_ZERO(job, float, n_users * width);
-	items.vectors = NEW_ZERO(job, float, n_items * width);
+	users.vectors = NEW_ZERO(job, float, n_users *width);
+	items.vectors = NEW_ZERO(job, float, n_items *width);
 	work.packed = NEW(job, uint32_t, MAX(n_users, n_items) * width / 2);
 	work.diagonal = factors->diagonal;
-	work.rotation = NEW_ZERO(job, float, width * width);
-	work.gramian = NEW(job, double, width * width);
-	work.scratch = NEW(job, float, job->threads * width * BLOCK_ROWS);
+	work.rotation = NEW_ZERO(job, float, width *width);
+	work.gramian = NEW(job, double, width *width);
+	work.scratch = NEW(job, float, job->threads *width *BLOCK_ROWS);
 	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha, STEPS_PER_ROW, 0};
 
 	parallel_for(job, n_items, 4096, randomise, &work);

@@ -120,9 +120,10 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *op
 		STATUS_OK)
 		return job->status;
 	if (log_size(&dataset->log) == 0)
-		return job_fail(job, STATUS_BAD_INPUT,
-						"Check that the source has rows with ids and feedback, and weights above 0.",
-						"there are no interactions to learn from");
+		return job_fail(
+			job, STATUS_BAD_INPUT,
+			"Check that the source has rows with ids and feedback, and weights above 0.",
+			"there are no interactions to learn from");
 
 	if (validation != NULL && options->validate == 1 && algorithm != ALGORITHM_AUTO)
 		validate_algorithm(job, dataset, algorithm, options, validation);

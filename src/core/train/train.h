@@ -64,16 +64,15 @@ extern const Algorithm algorithms[N_ALGORITHMS];
 extern AlgorithmId algorithm_find(const char *name);
 
 /* Fails, naming the cause, if the algorithm cannot learn from such data. */
-extern Status algorithm_check(Job *job, AlgorithmId algorithm,
-							  Feedback feedback, bool has_catalogue);
+extern Status algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback,
+							  bool has_catalogue);
 
 /*
  * Trains a prepared model, which is the job's and points into the dataset.
  * Every default that was used is written back into the options, so that they
  * repeat the training.  validation may be NULL.
  */
-extern Status train_model(Job *job, const Dataset *dataset,
-						  AlgorithmId algorithm, Options *options, Model *model,
-						  Validation *validation);
+extern Status train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options,
+						  Model *model, Validation *validation);
 
 #endif

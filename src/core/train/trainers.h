@@ -37,7 +37,7 @@ extern Status fit_popularity(Training *training);
 extern Status fit_trend(Training *training);
 
 /* als_events.c: confidence-weighted factors of a matrix of strengths. */
-extern Status fit_confidence_factors(Job *job, const Matrix *strengths,
-									 Options *options, Factors *factors);
+extern Status fit_confidence_factors(Job *job, const Matrix *strengths, Options *options,
+									 Factors *factors);
 
 #endif
