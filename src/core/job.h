@@ -94,8 +94,8 @@ extern void job_destroy(Job *job);
  */
 extern void *job_alloc(Job *job, size_t count, size_t size);
 extern void *job_alloc_zero(Job *job, size_t count, size_t size);
-extern void *job_resize(Job *job, void *block, size_t count, size_t size);
-extern void job_free(Job *job, void *block);
+extern void *job_resize(Job *job, void *memory, size_t count, size_t size);
+extern void job_free(Job *job, void *memory);
 
 #define NEW(job, type, count) ((type *) job_alloc(job, count, sizeof(type)))
 #define NEW_ZERO(job, type, count) ((type *) job_alloc_zero(job, count, sizeof(type)))

@@ -131,7 +131,7 @@ test_row_order(void)
 	second = fixture_dataset(jobs[1], FEEDBACK_EVENTS, rows, count).log;
 	CHECK(log_size(&first) == count && log_size(&second) == count &&
 			  memcmp(first.items, second.items, count * sizeof(uint32_t)) == 0 &&
-			  memcmp((char *) first.values, second.values, count * sizeof(float)) == 0 &&
+			  memcmp((char *) first.values, (char *) second.values, count * sizeof(float)) == 0 &&
 			  memcmp(first.times, second.times, count * sizeof(int64_t)) == 0,
 		  "a log does not depend on the order of rows or the number of threads");
 

@@ -80,7 +80,7 @@ is_best(const Model *model, double *scores, const Ranked *list, uint32_t length)
 	{
 		uint32_t best = NO_INDEX;
 
-		for (uint32_t item = 0; item < model->items.count; item++)
+		for (uint32_t item = 0; item < MIN(model->items.count, N_ITEMS); item++)
 			if (!isnan(scores[item]) && (best == NO_INDEX || scores[item] > scores[best] ||
 										 (scores[item] == scores[best] &&
 										  model->popularity[item] > model->popularity[best])))
@@ -120,7 +120,7 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 		Profile *one = profile_create(&fresh, model_ranker(fresh.model), &events, user);
 		Profile *all = profile_create(&mapped, model_ranker(reopened), &events, user);
 		Request request = {.count = LIST_LENGTH, .include_seen = user % 2};
-		double scores[N_ITEMS];
+		double scores[N_ITEMS] = {0};
 		Ranked list[LIST_LENGTH];
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
@@ -169,8 +169,9 @@ check_algorithm(AlgorithmId algorithm, Feedback feedback)
 
 	(void) snprintf(label, sizeof(label), "%s on feedback %d", algorithms[algorithm].name,
 					feedback);
-	if (CHECK(trial.stored != NULL && threaded.stored != NULL,
-			  check_name("%s: trains %s", label, trial.job->message)))
+	CHECK(!job_failed(trial.job) && !job_failed(threaded.job),
+		  check_name("%s: trains %s", label, trial.job->message));
+	if (trial.stored != NULL && threaded.stored != NULL)
 	{
 		Model reopened = reopen(&trial);
 

@@ -306,8 +306,8 @@ time_horizon(const Log *log)
 	int64_t sample[1024];
 	uint64_t step = log_size(log) / LENGTH_OF(sample) + 1;
 	size_t count = 0;
-	double lower;
-	double upper;
+	int64_t lower;
+	int64_t upper;
 
 	for (uint64_t k = 0; k < log_size(log); k += step)
 		if (log->times[k] != TIME_UNKNOWN && log->times[k] != INT64_MAX)
@@ -316,9 +316,9 @@ time_horizon(const Log *log)
 		return 0x1p62;
 
 	qsort(sample, count, sizeof(int64_t), compare_times);
-	lower = (double) sample[(count - 1) / 4];
-	upper = (double) sample[(count - 1) * 3 / 4];
-	return upper + MAX(6 * (upper - lower), MICROSECONDS_PER_YEAR);
+	lower = sample[(count - 1) / 4];
+	upper = sample[(count - 1) * 3 / 4];
+	return (double) upper + MAX(6 * ((double) upper - (double) lower), MICROSECONDS_PER_YEAR);
 }
 
 int64_t

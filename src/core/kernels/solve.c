@@ -22,7 +22,7 @@
 #define TINY_BITS 0x30000000
 
 #define EACH_VECTOR(v, shape) \
-	_Pragma("GCC unroll 16") for (size_t v = 0; v < (shape).n_vectors; v++)
+	_Pragma("GCC unroll 16") for (size_t v = 0; (v) < (shape).n_vectors; (v)++)
 
 /* The same four lanes of every group of four. */
 #if LANES == 16

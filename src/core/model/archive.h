@@ -19,17 +19,17 @@
 
 #define DAMAGED_HINT "Train the model again, or restore it from a backup."
 
-typedef enum ArchiveMode
+typedef enum ArchivePass
 {
 	ARCHIVE_MEASURE,
 	ARCHIVE_WRITE,
 	ARCHIVE_READ
-} ArchiveMode;
+} ArchivePass;
 
 typedef struct Archive
 {
 	Job *job;
-	ArchiveMode mode;
+	ArchivePass mode;
 	bool is_image; /* holds the derived fields too, and is trusted */
 	char *buffer;
 	size_t position;

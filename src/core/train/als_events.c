@@ -162,8 +162,8 @@ half_step(Alternation *work, Half *solved, Half *fixed)
  * Those of a matrix of noise with as many pairs reach about sqrt(pairs per user)
  * + sqrt(pairs per item), so that, at the pairs' confidence, is its scale.
  */
-static double
-default_penalty(const Matrix *strengths, double alpha)
+double
+als_default_penalty(const Matrix *strengths, double alpha)
 {
 	double pairs = (double) matrix_entries(strengths);
 	double noise = sqrt(pairs / strengths->n_rows) + sqrt(pairs / strengths->n_columns);
@@ -187,7 +187,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 		.rank = rank,
 		.width = width,
 		.seed = (uint64_t) option_or(&options->seed, 0),
-		.penalty = option_or(&options->regularization, default_penalty(strengths, alpha)),
+		.penalty = option_or(&options->regularization, als_default_penalty(strengths, alpha)),
 		.fixed = &items,
 	};
 	JobMark mark;

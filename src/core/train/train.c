@@ -112,7 +112,7 @@ Status
 train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options, Model *model,
 			Validation *validation)
 {
-	Training training = {job, dataset, options, model, validation};
+	Training training = {job, dataset, options, model, validation, *options};
 
 	if (validation != NULL)
 		*validation = (Validation){0};

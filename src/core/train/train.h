@@ -40,6 +40,7 @@ typedef struct Training
 	Options *options;
 	Model *model;
 	Validation *validation; /* where a trainer that validates reports */
+	Options given;			/* the options before any default was written back */
 } Training;
 
 /*

@@ -39,5 +39,6 @@ extern Status fit_trend(Training *training);
 /* als_events.c: confidence-weighted factors of a matrix of strengths. */
 extern Status fit_confidence_factors(Job *job, const Matrix *strengths, Options *options,
 									 Factors *factors);
+extern double als_default_penalty(const Matrix *strengths, double alpha);
 
 #endif
