@@ -6,6 +6,7 @@
 #define RECSYS_NEIGHBOURS_H
 
 #include "core/model/archive.h"
+#include "core/similarity/measure.h"
 
 /* These numbers are stored in models. */
 typedef enum NeighbourForm
@@ -18,23 +19,73 @@ typedef enum NeighbourForm
 	NEIGHBOUR_FORMS
 } NeighbourForm;
 
+/* The stored history, laid out to find a profile's most similar users. */
+typedef struct UserIndex
+{
+	SimilarityMeasure measure; /* its settings are stored; all else here is derived */
+	ScoringRule rule;
+	Matrix compared; /* items by users: the weighed values */
+	float *votes;	 /* the strength or the residual of each of those entries */
+} UserIndex;
+
 typedef struct Neighbours
 {
 	uint32_t form; /* a NeighbourForm */
 
-	/* The item forms: row i holds the items most like i, never i itself. */
+	/*
+	 * Row i holds the items most like i, never i itself.  The user forms have
+	 * them only to list similar items.
+	 */
 	Matrix weights;
-	uint32_t *supports; /* users in common, per weight; NULL if unknown */
+	uint32_t *supports; /* users in common, per weight; NULL or 0 if unknown */
+
+	/*
+	 * The mean forms give sum (w * residual) / (sum w + regularization), over
+	 * the nearest neighbours that have a residual, or over all if that is 0.
+	 */
+	uint32_t centering; /* a Centering */
+	uint32_t nearest;
+	float regularization;
+
+	UserIndex users;
+
+	/*
+	 * Derived: the items that each neighbour has a say on.  That is the
+	 * transposed weights for ITEM_MEAN, and each user's votes for the user forms.
+	 */
+	Matrix reach;
 } Neighbours;
+
+typedef struct Model Model;
 
 /* Frees the weights and supports of a result that is not needed. */
 extern void neighbours_free(Job *job, Neighbours *neighbours);
 
-typedef struct Model Model;
+extern void archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours);
+extern Status neighbours_prepare(Job *job, const Model *model, Neighbours *neighbours);
 
-extern void archive_neighbours(Archive *archive, const Model *model,
-							   Neighbours *neighbours);
-extern Status neighbours_prepare(Job *job, const Model *model,
-								 Neighbours *neighbours);
+/* user_index.c */
+extern Status user_index_build(Job *job, const Model *model, Neighbours *neighbours);
+
+/*
+ * residuals.c: what is left of a user's ratings without the baseline, the
+ * user's own mean, or for CENTERING_NONE the mean of all.  The offset is the
+ * user's own part of that.  residuals may be the row's values.
+ */
+extern double user_offset(const Model *model, Centering centering, Row ratings);
+extern void user_residuals(const Model *model, Centering centering, Row ratings, float *residuals);
+extern Status subtract_centres(Job *job, const Model *model, Centering centering, Matrix *ratings);
+
+static inline bool
+neighbours_are_users(const Neighbours *neighbours)
+{
+	return neighbours->form == NEIGHBOURS_USER_SUM || neighbours->form == NEIGHBOURS_USER_MEAN;
+}
+
+static inline bool
+neighbours_take_mean(const Neighbours *neighbours)
+{
+	return neighbours->form == NEIGHBOURS_ITEM_MEAN || neighbours->form == NEIGHBOURS_USER_MEAN;
+}
 
 #endif

@@ -9,7 +9,8 @@
 
 /*
  * sum = the parts, each times its factor, cut to the kept weights of largest
- * magnitude in each row.  It has no supports.
+ * magnitude in each row.  A support is the largest that a part knows, and
+ * 0 if none does.
  */
 extern Status neighbours_blend(Job *job, const Neighbours *parts, const float *factors,
 							   size_t count, uint32_t kept, Neighbours *sum);

@@ -36,7 +36,96 @@ typedef struct SimilaritySettings
 	bool on_ratings;
 } SimilaritySettings;
 
-/* The defaults of a similarity. */
+/* What is summed over shared witnesses, for the values x and y. */
+typedef enum SumsKind
+{
+	SUMS_COUNT,	   /* n, as an integer */
+	SUMS_PRODUCTS, /* n, xy */
+	SUMS_SQUARES,  /* n, xy, xx, yy */
+	SUMS_MOMENTS   /* n, xy, xx, yy, x, y, and two unused */
+} SumsKind;
+
+/* The four-byte words that one pair's sums take. */
+#define SUMS_WIDTH(kind) ((size_t) 1 << (kind))
+
+/* The score from i to j, before shrinkage.  Each is times source_i target_j. */
+typedef enum Formula
+{
+	FORMULA_PRODUCT,	  /* xy */
+	FORMULA_LESS_PRODUCT, /* xy - shift_i shift_j */
+	FORMULA_LESS_SUM,	  /* xy - shift_i - shift_j */
+	FORMULA_JACCARD,	  /* n / (shift_i + shift_j - n) */
+	FORMULA_COSINE,		  /* xy / sqrt(xx yy) */
+	FORMULA_PEARSON		  /* the same, about the means of x and y */
+} Formula;
+
+/* No stored weight is larger, so that no sum of them overflows. */
+#define MAX_SIMILARITY 1e15F
+
+/* A similarity, fitted to a matrix of witnesses by subjects. */
+typedef struct SimilarityMeasure
+{
+	SimilaritySettings settings;
+	uint32_t sums;		  /* a SumsKind */
+	uint32_t has_values;  /* if not, every weighed value is 1 */
+	uint32_t n_witnesses; /* that have an entry */
+	float mean_count;	  /* of a subject's witnesses */
+	float *weights;		  /* by witness, on each of its products; or NULL */
+	float *means;		  /* by witness, for adjusted_cosine; or NULL */
+	float mean_squares;	  /* their sum of squares */
+} SimilarityMeasure;
+
+/* Sums over all of one subject's weighed values. */
+typedef struct Totals
+{
+	double count;
+	double sum;
+	double squares;	   /* times the witnesses' weights */
+	double with_means; /* of each value times its witness's mean */
+} Totals;
+
+/* One subject's part in a formula. */
+typedef struct SubjectTerms
+{
+	float source;
+	float target;
+	float shift;
+} SubjectTerms;
+
+/* All that turns sums into scores.  The arrays hold terms, and are padded. */
+typedef struct ScoringRule
+{
+	uint32_t sums;	  /* a SumsKind */
+	uint32_t formula; /* a Formula */
+	float min_support;
+	float shrinkage;
+	float ceiling;
+	float *sources;
+	float *targets;
+	float *shifts;
+} ScoringRule;
+
 extern SimilaritySettings similarity_defaults(Similarity similarity, bool on_ratings);
+
+extern bool similarity_has_exponents(const SimilaritySettings *settings);
+
+/* Do two settings need the same weighing and the same sums? */
+extern bool similarities_share_sums(const SimilaritySettings *a, const SimilaritySettings *b);
+
+/* If the first is true, the caller takes the baseline off the ratings. */
+extern bool similarity_takes_residuals(const SimilaritySettings *settings);
+extern Status measure_fit(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
+						  SimilarityMeasure *measure);
+
+/* varied says whether any value may differ from 1. */
+extern void measure_choose_sums(SimilarityMeasure *measure, bool varied);
+
+/* Weighs one subject's values in place.  NULL stands for ones. */
+extern Totals measure_weigh(const SimilarityMeasure *measure, const uint32_t *witnesses,
+							float *values, uint32_t count);
+extern bool measure_changes_values(const SimilarityMeasure *measure);
+extern SubjectTerms measure_terms(const SimilarityMeasure *measure, const Totals *totals);
+extern Status measure_rule(Job *job, const SimilarityMeasure *measure, const Totals *totals,
+						   uint32_t n_subjects, ScoringRule *rule);
 
 #endif

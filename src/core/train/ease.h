@@ -31,4 +31,8 @@ extern double ease_default_regularization(Job *job, const Matrix *strengths,
 extern Status fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
 					   const double *regularizations, size_t count, Neighbours *results);
 
+/* ease_users.c: the same, exact for every item, by a system between users. */
+extern Status fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *settings,
+								const double *regularizations, size_t count, Neighbours *results);
+
 #endif

@@ -1,0 +1,22 @@
+/*
+ * products.h
+ *		The kernel under the inversion of a large matrix.
+ */
+#ifndef RECSYS_KERNELS_PRODUCTS_H
+#define RECSYS_KERNELS_PRODUCTS_H
+
+#include "core/kernels/dispatch.h"
+
+/* The side of a tile.  A strip is any number of rows of this many floats. */
+#define TILE 32
+
+typedef struct ProductKernels
+{
+	/* tile -= left' right, for two strips of depth rows. */
+	void (*subtract_product)(float *tile, size_t stride, const float *left, const float *right,
+							 size_t depth);
+} ProductKernels;
+
+DECLARE_KERNELS(ProductKernels, product_kernels)
+
+#endif

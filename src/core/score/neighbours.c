@@ -1,0 +1,383 @@
+/*
+ * neighbours.c
+ *		Scores from the neighbour forms.
+ *
+ * One item is scored from the votes on it.  A list goes the other way, from
+ * each link to the items that it reaches.  Both add in the order of the links,
+ * so they agree to the last bit.
+ */
+#include "core/score/neighbours.h"
+
+/* Searching beats merging when one row is this many times longer. */
+#define LOPSIDED 8
+
+/* What a history's rows are fetched ahead by, in rows and in cache lines. */
+#define ROWS_AHEAD 2
+#define LINES_AHEAD 4
+
+NeighbourScratch *
+neighbour_scratch(Scorer *scorer, uint32_t room)
+{
+	Job *job = scorer->job;
+	NeighbourScratch *scratch = scorer->neighbour_scratch;
+
+	if (!scratch)
+		scratch = scorer->neighbour_scratch = NEW_ZERO(job, NeighbourScratch, 1);
+	if (scratch && (!scratch->votes || room > scratch->room))
+	{
+		job_free(job, scratch->votes);
+		job_free(job, scratch->candidates);
+		scratch->room = room;
+		scratch->votes = NEW(job, Vote, room);
+		scratch->candidates = NEW(job, Candidate, room);
+	}
+	return job_failed(job) ? NULL : scratch;
+}
+
+bool
+links_create(Scorer *scorer, Profile *profile, uint32_t count, uint32_t **voters, float **values)
+{
+	Row *links =
+		job_alloc(scorer->job, sizeof(Row) + count * (sizeof(**voters) + sizeof(**values)), 1);
+
+	if (!links)
+		return false;
+	*voters = (uint32_t *) (links + 1);
+	*values = (float *) (*voters + count);
+	*links = (Row){count, *voters, *values};
+	profile->neighbour_state = links;
+	return true;
+}
+
+/* Under the textbook centerings, the prior is all that a rating is measured from. */
+static void
+link_own_items(Scorer *scorer, Profile *profile)
+{
+	const Estimator *estimator = profile->estimator;
+	uint32_t *items;
+	float *residuals;
+
+	if (!links_create(scorer, profile, profile->count, &items, &residuals))
+		return;
+	if (estimator->neighbours.centering != CENTERING_BASELINE)
+		profile->offset = 0;
+	for (uint32_t i = 0; i < profile->count; i++)
+	{
+		items[i] = profile->items[i];
+		residuals[i] = profile->values[i] - profile->offset - estimator->prior[items[i]];
+	}
+}
+
+void
+neighbours_fold_in(Scorer *scorer, Profile *profile)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+
+	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
+		link_own_items(scorer, profile);
+	if (neighbours->form == NEIGHBOURS_USER_MEAN)
+		profile->offset = user_offset(scorer->model, neighbours->centering,
+									  (Row){profile->count, profile->items, profile->values});
+	if (neighbours_are_users(neighbours))
+		link_similar_users(scorer, profile);
+}
+
+static Row
+links_of(const Profile *profile)
+{
+	if (profile->estimator->neighbours.form == NEIGHBOURS_ITEM_SUM)
+		return (Row){profile->count, profile->items, profile->strengths};
+	return *(const Row *) profile->neighbour_state;
+}
+
+/* A vote for each column of both rows. */
+static uint32_t
+match_rows(Row weights, Row values, Vote *votes)
+{
+	bool few_weights = weights.count < values.count;
+	Row shorter = few_weights ? weights : values;
+	Row longer = few_weights ? values : weights;
+	uint32_t count = 0;
+
+	if (longer.count / LOPSIDED > shorter.count)
+	{
+		for (uint32_t i = 0; i < shorter.count; i++)
+		{
+			int64_t found = row_find(longer, shorter.columns[i]);
+
+			if (found >= 0)
+				votes[count++] = (Vote){shorter.columns[i], weights.values[few_weights ? i : found],
+										values.values[few_weights ? found : i]};
+		}
+		return count;
+	}
+
+	for (size_t i = 0, j = 0; i < weights.count && j < values.count;)
+	{
+		uint32_t left = weights.columns[i];
+		uint32_t right = values.columns[j];
+
+		votes[count] = (Vote){left, weights.values[i], values.values[j]};
+		count += left == right;
+		i += left <= right;
+		j += right <= left;
+	}
+	return count;
+}
+
+static uint32_t
+search_weights(const Matrix *weights, Row history, uint32_t item, Vote *votes)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < history.count; i++)
+	{
+		Row row = matrix_row(weights, history.columns[i]);
+		int64_t found = row_find(row, item);
+
+		if (found >= 0)
+			votes[count++] = (Vote){history.columns[i], row.values[found], history.values[i]};
+	}
+	return count;
+}
+
+/* Keeps the weightiest votes, in their order. */
+static void
+keep_nearest(NeighbourScratch *scratch, uint32_t count, uint32_t nearest)
+{
+	Shortlist list = shortlist_in(scratch->candidates, nearest, count);
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		list.candidates[list.count++] = candidate_of(scratch->votes[i].weight, i, 0);
+	shortlist_cut(&list);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		Vote vote = scratch->votes[i];
+
+		scratch->votes[kept] = vote;
+		kept += candidate_of(vote.weight, i, 0).key >= list.floor;
+	}
+}
+
+static bool
+too_many_votes(const Neighbours *neighbours, uint32_t count)
+{
+	return neighbours->nearest > 0 && count > neighbours->nearest;
+}
+
+/* Points to the votes that count, by rising voter, and returns their number. */
+static uint32_t
+gather_votes(Scorer *scorer, const Profile *profile, uint32_t item, const Vote **votes)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const UserIndex *index = &neighbours->users;
+	Row links = links_of(profile);
+	NeighbourScratch *scratch = neighbour_scratch(scorer, links.count);
+	uint32_t count;
+
+	if (!scratch)
+		return 0;
+	*votes = scratch->votes;
+	if (neighbours->form == NEIGHBOURS_ITEM_SUM)
+		return search_weights(&neighbours->weights, links, item, scratch->votes);
+	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
+		count = match_rows(matrix_row(&neighbours->weights, item), links, scratch->votes);
+	else
+	{
+		Row users = matrix_row(&index->compared, item);
+
+		users.values = index->votes + index->compared.starts[item];
+		count = match_rows(links, users, scratch->votes);
+	}
+
+	if (!too_many_votes(neighbours, count))
+		return count;
+	keep_nearest(scratch, count, neighbours->nearest);
+	return neighbours->nearest;
+}
+
+static inline void
+tally_vote(Tally *tally, float weight, float value)
+{
+	tally->sum += (double) weight * value;
+	tally->weight += weight;
+	tally->count++;
+}
+
+static Tally
+tally_votes(const Vote *votes, uint32_t count)
+{
+	Tally tally = {0};
+
+	for (uint32_t i = 0; i < count; i++)
+		tally_vote(&tally, votes[i].weight, votes[i].value);
+	return tally;
+}
+
+static double
+divisor(const Neighbours *neighbours, const Tally *tally)
+{
+	return neighbours_take_mean(neighbours) && tally->count > 0 ?
+			   tally->weight + neighbours->regularization :
+			   1;
+}
+
+float
+neighbours_score(Scorer *scorer, const Profile *profile, uint32_t item)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Vote *votes = NULL;
+	uint32_t count = gather_votes(scorer, profile, item, &votes);
+	float sum = 0;
+
+	if (neighbours_take_mean(neighbours))
+	{
+		Tally tally = tally_votes(votes, count);
+
+		return tally.sum / divisor(neighbours, &tally);
+	}
+	for (uint32_t i = 0; i < count; i++)
+		sum += votes[i].weight * votes[i].value;
+	return sum;
+}
+
+static inline void
+prefetch_row(Row row)
+{
+	for (size_t line = 0; line < LINES_AHEAD; line++)
+	{
+		__builtin_prefetch(row.columns + line * ROW_ALIGNMENT);
+		__builtin_prefetch(row.values + line * ROW_ALIGNMENT);
+	}
+}
+
+static void
+accumulate_sums(const Matrix *reach, Row links, const Accumulator *accumulator)
+{
+	Accumulator arrays = *accumulator; /* a copy, which the stores cannot alias */
+
+	for (uint32_t link = 0; link < links.count; link++)
+	{
+		Row row = matrix_row(reach, links.columns[link]);
+		float factor = links.values[link];
+
+		if (link + ROWS_AHEAD < links.count)
+			prefetch_row(matrix_row(reach, links.columns[link + ROWS_AHEAD]));
+		if (factor == 0)
+			continue;
+#pragma GCC unroll 4
+		for (uint32_t i = 0; i < row.count; i++)
+			accumulate_neighbour(&arrays, row.columns[i], factor * row.values[i]);
+	}
+}
+
+/* Returns how many items were tallied. */
+static uint32_t
+tally_links(const Neighbours *neighbours, Row links, const NeighbourScratch *scratch)
+{
+	bool links_weigh = neighbours_are_users(neighbours);
+	uint32_t count = 0;
+
+	for (uint32_t link = 0; link < links.count; link++)
+	{
+		Row row = matrix_row(&neighbours->reach, links.columns[link]);
+		float own = links.values[link];
+
+		for (uint32_t i = 0; i < row.count; i++)
+		{
+			Tally *tally = &scratch->tallies[row.columns[i]];
+
+			scratch->tallied[count] = row.columns[i];
+			count += tally->count == 0;
+			tally_vote(tally, links_weigh ? own : row.values[i], links_weigh ? row.values[i] : own);
+		}
+	}
+	return count;
+}
+
+static void
+accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulator)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+	NeighbourScratch *scratch = neighbour_scratch(scorer, 0);
+	uint32_t count;
+
+	if (scratch && !scratch->tallies)
+	{
+		scratch->tallies = NEW_ZERO(scorer->job, Tally, scorer->model->items.count);
+		scratch->tallied = NEW(scorer->job, uint32_t, scorer->model->items.count + 1UL);
+	}
+	if (!scratch || job_failed(scorer->job))
+		return;
+
+	count = tally_links(neighbours, links_of(profile), scratch);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		uint32_t item = scratch->tallied[i];
+		Tally *tally = &scratch->tallies[item];
+
+		accumulate_neighbour(accumulator, item,
+							 too_many_votes(neighbours, tally->count) ?
+								 neighbours_score(scorer, profile, item) :
+								 (float) (tally->sum / divisor(neighbours, tally)));
+		*tally = (Tally){0};
+	}
+}
+
+void
+neighbours_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumulator)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+
+	if (neighbours_take_mean(neighbours))
+		accumulate_means(scorer, profile, accumulator);
+	else
+		accumulate_sums(neighbours_are_users(neighbours) ? &neighbours->reach :
+														   &neighbours->weights,
+						links_of(profile), accumulator);
+}
+
+/*
+ * An explanation names no other user.  A user's vote is split evenly between
+ * the items in common, which are what made that user a neighbour.
+ */
+static void
+explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, uint32_t count,
+				   double scale, Explanation *explanation)
+{
+	const Matrix *reach = &profile->estimator->neighbours.reach;
+	Row history = {profile->count, profile->items, profile->values};
+	Vote *common = NEW(scorer->job, Vote, profile->count);
+	double *shares = NEW_ZERO(scorer->job, double, profile->count);
+
+	for (uint32_t i = 0; i < count && shares; i++)
+	{
+		uint32_t n_common = match_rows(history, matrix_row(reach, votes[i].voter), common);
+
+		for (uint32_t j = 0; j < n_common; j++)
+			shares[profile_find(profile, common[j].voter)] +=
+				scale * votes[i].weight * votes[i].value / n_common;
+	}
+	for (uint32_t i = 0; i < profile->count && shares; i++)
+		explanation_add(explanation, REASON_ITEM, profile->items[i], shares[i]);
+	job_free(scorer->job, shares);
+	job_free(scorer->job, common);
+}
+
+void
+neighbours_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
+{
+	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Vote *votes = NULL;
+	uint32_t count = gather_votes(scorer, profile, item, &votes);
+	Tally tally = tally_votes(votes, count);
+	double scale = 1 / divisor(neighbours, &tally);
+
+	if (neighbours_are_users(neighbours))
+		explain_user_votes(scorer, profile, votes, count, scale, explanation);
+	else
+		for (uint32_t i = 0; i < count; i++)
+			explanation_add(explanation, REASON_ITEM, votes[i].voter,
+							scale * votes[i].weight * votes[i].value);
+}

@@ -1,0 +1,72 @@
+/*
+ * gram.c
+ *		The dense matrix of products between the first subjects, and its inverse.
+ */
+#include "core/similarity/gram.h"
+
+/* A penalty below this share of the diagonal would be lost in a float. */
+#define LEAST_PENALTY 2e-5
+
+typedef struct Filling
+{
+	const Triangle *gram;
+	bool counts;
+} Filling;
+
+Status
+gram_pairs(Job *job, const Matrix *matrix, float witness_exponent, Pairs *pairs)
+{
+	SimilaritySettings settings = similarity_defaults(SIMILARITY_COSINE, false);
+
+	settings.witness_exponent = witness_exponent;
+	return pairs_create(job, matrix, &settings, pairs);
+}
+
+static void
+fill_row(void *argument, const SumsRow *row, int thread)
+{
+	const Filling *filling = argument;
+	float *entries = triangle_row(filling->gram, row->subject);
+	const int32_t *counts = row->sums;
+	const float *products = (const float *) row->sums + 1;
+
+	if (filling->counts)
+		for (size_t other = 0; other < row->subject; other++)
+			entries[other] = counts[other];
+	else
+		for (size_t other = 0; other < row->subject; other++)
+			entries[other] = products[other * SUMS_WIDTH(SUMS_PRODUCTS)];
+}
+
+Status
+gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram)
+{
+	Filling filling = {gram, pairs->lists.sums == SUMS_COUNT};
+
+	if (triangle_create(job, size, NULL, gram))
+		return job->status;
+	return pairs_visit(job, pairs, 0, size, fill_row, &filling);
+}
+
+double
+gram_diagonal(const Totals *totals, double regularization, double exponent)
+{
+	double penalty = regularization * pow(totals->count, exponent);
+
+	if (totals->squares == 0)
+		return 1;
+	return totals->squares + MAX(penalty, LEAST_PENALTY * totals->squares);
+}
+
+Status
+gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use, double regularization,
+		   double exponent, Triangle *swept)
+{
+	*swept = *gram;
+	if (job_failed(job) || (!last_use && triangle_create(job, gram->size, gram, swept)))
+		return job->status;
+	for (size_t subject = 0; subject < swept->size; subject++)
+		triangle_row(swept, subject)[subject] =
+			gram_diagonal(&pairs->totals[subject], regularization, exponent);
+	return triangle_sweep(job, swept);
+}

@@ -1,0 +1,27 @@
+/*
+ * gram.h
+ *		The dense matrix of products between the first subjects, and its inverse.
+ */
+#ifndef RECSYS_GRAM_H
+#define RECSYS_GRAM_H
+
+#include "core/math/triangle.h"
+#include "core/similarity/pairs.h"
+
+/* Pairs whose products weigh count ^ -witness_exponent. */
+extern Status gram_pairs(Job *job, const Matrix *matrix, float witness_exponent, Pairs *pairs);
+
+/* Fills all but the diagonal. */
+extern Status gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram);
+
+/* A subject's diagonal entry, with regularization * count ^ exponent added. */
+extern double gram_diagonal(const Totals *totals, double regularization, double exponent);
+
+/*
+ * swept = -inverse(the Gram matrix with that diagonal).  On its last use, the
+ * matrix itself becomes swept.
+ */
+extern Status gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use,
+						 double regularization, double exponent, Triangle *swept);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * selection.h
+ *		The largest weights in every row of a matrix that is never stored.
+ *
+ * Each pair of subjects is met once, in the row of the later one, and gives a
+ * weight in each direction.  The thread that has the row collects its weights
+ * privately, and sends each opposite weight to the other subject's list under
+ * that list's lock.  Few get so far, because the thread remembers the floor
+ * that it last saw on every list.
+ */
+#ifndef RECSYS_SELECTION_H
+#define RECSYS_SELECTION_H
+
+#include "core/model/neighbours.h"
+#include "core/similarity/shortlist.h"
+
+typedef struct SharedList SharedList;
+
+/* One thread's way into a selection, on cache lines of its own. */
+typedef struct __attribute__((aligned(64))) Sieve
+{
+	Shortlist own;	   /* of the row in hand */
+	SharedList *lists; /* NULL if the opposite weights are not wanted */
+	float *floors;	   /* by subject, padded: the floor's magnitude... */
+	int32_t *ties;	   /* ...and its index */
+} Sieve;
+
+typedef struct Selection
+{
+	uint32_t n_subjects;
+	SharedList *lists;
+	Candidate *candidates;
+	Sieve *sieves; /* by thread */
+} Selection;
+
+/* bounds, unless NULL, has the most weights that each subject may be offered. */
+extern Status selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *bounds,
+							   Selection *selection);
+
+/*
+ * Consumes the selection, and makes weights of the form NEIGHBOURS_ITEM_SUM in
+ * which subject s is the item order[s].  NULL keeps the numbers.
+ */
+extern Status selection_finish(Job *job, Selection *selection, const uint32_t *order,
+							   bool with_supports, Neighbours *neighbours);
+
+/* Offers a weight to the list of a subject other than the one in hand. */
+extern void sieve_send(Sieve *sieve, uint32_t subject, Candidate candidate);
+
+/* Hands in the private list as the subject's, and empties it. */
+extern void sieve_close_row(Sieve *sieve, uint32_t subject);
+
+#endif

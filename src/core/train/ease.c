@@ -1,0 +1,203 @@
+/*
+ * ease.c
+ *		EASE: each item regressed on all others, in closed form (Steck 2019).
+ *
+ * With G = X' W X for the users' weights W, and P = inverse(G + penalties), the
+ * weight from item i to item j is -P_ij / P_jj.
+ *
+ * A catalogue too large for one system is cut.  The popular head is solved
+ * exactly, and a pair with an item of the tail takes the first term of the
+ * series for P:
+ *
+ *		weight = discount * G_ij * P_ii
+ *
+ * where P_ii is 1 / (G_ii + penalty) in the tail.  The discount stands for what
+ * other items would explain.
+ */
+#include "core/train/ease.h"
+
+#include "core/math/parallel.h"
+#include "core/similarity/gram.h"
+#include "core/train/trainers.h"
+
+/* 8e12 operations: a few minutes of one core. */
+#define DEFAULT_EXACT_ITEMS 20000
+
+/* Past this many, an item with a single user is not worth its place. */
+#define SMALL_HEAD 4096
+
+/* How much dearer a sparse operation is than one of the inversion. */
+#define SPARSE_COST 8
+
+/* Bounds users * the users of one item, and so a chunk of the user side. */
+#define MAX_USER_ROWS 4e7
+
+#define ROWS_PER_CHUNK 32
+
+#define TAIL_DISCOUNT 0.5F
+
+typedef struct Pruning
+{
+	const Triangle *swept;
+	const float *targets;
+	Selection *selection;
+} Pruning;
+
+EaseSettings
+ease_defaults(const Job *job)
+{
+	/* The half matrix takes 2 n ^ 2 bytes, and may have a third of the budget. */
+	double affordable = job->budget ? sqrt((double) job->budget->limit / 6) : INFINITY;
+
+	return (EaseSettings){.user_exponent = 0.5F,
+						  .penalty_exponent = 0.5F,
+						  .neighbours = 200,
+						  .exact_items = MIN(affordable, DEFAULT_EXACT_ITEMS)};
+}
+
+double
+ease_default_regularization(Job *job, const Matrix *strengths, const EaseSettings *settings)
+{
+	return 3;
+}
+
+static void
+prune_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const Pruning *pruning = argument;
+	Sieve *sieve = &pruning->selection->sieves[thread];
+
+	for (size_t subject = begin; subject < end; subject++)
+	{
+		sift_kernels()->sift_row(sieve, subject, triangle_row(pruning->swept, subject),
+								 pruning->targets);
+		sieve_close_row(sieve, subject);
+	}
+}
+
+static void
+select_head(Job *job, const Triangle *swept, Selection *selection)
+{
+	float *targets = NEW_ZERO(job, float, PADDED(swept->size));
+	Pruning pruning = {swept, targets, selection};
+
+	for (size_t subject = 0; targets && subject < swept->size; subject++)
+		targets[subject] = -1 / triangle_row(swept, subject)[subject];
+	parallel_for(job, swept->size, ROWS_PER_CHUNK, prune_rows, &pruning);
+	job_free(job, targets);
+}
+
+static void
+select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regularization,
+			double exponent, Selection *selection)
+{
+	JobMark mark = job_mark(job);
+	ScoringRule rule;
+
+	if (measure_rule(job, &pairs->measure, pairs->totals, pairs->n_subjects, &rule))
+		return;
+	rule.ceiling = MAX_SIMILARITY;
+	for (uint32_t subject = 0; subject < pairs->n_subjects; subject++)
+	{
+		rule.targets[subject] = TAIL_DISCOUNT;
+		rule.sources[subject] = subject < swept->size ? -triangle_row(swept, subject)[subject] :
+														1 / gram_diagonal(&pairs->totals[subject],
+																		  regularization, exponent);
+	}
+	pairs_select(job, pairs, swept->size, &rule, selection, 1);
+	job_release(job, mark);
+}
+
+static Status
+fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, uint32_t head,
+			 const double *regularizations, size_t count, Neighbours *results)
+{
+	Pairs pairs;
+	Triangle gram;
+
+	if (job_expect(job, (double) triangle_floats(head) * sizeof(float) * MIN(count, 2)) ||
+		gram_pairs(job, strengths, settings->user_exponent, &pairs) ||
+		gram_create(job, &pairs, head, &gram))
+		return job->status;
+
+	/* In the head, items that share no user have a weight too. */
+	for (uint32_t subject = 0; subject < head; subject++)
+		pairs.bounds[subject] += head;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		Selection selection;
+		Triangle swept;
+
+		if (selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds,
+							 &selection) ||
+			gram_sweep(job, &pairs, &gram, i == count - 1, regularizations[i],
+					   settings->penalty_exponent, &swept))
+			return job->status;
+		select_head(job, &swept, &selection);
+		if (head < pairs.n_subjects && pairs.totals[head].count > 0)
+			select_tail(job, &pairs, &swept, regularizations[i], settings->penalty_exponent,
+						&selection);
+		job_free(job, swept.entries);
+		selection_finish(job, &selection, pairs.order, false, &results[i]);
+	}
+	pairs_free(job, &pairs);
+	job_free(job, pairs.order);
+	return job->status;
+}
+
+Status
+fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
+		 const double *regularizations, size_t count, Neighbours *results)
+{
+	uint32_t *counts = matrix_column_counts(job, strengths);
+	double n_users = strengths->n_rows;
+	uint32_t n_used = 0;
+	uint32_t n_shared = 0;
+	uint32_t most = 0;
+	double by_users;
+
+	if (!counts || count == 0)
+		return job->status;
+	for (uint32_t item = 0; item < strengths->n_columns; item++)
+	{
+		n_used += counts[item] > 0;
+		n_shared += counts[item] > 1;
+		most = MAX(most, counts[item]);
+	}
+	job_free(job, counts);
+
+	/* The user side holds three half matrices' worth of memory. */
+	by_users =
+		pow(n_users, 3) + SPARSE_COST * (strengths->n_columns + 2 * n_users) *
+							  (double) (matrix_entries(strengths) + 4UL * strengths->n_columns);
+	if (by_users < pow(MIN(n_used, settings->exact_items), 3) &&
+		n_users * sqrt(3) <= settings->exact_items && n_users * most <= MAX_USER_ROWS)
+		return fit_ease_by_users(job, strengths, settings, regularizations, count, results);
+	return fit_by_items(job, strengths, settings,
+						MIN(settings->exact_items, MAX(n_shared, MIN(n_used, SMALL_HEAD))),
+						regularizations, count, results);
+}
+
+Status
+train_ease(Training *training)
+{
+	Job *job = training->job;
+	Options *options = training->options;
+	EaseSettings settings = ease_defaults(job);
+	Matrix strengths;
+
+	settings.user_exponent = option_or(&options->user_exponent, settings.user_exponent);
+	settings.penalty_exponent = option_or(&options->penalty_exponent, settings.penalty_exponent);
+	settings.neighbours = option_or(&options->neighbors, settings.neighbours);
+	settings.exact_items = option_or(&options->exact_items, settings.exact_items);
+	job_progress(job, "comparing items", 0, 0);
+	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths))
+		return job->status;
+	if (!option_is_set(options->regularization))
+		options->regularization = ease_default_regularization(job, &strengths, &settings);
+	fit_ease(job, &strengths, &settings, &options->regularization, 1,
+			 &training->model->ranker.neighbours);
+	matrix_free(job, &strengths);
+	return job->status;
+}

@@ -1,0 +1,163 @@
+/*
+ * knn.c
+ *		item_knn and user_knn.
+ *
+ * item_knn keeps each item's most similar items.  user_knn keeps only its
+ * settings, and finds a user's neighbours in the stored history when it scores.
+ */
+#include "core/similarity/similar.h"
+#include "core/train/calibration.h"
+#include "core/train/trainers.h"
+
+/* A neighbour helps with a rating only where it has one, so more are kept. */
+#define ITEMS_FOR_RATINGS 300
+#define USERS_FOR_RATINGS 500
+
+/* The weight of a vote for the baseline itself. */
+#define DEFAULT_REGULARIZATION 0.1
+
+static SimilaritySettings
+default_settings(bool on_ratings)
+{
+	return similarity_defaults(on_ratings ? SIMILARITY_PEARSON_BASELINE : SIMILARITY_COSINE,
+							   on_ratings);
+}
+
+static SimilaritySettings
+chosen_settings(Options *options, bool on_ratings, uint32_t for_ratings)
+{
+	SimilaritySettings settings = similarity_defaults(
+		(Similarity) option_or(&options->similarity, default_settings(on_ratings).similarity),
+		on_ratings);
+
+	settings.neighbours =
+		option_or(&options->neighbors, on_ratings ? for_ratings : settings.neighbours);
+	settings.min_support = option_or(&options->min_support, settings.min_support);
+	settings.shrinkage = option_or(&options->shrinkage, settings.shrinkage);
+	if (similarity_has_exponents(&settings))
+	{
+		settings.source_exponent = option_or(&options->source_exponent, settings.source_exponent);
+		settings.target_exponent = option_or(&options->target_exponent, settings.target_exponent);
+		settings.witness_exponent = option_or(&options->user_exponent, settings.witness_exponent);
+	}
+	return settings;
+}
+
+static Status
+fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *neighbours)
+{
+	Job *job = training->job;
+	const Log *log = &training->dataset->log;
+	Matrix matrix;
+
+	job_progress(job, "comparing items", 0, 0);
+	if (settings.on_ratings ? log_to_values(job, log, &matrix) :
+							  log_to_strengths(job, log, &training->model->weighting, &matrix))
+		return job->status;
+	if (similarity_takes_residuals(&settings))
+		subtract_centres(job, training->model, CENTERING_BASELINE, &matrix);
+	find_similar_items(job, &matrix, &settings, 1, neighbours);
+	matrix_free(job, &matrix);
+	return job->status;
+}
+
+/* Each item's plain mean, and the mean of all for an item without ratings. */
+static void
+take_item_means(Training *training, float *means)
+{
+	Job *job = training->job;
+	const Model *model = training->model;
+	const Log *log = &training->dataset->log;
+	double *sums = NEW_ZERO(job, double, log->n_items);
+
+	for (uint32_t user = 0; user < log->n_users && !job_poll(job); user++)
+	{
+		Events events = log_events(log, user);
+		Pair pair = {0};
+
+		while (events_next_pair(log->feedback, &events, &pair))
+			sums[pair.item] += pair.value;
+	}
+	for (uint32_t item = 0; sums && item < log->n_items; item++)
+		if (model->item_users[item] > 0)
+			means[item] = sums[item] / model->item_users[item];
+	job_free(job, sums);
+}
+
+/* Makes the predictor's weights a mean form, with the prior that it centres on. */
+static Status
+predict_by_means(Training *training, NeighbourForm form)
+{
+	Options *options = training->options;
+	Model *model = training->model;
+	Neighbours *neighbours = &model->predictor.neighbours;
+	float *prior;
+
+	neighbours->form = form;
+	neighbours->centering = option_or(&options->centering, CENTERING_BASELINE);
+	neighbours->nearest = option_or(&options->nearest, 0);
+	neighbours->regularization =
+		option_or(&options->regularization,
+				  neighbours->centering == CENTERING_BASELINE ? DEFAULT_REGULARIZATION : 0);
+	if (neighbours->centering == CENTERING_BASELINE)
+		return training->job->status;
+
+	prior = NEW(training->job, float, model->items.count);
+	if (!prior)
+		return training->job->status;
+	for (uint32_t item = 0; item < model->items.count; item++)
+		prior[item] = model->baseline.mean;
+	if (form == NEIGHBOURS_ITEM_MEAN && neighbours->centering == CENTERING_MEAN)
+		take_item_means(training, prior);
+	model->predictor.prior = prior;
+	return training->job->status;
+}
+
+Status
+train_item_knn_events(Training *training)
+{
+	return fit_item_weights(training, chosen_settings(training->options, false, 0),
+							&training->model->ranker.neighbours);
+}
+
+Status
+train_user_knn_events(Training *training)
+{
+	Neighbours *neighbours = &training->model->ranker.neighbours;
+
+	fit_item_weights(training, default_settings(false), neighbours);
+	neighbours->form = NEIGHBOURS_USER_SUM;
+	neighbours->users.measure.settings = chosen_settings(training->options, false, 0);
+	return training->job->status;
+}
+
+static Status
+fit_item_predictor(Training *training)
+{
+	fit_item_weights(training, chosen_settings(training->options, true, ITEMS_FOR_RATINGS),
+					 &training->model->predictor.neighbours);
+	return predict_by_means(training, NEIGHBOURS_ITEM_MEAN);
+}
+
+static Status
+fit_user_predictor(Training *training)
+{
+	Neighbours *neighbours = &training->model->predictor.neighbours;
+
+	fit_item_weights(training, default_settings(true), neighbours);
+	neighbours->users.measure.settings =
+		chosen_settings(training->options, true, USERS_FOR_RATINGS);
+	return predict_by_means(training, NEIGHBOURS_USER_MEAN);
+}
+
+Status
+train_item_knn_ratings(Training *training)
+{
+	return train_calibrated(training, fit_item_predictor);
+}
+
+Status
+train_user_knn_ratings(Training *training)
+{
+	return train_calibrated(training, fit_user_predictor);
+}
