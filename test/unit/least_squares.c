@@ -214,9 +214,10 @@ main(void)
 {
 	static const size_t ranks[] = {1, 7, 15, 16, 40};
 	Job *job = job_create(2, NULL, NULL);
-	Matrix ratings[PARTIES] = {random_ratings(job)};
+	Matrix ratings[PARTIES];
 	InstructionSet widest = instructions_in_use();
 
+	ratings[USERS] = random_ratings(job);
 	matrix_transpose(job, &ratings[USERS], &ratings[ITEMS]);
 	for (InstructionSet set = INSTRUCTIONS_PORTABLE; set <= widest; set++)
 	{

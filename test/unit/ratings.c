@@ -256,7 +256,7 @@ test_reasons(Job *job)
 	Dataset dataset = planted_dataset(job, 20000, 1, 0);
 	Model model = train(job, &dataset, ALGORITHM_ALS, NAN);
 	Scorer scorer = scorer_for(job, &model);
-	Events events = log_events(&dataset.log, 0);
+	const uint32_t *rated = dataset.log.items;
 	Profile *profile = fold_in(&scorer, &dataset, 0);
 	Profile *without;
 	Explanation explanation = {job};
@@ -265,11 +265,10 @@ test_reasons(Job *job)
 
 	explain_item(&scorer, profile, 7, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
-		if (explanation.reasons[k].kind == REASON_ITEM &&
-			explanation.reasons[k].index == events.items[0])
+		if (explanation.reasons[k].kind == REASON_ITEM && explanation.reasons[k].index == rated[0])
 			reason = explanation.reasons[k].contribution;
 
-	events.values[0] = model.predictor.prior[events.items[0]];
+	dataset.log.values[0] = model.predictor.prior[rated[0]];
 	without = fold_in(&scorer, &dataset, 0);
 	for (size_t d = 0; d < model.predictor.factors.rank; d++)
 		change += (profile->vector[d] - without->vector[d]) *
@@ -298,7 +297,7 @@ test_logistic(Job *job)
 	for (size_t k = 0; k < 8; k++)
 		scores[k] = labels[k] = 1;
 	link = fit_logistic(scores, labels, 8);
-	CHECK_NEAR(1 / (1 + exp(-link.slope - link.intercept)), 0.9, 1e-5,
+	CHECK_NEAR(1 / (1 + expf(-link.slope - link.intercept)), 0.9, 1e-5,
 			   "8 likes in 8 give 9 in 10, by the rule of succession");
 }
 
