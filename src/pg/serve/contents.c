@@ -1,0 +1,242 @@
+/*
+ * contents.c
+ *		What a model holds, as plain rows: item_factors, similarities and describe.
+ *
+ * With a catalogue, only the items that it shows the caller appear, whether
+ * they are available or not.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "core/math/top.h"
+#include "core/score/rank.h"
+#include "core/train/train.h"
+#include "pg/api/backend.h"
+#include "pg/api/json_options.h"
+#include "pg/serve/operations.h"
+#include "pg/source/columns.h"
+
+/* How many neighbours each item is given by a model that stores none. */
+#define COMPUTED_NEIGHBOURS 100
+
+/* Goes through the items that are shown. */
+typedef struct Walk
+{
+	const Sieve *shown; /* NULL for all */
+	uint32 next_item;
+
+	/* For similarities: the current item's neighbours, best first. */
+	uint32 item;
+	Top neighbours;
+	uint32 position;
+} Walk;
+
+static void *
+start_walk(Call *call)
+{
+	Availability *availability = session_availability(call->session);
+	Walk *walk = palloc0(sizeof(Walk));
+
+	if (availability != NULL)
+	{
+		sieve_complete(&availability->shown);
+		walk->shown = &availability->shown;
+	}
+	return walk;
+}
+
+static bool
+is_shown(const Walk *walk, uint32 item)
+{
+	return walk->shown == NULL || sieve_passes(walk->shown, item);
+}
+
+static bool
+walk_on(Walk *walk, const Model *model)
+{
+	CHECK_FOR_INTERRUPTS();
+	while (walk->next_item < model->items.count && !is_shown(walk, walk->next_item))
+		walk->next_item++;
+	walk->item = walk->next_item++;
+	return walk->item < model->items.count;
+}
+
+const Estimator *
+require_factors(const Model *model)
+{
+	const Estimator *estimator = model_factored(model);
+
+	if (estimator == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the model has no factors"),
+				errdetail("It was trained with the algorithm \"%s\".",
+						  algorithms[model->algorithm].name),
+				errhint("Train one with algorithm => 'als'."));
+	return estimator;
+}
+
+Datum
+factors_datum(const float *vector, uint32 rank)
+{
+	Datum *elements = palloc(rank * sizeof(Datum));
+
+	for (uint32 i = 0; i < rank; i++)
+		elements[i] = Float4GetDatum(vector[i]);
+	return PointerGetDatum(
+		construct_array(elements, (int) rank, FLOAT4OID, sizeof(float4), true, TYPALIGN_INT));
+}
+
+static void *
+start_factors(Call *call)
+{
+	(void) require_factors(call->session->model);
+	return start_walk(call);
+}
+
+static bool
+next_factors(Call *call, void *state, ResultRow *row)
+{
+	Walk *walk = state;
+	const Factors *factors = &model_factored(call->session->model)->factors;
+
+	if (!walk_on(walk, call->session->model))
+		return false;
+	row->values[0] = call_item_datum(call, walk->item);
+	row->values[1] = factors_datum(factors_vector(factors, walk->item), factors->rank);
+	return true;
+}
+
+const Operation item_factors_operation = {
+	"item_factors",
+	{PARAMETER_OPTIONS},
+	{ITEM_ID_COLUMN, FLOAT4ARRAYOID},
+	.start = start_factors,
+	.next = next_factors,
+	.n_type_arguments = 1,
+};
+
+static void *
+start_similarities(Call *call)
+{
+	const Neighbours *stored = model_item_weights(call->session->model);
+	Walk *walk = start_walk(call);
+	uint32 capacity = COMPUTED_NEIGHBOURS;
+
+	for (uint32 item = 0; stored != NULL && item < stored->weights.n_rows; item++)
+		capacity = Max(capacity, matrix_row(&stored->weights, item).count);
+	top_init(&walk->neighbours,
+			 MemoryContextAllocHuge(CurrentMemoryContext, capacity * sizeof(Scored)), capacity);
+	return walk;
+}
+
+/* The nearest shown items by factors or content, if they are alike at all. */
+static void
+compute_neighbours(Scorer *scorer, Walk *walk)
+{
+	Request request = {COMPUTED_NEIGHBOURS};
+	Ranked list[COMPUTED_NEIGHBOURS];
+	uint32 length;
+
+	if (walk->shown != NULL && walk->shown->n_known < scorer->model->items.count)
+	{
+		request.among = walk->shown->passed;
+		request.n_among = walk->shown->n_known;
+	}
+	length = rank_similar(scorer, walk->item, (Row){0}, &request, list);
+	backend_check(scorer->job);
+	for (uint32 k = 0; k < length && list[k].score > 0; k++)
+		top_offer(&walk->neighbours, list[k].score, k, list[k].item);
+}
+
+static void
+find_neighbours(Session *session, Walk *walk)
+{
+	const Neighbours *stored = model_item_weights(session->model);
+	Row row = stored != NULL ? matrix_row(&stored->weights, walk->item) : (Row){0};
+
+	top_init(&walk->neighbours, walk->neighbours.entries, walk->neighbours.capacity);
+	if (stored == NULL)
+		compute_neighbours(&session->scorer, walk);
+	for (uint32 k = 0; k < row.count; k++)
+	{
+		uint32 other = row.columns[k];
+
+		if (is_shown(walk, other))
+			top_offer(&walk->neighbours, row.values[k], session->model->ties[other], other);
+	}
+	top_sort(&walk->neighbours);
+	walk->position = 0;
+}
+
+/*
+ * For items a and b with n_a and n_b of the n users, and support in common,
+ *
+ *		confidence = support / n_a			lift = confidence / (n_b / n)
+ */
+static bool
+next_similarity(Call *call, void *state, ResultRow *row)
+{
+	const Model *model = call->session->model;
+	Walk *walk = state;
+	const Scored *other;
+	int64 support;
+
+	while (walk->position == walk->neighbours.count)
+	{
+		if (!walk_on(walk, model))
+			return false;
+		find_neighbours(call->session, walk);
+	}
+	other = &walk->neighbours.entries[walk->position++];
+	support = item_support(model, walk->item, other->index);
+
+	*row = (ResultRow){{call_item_datum(call, walk->item), call_item_datum(call, other->index),
+						Float8GetDatum(other->score), Int64GetDatum(support)},
+					   {[3] = support < 0, [4] = true, [5] = true}};
+	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[walk->item] > 0 &&
+		model->item_users[other->index] > 0)
+	{
+		double confidence = (double) support / model->item_users[walk->item];
+
+		row->values[4] = Float8GetDatum(confidence);
+		row->values[5] =
+			Float8GetDatum(confidence * model->n_users / model->item_users[other->index]);
+		row->nulls[4] = row->nulls[5] = false;
+	}
+	return true;
+}
+
+const Operation similarities_operation = {
+	"similarities",
+	{PARAMETER_OPTIONS},
+	{ITEM_ID_COLUMN, ITEM_ID_COLUMN, FLOAT8OID, INT8OID, FLOAT8OID, FLOAT8OID},
+	.start = start_similarities,
+	.next = next_similarity,
+	.n_type_arguments = 1,
+};
+
+static void
+describe(Call *call)
+{
+	const Model *model = call->session->model;
+	ResultRow row = {{
+		CStringGetTextDatum(algorithms[model->algorithm].name),
+		CStringGetTextDatum(feedback_name(model->feedback)),
+		Int64GetDatum(model->n_users),
+		Int64GetDatum(model->items.count),
+		Int64GetDatum(model->n_pairs),
+		Int64GetDatum((int64) call->session->cached->stored_size),
+		JsonbPGetDatum(jsonb_from_core(model->settings, model->settings_length)),
+	}};
+
+	call_emit(call, &row);
+}
+
+const Operation describe_operation = {
+	"describe",
+	{NO_PARAMETER},
+	{TEXTOID, TEXTOID, INT8OID, INT8OID, INT8OID, INT8OID, JSONBOID},
+	.list = describe,
+};

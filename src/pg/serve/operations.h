@@ -1,0 +1,34 @@
+/*
+ * operations.h
+ *		The serving functions.
+ */
+#ifndef RECSYS_OPERATIONS_H
+#define RECSYS_OPERATIONS_H
+
+#include "pg/serve/call.h"
+
+/* lists.c */
+extern const Operation recommend_operation;
+extern const Operation recommend_for_items_operation;
+extern const Operation similar_items_operation;
+
+/* scores.c */
+extern const Operation predict_operation;
+extern const Operation explain_score_operation;
+
+/* users.c */
+extern const Operation recommend_all_operation;
+extern const Operation user_factors_operation;
+extern const Operation similar_users_operation;
+extern const Operation audience_operation;
+
+/* contents.c */
+extern const Operation item_factors_operation;
+extern const Operation similarities_operation;
+extern const Operation describe_operation;
+
+/* The estimator that has factors; a model without any is an error. */
+extern const Estimator *require_factors(const Model *model);
+extern Datum factors_datum(const float *vector, uint32 rank);
+
+#endif

@@ -1,0 +1,162 @@
+/*
+ * session.c
+ *		One statement's use of one model.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "pg/api/backend.h"
+#include "pg/serve/session.h"
+
+/* Enough for a query that calls several functions of one model. */
+#define MAX_IDLE_SESSIONS 4
+
+/* A new session is put among the idle ones once it is whole. */
+static void
+add_idle_session(CachedModel *cached)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys session", ALLOCSET_SMALL_SIZES);
+	Session *session = MemoryContextAllocZero(context, sizeof(Session));
+
+	session->context = context;
+	session->statement = AllocSetContextCreate(context, "recsys statement", ALLOCSET_DEFAULT_SIZES);
+	session->cached = cached;
+	session->model = &cached->model;
+
+	/* The scratch space is in proportion to the model, and like it is outside the budget. */
+	session->scorer = scorer_for(backend_job(context), session->model);
+	session->scorer.job->budget = NULL;
+
+	MemoryContextSetParent(context, cached->context);
+	dlist_push_head(&cached->idle, &session->link);
+	cached->n_idle++;
+}
+
+static Session *
+session_begin(CachedModel *cached, Oid table, bool has_catalogue)
+{
+	Session *session;
+	Job *job;
+
+	if (cached->n_idle == 0)
+		add_idle_session(cached);
+	session = dlist_head_element(Session, link, &cached->idle);
+	job = backend_job(session->statement);
+
+	/* Nothing can fail from here on, so the pin cannot be lost. */
+	dlist_delete(&session->link);
+	cached->n_idle--;
+	cache_pin(cached);
+	session->table = table;
+	session->has_catalogue = has_catalogue;
+	session->history_begun = session->availability_begun = false;
+	session->numbering = (Numbering){job, &cached->model.items, .context = session->statement};
+	session->memo = NULL;
+	return session;
+}
+
+Session *
+session_of_table(Oid table)
+{
+	StoredVersion version = store_current(table);
+
+	return session_begin(cache_find_version(table, &version), table, version.has_catalogue);
+}
+
+Session *
+session_of_value(struct varlena *value)
+{
+	return session_begin(cache_find_value(value), InvalidOid, false);
+}
+
+void
+session_end(Session *session)
+{
+	CachedModel *cached = session->cached;
+
+	/* An error may have left the scratch space dirty, or memory with the scorer's job. */
+	if (session->interrupted || cached->n_idle == MAX_IDLE_SESSIONS)
+		MemoryContextDelete(session->context);
+	else
+	{
+		MemoryContextReset(session->statement);
+		dlist_push_head(&cached->idle, &session->link);
+		cached->n_idle++;
+	}
+	cache_unpin(cached);
+}
+
+History *
+session_history(Session *session)
+{
+	if (!OidIsValid(session->table) || session->model->history.starts != NULL)
+		return NULL;
+	if (!session->history_begun)
+		session->history = history_begin(session->history, session->context, session->table,
+										 session->model, &session->numbering);
+	session->history_begun = true;
+	return session->history;
+}
+
+Availability *
+session_availability(Session *session)
+{
+	if (!session->has_catalogue)
+		return NULL;
+	if (!session->availability_begun)
+	{
+		/* Whoever replaces the views locks them in this order. */
+		(void) session_history(session);
+		session->availability =
+			availability_begin(session->availability, session->context, session->table,
+							   session->model, &session->numbering);
+	}
+	session->availability_begun = true;
+	return session->availability;
+}
+
+Sieve *
+session_secrecy(Session *session)
+{
+	Availability *availability = session_availability(session);
+
+	if (availability == NULL || !lookup_has_row_security(availability->shown.lookup))
+		return NULL;
+	return &availability->shown;
+}
+
+NamedItem
+session_item(Session *session, const Id *id, bool numbered)
+{
+	NamedItem named = {NO_INDEX, NO_INDEX};
+	uint32 item = id != NULL ? ids_find(&session->model->items, id) : NO_INDEX;
+
+	if (item != NO_INDEX)
+	{
+		Sieve *secrecy = session_secrecy(session);
+
+		if (secrecy == NULL || sieve_test(secrecy, item))
+			named.number = named.item = item;
+	}
+	else if (id != NULL && session->has_catalogue &&
+			 (numbered || content_present(&session->model->content)))
+	{
+		Availability *availability = session_availability(session);
+
+		named.number = numbering_add_newcomer(&session->numbering, id, false);
+		availability_describe(availability, &named.number, 1);
+		named.vector = availability_vector(availability, named.number);
+	}
+	return named;
+}
+
+Profile *
+session_profile(Scorer *scorer, const Estimator *estimator, const UserHistory *history)
+{
+	Profile *profile = profile_create(scorer, estimator, &history->events, history->stored_user);
+
+	backend_check(scorer->job);
+	return profile;
+}

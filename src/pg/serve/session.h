@@ -1,0 +1,70 @@
+/*
+ * session.h
+ *		One statement's use of one model.
+ *
+ * A session belongs to one place in one statement, and remembers what that has
+ * read.  Its scratch space and its plans outlive the statement: they wait with
+ * the cached model for the next.
+ */
+#ifndef RECSYS_SESSION_H
+#define RECSYS_SESSION_H
+
+#include "core/score/profile.h"
+#include "pg/source/availability.h"
+#include "pg/source/history.h"
+#include "pg/store/cache.h"
+
+typedef struct Session
+{
+	dlist_node link; /* among the model's idle sessions */
+	MemoryContext context;
+	CachedModel *cached;
+	const Model *model;
+	Scorer scorer; /* what a call takes from its job, it gives back */
+	History *history;
+	Availability *availability;
+
+	/* The rest is the statement's. */
+	MemoryContext statement;
+	Oid table; /* InvalidOid for a value */
+	bool has_catalogue;
+	bool history_begun;
+	bool availability_begun;
+	bool interrupted; /* by an error in the middle of a call */
+	Numbering numbering;
+	void *memo; /* the operation's own */
+} Session;
+
+/* An item that a call names. */
+typedef struct NamedItem
+{
+	uint32 number; /* in the statement; NO_INDEX if it needs none */
+	uint32 item;   /* in the model, or NO_INDEX */
+	Row vector;	   /* a newcomer's content */
+} NamedItem;
+
+/* Reads the current version of a managed model, which checks the permission. */
+extern Session *session_of_table(Oid table);
+extern Session *session_of_value(struct varlena *value);
+
+/* Raises no error. */
+extern void session_end(Session *session);
+
+/* NULL where history is stored in the model, and where there is no catalogue. */
+extern History *session_history(Session *session);
+extern Availability *session_availability(Session *session);
+
+/* The sieve of the items that row-level security lets the caller see, or NULL for all. */
+extern Sieve *session_secrecy(Session *session);
+
+/*
+ * The id may be NULL.  An item that is hidden from the caller counts as unknown.
+ * A newcomer gets a number only if that is asked for, or it may have content.
+ */
+extern NamedItem session_item(Session *session, const Id *id, bool numbered);
+
+/* Folds in a history, on any scorer of the model. */
+extern Profile *session_profile(Scorer *scorer, const Estimator *estimator,
+								const UserHistory *history);
+
+#endif

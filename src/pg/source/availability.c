@@ -1,0 +1,284 @@
+/*
+ * availability.c
+ *		What the catalogue shows the caller at the time of a call.
+ *
+ * Items are looked up in batches, by key.  When the batches of a statement
+ * have cost as much as one pass over the view, that pass settles every item.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "pg/api/backend.h"
+#include "pg/source/availability.h"
+#include "pg/source/catalogue.h"
+#include "pg/store/store.h"
+
+/* A newcomer's rows in the catalogue, until they are turned into its vector. */
+struct Description
+{
+	List *rows;
+	Row vector;
+};
+
+static Availability *
+availability_create(MemoryContext parent, Oid view, const Model *model)
+{
+	const Source *source = source_of_relation("items", view);
+	int key_column = source_require_column(source, "item_id");
+	const char *condition = source_find_column(source, "available") >= 0 ? "available" : NULL;
+	IdType type;
+	MemoryContext context;
+	MemoryContext caller;
+	Availability *result;
+
+	if (!id_type_find(TupleDescAttr(source->columns, key_column)->atttypid, &type) ||
+		type.kind != model->items.kind)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"item_id\" of items does not have the type of the model's items"),
+				errhint("Give the model its own catalog with recsys.attach."));
+
+	context = AllocSetContextCreate(parent, "recsys availability", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(context);
+	result = palloc(sizeof(Availability));
+	*result = (Availability){
+		context,
+		model,
+		type,
+		.available = {lookup_create(view, "item_id", condition, "item_id", type), result},
+		.shown = {lookup_create(view, "item_id", NULL, "item_id", type), result},
+		.described = {lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
+	MemoryContextSwitchTo(caller);
+	return result;
+}
+
+static bool
+availability_is_current(const Availability *availability, Oid view)
+{
+	return lookup_is_current(availability->available.lookup, view) &&
+		   lookup_is_current(availability->shown.lookup, view) &&
+		   lookup_is_current(availability->described.lookup, view);
+}
+
+static void
+sieve_begin(Sieve *sieve)
+{
+	*sieve = (Sieve){sieve->lookup, sieve->owner, sieve->key_column};
+	lookup_begin(sieve->lookup);
+}
+
+Availability *
+availability_begin(Availability *previous, MemoryContext context, Oid table, const Model *model,
+				   Numbering *numbering)
+{
+	Oid view = store_view(table, ITEMS_VIEW);
+	Availability *availability = previous;
+
+	if (previous == NULL || !availability_is_current(previous, view))
+	{
+		availability = availability_create(context, view, model);
+		if (previous != NULL)
+			MemoryContextDelete(previous->context);
+	}
+	sieve_begin(&availability->available);
+	sieve_begin(&availability->shown);
+	sieve_begin(&availability->described);
+	availability->numbering = numbering;
+	availability->descriptions = NULL;
+	availability->n_descriptions = 0;
+	availability->row_type = NULL;
+	availability->reader = NULL;
+	return availability;
+}
+
+/* Grows an array of the statement's, filling it with zeros. */
+static void *
+extend(const Availability *availability, void *array, size_t old_size, size_t new_size)
+{
+	char *extended = array != NULL ?
+						 repalloc_huge(array, new_size) :
+						 MemoryContextAllocHuge(availability->numbering->context, new_size);
+
+	memset(extended + old_size, 0, new_size - old_size);
+	return extended;
+}
+
+static void
+record_verdict(Sieve *sieve, uint32 item, int verdict)
+{
+	if (item >= sieve->capacity)
+	{
+		const Numbering *numbering = sieve->owner->numbering;
+		uint32 capacity = ROUND_UP(numbering->known->count + numbering->capacity, 4);
+
+		sieve->verdicts = extend(sieve->owner, sieve->verdicts, sieve->capacity / 4, capacity / 4);
+		sieve->capacity = capacity;
+	}
+	sieve->verdicts[item / 4] |= verdict << (item % 4 * 2);
+}
+
+static void
+keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
+{
+	MemoryContext caller = MemoryContextSwitchTo(availability->numbering->context);
+	Description *description;
+
+	if (newcomer >= availability->n_descriptions)
+	{
+		uint32 capacity = availability->numbering->capacity;
+
+		availability->descriptions = extend(availability, availability->descriptions,
+											availability->n_descriptions * sizeof(Description),
+											capacity * sizeof(Description));
+		availability->n_descriptions = capacity;
+	}
+	if (availability->row_type == NULL)
+		availability->row_type = CreateTupleDescCopy(slot->tts_tupleDescriptor);
+	description = &availability->descriptions[newcomer];
+	description->rows = lappend(description->rows, heap_form_tuple(availability->row_type,
+																   slot->tts_values,
+																   slot->tts_isnull));
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+read_row(void *argument, TupleTableSlot *slot)
+{
+	Sieve *sieve = argument;
+	Availability *availability = sieve->owner;
+	Numbering *numbering = availability->numbering;
+	Id id;
+	uint32 item;
+
+	if (slot->tts_isnull[sieve->key_column] ||
+		!id_from_datum(availability->item_type, slot->tts_values[sieve->key_column], &id))
+		return;
+	item = numbering_add(numbering, &id, true);
+	if (sieve_verdict(sieve, item) & VERDICT_ASKED)
+		return;
+	record_verdict(sieve, item, VERDICT_PASSES);
+	if (sieve == &availability->described && is_newcomer(numbering, item))
+		keep_row(availability, item - numbering->known->count, slot);
+}
+
+void
+sieve_complete(Sieve *sieve)
+{
+	const Numbering *numbering = sieve->owner->numbering;
+	uint32 count = 0;
+
+	if (sieve->complete)
+		return;
+	lookup_all(sieve->lookup, read_row, sieve);
+
+	sieve->passed = NEW(numbering->job, uint32, sieve->capacity);
+	backend_check(numbering->job);
+	for (uint32 item = 0; item < sieve->capacity; item++)
+	{
+		if (!sieve_passes(sieve, item))
+			continue;
+		sieve->passed[count++] = item;
+		sieve->n_known += !is_newcomer(numbering, item);
+	}
+	sieve->n_newcomers =
+		numbering_sort(numbering, sieve->passed + sieve->n_known, count - sieve->n_known);
+	sieve->complete = true;
+}
+
+void
+sieve_ask(Sieve *sieve, const uint32 *items, uint32 count)
+{
+	uint32 n_keys = 0;
+	Id *keys;
+
+	if (sieve->complete)
+		return;
+	for (uint32 i = 0; i < count; i++)
+		n_keys += sieve_verdict(sieve, items[i]) == 0;
+	if (n_keys == 0)
+		return;
+	if (lookup_prefers_all(sieve->lookup, n_keys))
+	{
+		sieve_complete(sieve);
+		return;
+	}
+
+	keys = MemoryContextAllocHuge(CurrentMemoryContext, n_keys * sizeof(Id));
+	n_keys = 0;
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (sieve_verdict(sieve, items[i]) == 0)
+			keys[n_keys++] = numbering_id(sieve->owner->numbering, items[i]);
+	}
+	lookup_many(sieve->lookup, keys, n_keys, read_row, sieve);
+	for (uint32 i = 0; i < count; i++)
+		record_verdict(sieve, items[i], VERDICT_ASKED);
+	pfree(keys);
+}
+
+bool
+sieve_test(Sieve *sieve, uint32 item)
+{
+	sieve_ask(sieve, &item, 1);
+	return sieve_passes(sieve, item);
+}
+
+static Description *
+description_of(const Availability *availability, uint32 item)
+{
+	uint32 newcomer = item - availability->numbering->known->count;
+
+	return newcomer < availability->n_descriptions ? &availability->descriptions[newcomer] : NULL;
+}
+
+static void
+vectorise(Availability *availability, Description *description)
+{
+	TupleDesc row_type = availability->row_type;
+	Datum *values = palloc(row_type->natts * sizeof(Datum));
+	bool *nulls = palloc(row_type->natts * sizeof(bool));
+	ListCell *cell;
+
+	if (availability->reader == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(availability->numbering->context);
+
+		availability->reader = catalogue_live_begin(availability->numbering->job,
+													&availability->model->content, row_type);
+		MemoryContextSwitchTo(caller);
+	}
+	foreach(cell, description->rows)
+	{
+		heap_deform_tuple(lfirst(cell), row_type, values, nulls);
+		catalogue_live_add(availability->reader, values, nulls);
+	}
+	description->vector = catalogue_live_vector(availability->reader);
+	list_free_deep(description->rows);
+	description->rows = NIL;
+}
+
+void
+availability_describe(Availability *availability, const uint32 *items, uint32 count)
+{
+	if (!content_present(&availability->model->content))
+		return;
+	sieve_ask(&availability->described, items, count);
+	for (uint32 i = 0; i < count; i++)
+	{
+		Description *description = description_of(availability, items[i]);
+
+		CHECK_FOR_INTERRUPTS();
+		if (description != NULL && description->rows != NIL)
+			vectorise(availability, description);
+	}
+}
+
+Row
+availability_vector(const Availability *availability, uint32 item)
+{
+	const Description *description = description_of(availability, item);
+
+	return description != NULL ? description->vector : (Row){0};
+}

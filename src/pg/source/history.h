@@ -1,0 +1,61 @@
+/*
+ * history.h
+ *		Users' events at the time of a call: from the view, or stored in the model.
+ */
+#ifndef RECSYS_HISTORY_H
+#define RECSYS_HISTORY_H
+
+#include "core/model/model.h"
+#include "pg/source/numbering.h"
+
+typedef struct History History;
+
+typedef struct UserHistory
+{
+	Events events;		/* with the model's items, sorted */
+	Events newer;		/* with newcomers, each one's together */
+	uint32 stored_user; /* in the model's stored history, or NO_INDEX */
+} UserHistory;
+
+/* The histories of many users. */
+typedef struct Population
+{
+	Ids users; /* prepared */
+	Log log;
+	Log newer; /* as in UserHistory; starts is NULL if there are none */
+} Population;
+
+/*
+ * Readies the view of a managed model for a statement.  previous is NULL, or
+ * the result of an earlier call for this model, whose plans are used again if
+ * they can be.  The result belongs to the given context.
+ */
+extern History *history_begin(History *previous, MemoryContext context, Oid table,
+							  const Model *model, Numbering *numbering);
+
+/* Sorts events in place, and sets those with newcomers apart. */
+extern UserHistory history_of_events(const Numbering *numbering, Events events);
+
+/*
+ * In the rest, a NULL history stands for the one stored in the model.
+ *
+ * A user may be NULL.  The events last until the current context is reset.
+ */
+extern UserHistory history_of_user(History *history, const Model *model, const Id *user);
+
+/* Everybody, until the end of the statement. */
+extern Population history_of_all(History *history, const Model *model);
+
+/* At least the given users, for as long as the job lasts. */
+extern Population history_of_some(History *history, const Model *model, Job *job, const Ids *users);
+
+/* The events with newcomers of one of a population's users, which may be NO_INDEX. */
+static inline Events
+population_newer(const Population *population, uint32 user)
+{
+	if (population->newer.starts == NULL || user == NO_INDEX)
+		return (Events){0};
+	return log_events(&population->newer, user);
+}
+
+#endif

@@ -1,0 +1,45 @@
+/*
+ * lookup.h
+ *		Prepared reads of one of a model's views: by key, or whole.
+ *
+ * Every read is under the active snapshot, with the current user's rights.
+ */
+#ifndef RECSYS_LOOKUP_H
+#define RECSYS_LOOKUP_H
+
+#include "executor/spi.h"
+
+#include "pg/source/datums.h"
+#include "pg/source/source.h"
+
+typedef struct Lookup Lookup;
+
+/*
+ * For SELECT columns FROM view WHERE condition, which may be NULL.  The lookup
+ * and its plans, each made on first use, last as long as the current context.
+ */
+extern Lookup *lookup_create(Oid view, const char *columns, const char *condition,
+							 const char *key_name, IdType key_type);
+
+/* False once anything has changed that the lookup was made for. */
+extern bool lookup_is_current(const Lookup *lookup, Oid view);
+
+/* Might row-level security decide what the view shows? */
+extern bool lookup_has_row_security(Lookup *lookup);
+
+/* Starts a statement's account of what its reads have cost. */
+extern void lookup_begin(Lookup *lookup);
+
+/*
+ * Would a read of so many keys bring that account up to the cost of reading
+ * everything?  A caller that then switches spends at most twice the optimum.
+ */
+extern bool lookup_prefers_all(Lookup *lookup, size_t n_keys);
+
+/* Each visits rows as source_scan does. */
+extern void lookup_one(Lookup *lookup, const Id *key, RowVisitor visitor, void *argument);
+extern void lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor,
+						void *argument);
+extern void lookup_all(Lookup *lookup, RowVisitor visitor, void *argument);
+
+#endif

@@ -1,0 +1,370 @@
+/*
+ * cache.c
+ *		The models that a backend holds ready for scoring.
+ *
+ * An entry is found only by something that proves the right to its bytes, and
+ * that cannot come to mean other bytes:
+ *
+ *	- a managed model by its table and the random id of a version, which the
+ *	  caller has just read with their own rights and snapshot;
+ *	- a value in a TOAST table by its pointer, together with its header, in
+ *	  case the pointer's OID is used again;
+ *	- a value in memory by all of its bytes.
+ *
+ * So nothing is ever invalidated, and entries go only to make room.  A large
+ * managed model is a mapping of an image that all backends share.  The first
+ * to miss the image builds it under a lock, for which the others wait.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "core/model/format.h"
+#include "pg/api/backend.h"
+#include "pg/api/settings.h"
+#include "pg/store/cache.h"
+#include "pg/store/image.h"
+
+/* A model that is stored in fewer bytes loads faster than a file is worth. */
+#define SMALL_MODEL_BYTES ((size_t) 128 << 10)
+
+/*
+ * How many unpinned models are kept, and how much private memory.  A statement
+ * that moves between models may fill a share of recsys.max_memory; afterwards
+ * the backend keeps less.
+ */
+#define BUSY_MODELS 4096
+#define BUSY_SHARE 2
+#define IDLE_MODELS 256
+#define IDLE_SHARE 4
+#define IDLE_BYTES ((size_t) 128 << 20)
+
+/* Sets the lock on an image apart from the advisory locks of SQL, which use 1 and 2. */
+#define IMAGE_LOCK_CLASS 0x7273
+
+typedef struct CacheKey
+{
+	Oid table;		 /* of a managed model */
+	Oid toast_table; /* of a value on disk, as is the next */
+	Oid toast_value;
+	char identity[FORMAT_HEADER_SIZE]; /* the version's id, or the value's header */
+} CacheKey;
+
+typedef struct Entry
+{
+	CachedModel cached;
+	CacheKey key;
+	dlist_node recency;
+	bool listed; /* in the cache; an entry that is not goes with its last pin */
+	int pins;
+
+	Job *job;
+	Budget memory;		/* measures the job, without limiting it */
+	const char *stored; /* the bytes of a value */
+	Image image;
+	MemoryContextCallback unmap;
+} Entry;
+
+typedef struct Slot
+{
+	CacheKey key;
+	Entry *entry;
+} Slot;
+
+static HTAB *slots = NULL;
+static dlist_head by_recency = DLIST_STATIC_INIT(by_recency); /* the latest first */
+static size_t private_bytes = 0;
+
+static void
+unmap_entry(void *argument)
+{
+	image_detach(&((Entry *) argument)->image);
+}
+
+/* Until entry_list, the entry belongs to the current context, and goes with an error. */
+static Entry *
+entry_create(const CacheKey *key)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys model", ALLOCSET_SMALL_SIZES);
+	Entry *entry = MemoryContextAllocZero(context, sizeof(Entry));
+
+	entry->cached.context = context;
+	dlist_init(&entry->cached.idle);
+	entry->key = *key;
+	entry->unmap = (MemoryContextCallback){.func = unmap_entry, .arg = entry};
+	MemoryContextRegisterResetCallback(context, &entry->unmap);
+
+	/* A model that was trained within the limit is never refused by it. */
+	entry->job = backend_job(context);
+	entry->memory.limit = SIZE_MAX / 2;
+	entry->job->budget = &entry->memory;
+	return entry;
+}
+
+static void
+entry_unlist(Entry *entry)
+{
+	hash_search(slots, &entry->key, HASH_REMOVE, NULL);
+	dlist_delete(&entry->recency);
+	private_bytes -= entry->memory.used;
+	entry->listed = false;
+	if (entry->pins == 0)
+		MemoryContextDelete(entry->cached.context);
+}
+
+/* Evicts unpinned entries, the least recently used first. */
+static void
+evict_down_to(long models, size_t bytes)
+{
+	dlist_node *node = by_recency.head.prev;
+
+	while (node != &by_recency.head &&
+		   (hash_get_num_entries(slots) > models || private_bytes > bytes))
+	{
+		Entry *entry = dlist_container(Entry, recency, node);
+
+		node = node->prev;
+		if (entry->pins == 0)
+			entry_unlist(entry);
+	}
+}
+
+/* Evicts a table's versions, and those of tables that have been dropped. */
+static void
+evict_versions(Oid table)
+{
+	dlist_mutable_iter iterator;
+
+	dlist_foreach_modify(iterator, &by_recency)
+	{
+		Entry *entry = dlist_container(Entry, recency, iterator.cur);
+		Oid its_table = entry->key.table;
+
+		if (its_table == table ||
+			(OidIsValid(its_table) && !SearchSysCacheExists1(RELOID, ObjectIdGetDatum(its_table))))
+			entry_unlist(entry);
+	}
+}
+
+static Entry *
+entry_find(const CacheKey *key)
+{
+	const Slot *slot;
+
+	if (slots == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(CacheKey), .entrysize = sizeof(Slot)};
+
+		slots = hash_create("recsys models", 16, &control, HASH_ELEM | HASH_BLOBS);
+	}
+	slot = hash_search(slots, key, HASH_FIND, NULL);
+	return slot != NULL ? slot->entry : NULL;
+}
+
+static CachedModel *
+entry_touch(Entry *entry)
+{
+	dlist_move_head(&by_recency, &entry->recency);
+	return &entry->cached;
+}
+
+static CachedModel *
+entry_list(Entry *entry)
+{
+	Slot *slot;
+
+	evict_down_to(BUSY_MODELS, settings_budget()->limit / BUSY_SHARE);
+	slot = hash_search(slots, &entry->key, HASH_ENTER, NULL);
+	slot->entry = entry;
+	dlist_push_head(&by_recency, &entry->recency);
+	private_bytes += entry->memory.used;
+	entry->listed = true;
+	MemoryContextSetParent(entry->cached.context, TopMemoryContext);
+	return &entry->cached;
+}
+
+static void
+open_stored(Entry *entry, const char *bytes, size_t size)
+{
+	if (model_decode(entry->job, bytes, size, LAYOUT_STORED, &entry->cached.model) == STATUS_OK)
+		model_prepare(entry->job, &entry->cached.model);
+	backend_check(entry->job);
+}
+
+/* Returns false if there is no image, or it has been cut short. */
+static bool
+open_image(Entry *entry, Image image)
+{
+	Job *job;
+	Model model;
+	bool opened;
+
+	if (image.start == NULL)
+		return false;
+
+	/* A failure sticks to its job, and the entry's has more to do. */
+	job = job_create(1, NULL, NULL);
+	opened = job != NULL &&
+			 model_decode(job, image.start, image.size, LAYOUT_IMAGE, &model) == STATUS_OK;
+	job_destroy(job);
+	if (opened)
+	{
+		entry->image = image;
+		entry->cached.model = model;
+	}
+	else
+		image_detach(&image);
+	return opened;
+}
+
+/* Reads a version from its table, and trades it for a shared image if it can. */
+static void
+load_version(Entry *entry, Oid table, const StoredVersion *version)
+{
+	JobMark empty = job_mark(entry->job);
+	size_t size;
+	char *bytes = store_load(entry->job, table, version, &size);
+
+	backend_check(entry->job);
+	open_stored(entry, bytes, size);
+	if (size < SMALL_MODEL_BYTES)
+		return;
+
+	bytes = model_encode(entry->job, &entry->cached.model, LAYOUT_IMAGE, &size);
+	backend_check(entry->job);
+	if (open_image(entry, image_publish(table, &version->id, bytes, size)))
+		job_release(entry->job, empty);
+	else
+		job_free(entry->job, bytes);
+	CHECK_FOR_INTERRUPTS();
+}
+
+CachedModel *
+cache_find_version(Oid table, const StoredVersion *version)
+{
+	CacheKey key = {.table = table};
+	Entry *entry;
+	LOCKTAG lock;
+
+	memcpy(key.identity, version->id.data, UUID_LEN);
+	entry = entry_find(&key);
+	if (entry != NULL)
+		return entry_touch(entry);
+
+	evict_versions(table);
+	entry = entry_create(&key);
+	if (open_image(entry, image_attach(table, &version->id)))
+		return entry_list(entry);
+
+	/* Advisory locks are the only exclusive ones that a standby grants. */
+	SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, table, hash_bytes(version->id.data, UUID_LEN),
+						 IMAGE_LOCK_CLASS);
+	(void) LockAcquire(&lock, ExclusiveLock, false, false);
+	if (!open_image(entry, image_attach(table, &version->id)))
+		load_version(entry, table, version);
+	LockRelease(&lock, ExclusiveLock, false);
+	return entry_list(entry);
+}
+
+static void
+identify_by_header(CacheKey *key, const struct varlena *bytes)
+{
+	memcpy(key->identity, VARDATA_ANY(bytes), Min(VARSIZE_ANY_EXHDR(bytes), sizeof(key->identity)));
+}
+
+/* The model gets a copy of the bytes, which is aligned and outlives the value. */
+static CachedModel *
+load_value(const CacheKey *key, const struct varlena *bytes)
+{
+	Entry *entry = entry_create(key);
+	size_t size = VARSIZE_ANY_EXHDR(bytes);
+	char *copy = NEW(entry->job, char, size);
+
+	backend_check(entry->job);
+	memcpy(copy, VARDATA_ANY(bytes), size);
+	open_stored(entry, copy, size);
+	entry->stored = copy;
+	entry->cached.stored_size = size;
+	return entry_list(entry);
+}
+
+static CachedModel *
+open_toasted(struct varlena *value)
+{
+	struct varatt_external pointer;
+	CacheKey key = {0};
+	const struct varlena *header = detoast_attr_slice(value, 0, FORMAT_HEADER_SIZE);
+	Entry *entry;
+	struct varlena *bytes;
+	CachedModel *model;
+
+	VARATT_EXTERNAL_GET_POINTER(pointer, value);
+	key.toast_table = pointer.va_toastrelid;
+	key.toast_value = pointer.va_valueid;
+	identify_by_header(&key, header);
+	entry = entry_find(&key);
+	if (entry != NULL)
+		return entry_touch(entry);
+
+	bytes = detoast_attr(value);
+	model = load_value(&key, bytes);
+	pfree(bytes);
+	return model;
+}
+
+CachedModel *
+cache_find_value(struct varlena *value)
+{
+	CacheKey key = {0};
+	const struct varlena *bytes;
+	Entry *entry;
+
+	if (VARATT_IS_EXTERNAL_ONDISK(value))
+		return open_toasted(value);
+
+	bytes = pg_detoast_datum_packed(value);
+	identify_by_header(&key, bytes);
+	entry = entry_find(&key);
+	if (entry == NULL)
+		return load_value(&key, bytes);
+	if (entry->cached.stored_size == VARSIZE_ANY_EXHDR(bytes) &&
+		memcmp(entry->stored, VARDATA_ANY(bytes), entry->cached.stored_size) == 0)
+		return entry_touch(entry);
+	entry_unlist(entry);
+	return load_value(&key, bytes);
+}
+
+void
+cache_pin(CachedModel *model)
+{
+	((Entry *) model)->pins++;
+}
+
+void
+cache_unpin(CachedModel *model)
+{
+	Entry *entry = (Entry *) model;
+
+	if (--entry->pins == 0 && !entry->listed)
+		MemoryContextDelete(model->context);
+}
+
+void
+cache_trim(void)
+{
+	evict_down_to(IDLE_MODELS, Min(IDLE_BYTES, settings_budget()->limit / IDLE_SHARE));
+}
+
+void
+cache_forget(Oid table)
+{
+	evict_versions(table);
+	image_remove_all(table);
+}
