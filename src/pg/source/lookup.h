@@ -7,8 +7,6 @@
 #ifndef RECSYS_LOOKUP_H
 #define RECSYS_LOOKUP_H
 
-#include "executor/spi.h"
-
 #include "pg/source/datums.h"
 #include "pg/source/source.h"
 
