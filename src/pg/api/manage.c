@@ -125,6 +125,7 @@ recsys_drop_model(PG_FUNCTION_ARGS)
 	if (OidIsValid(model->table))
 	{
 		managed_query(model, "SELECT recsys._drop_model($1)", 0, NULL);
+		cache_forget(model->table);
 	}
 	else
 		ereport(NOTICE, errmsg("model \"%s\" does not exist, skipping", model->schema));

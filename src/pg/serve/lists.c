@@ -12,25 +12,25 @@
 #include "pg/serve/selection.h"
 
 /* The part of a list that a call asks for. */
-typedef struct Page
+typedef struct ListPage
 {
 	uint32 first;
 	uint32 end;
 	double diversity;
-} Page;
+} ListPage;
 
-static Page
+static ListPage
 read_page(const Call *call)
 {
 	uint32 count = call_count(call, PARAMETER_N);
 	uint32 skip = call_count(call, PARAMETER_SKIP);
 
-	return (Page){skip, count > 0 ? Min(skip + count, MAX_COUNT) : 0, call_diversity(call)};
+	return (ListPage){skip, count > 0 ? Min(skip + count, MAX_COUNT) : 0, call_diversity(call)};
 }
 
 /* The positions in the list of its first items, once diversity has reordered them. */
 static uint32 *
-diverse_order(Session *session, const Ranked *list, uint32 length, const Page *page)
+diverse_order(Session *session, const Ranked *list, uint32 length, const ListPage *page)
 {
 	uint32 *order = MemoryContextAllocHuge(CurrentMemoryContext, length * sizeof(uint32));
 	Ranked *known = MemoryContextAllocHuge(CurrentMemoryContext, length * sizeof(Ranked));
@@ -47,7 +47,7 @@ diverse_order(Session *session, const Ranked *list, uint32 length, const Page *p
 }
 
 static void
-emit_page(const Call *call, const Page *page, const UserHistory *history)
+emit_page(const Call *call, const ListPage *page, const UserHistory *history)
 {
 	Session *session = call->session;
 	Scorer *scorer = &session->scorer;
@@ -74,7 +74,7 @@ emit_page(const Call *call, const Page *page, const UserHistory *history)
 static void
 recommend(Call *call)
 {
-	Page page = read_page(call);
+	ListPage page = read_page(call);
 	Id user;
 	UserHistory history = history_of_user(session_history(call->session), call->session->model,
 										  call_id(call, PARAMETER_USER, &user));
@@ -179,7 +179,7 @@ read_basket(const Call *call)
 static void
 recommend_for_items(Call *call)
 {
-	Page page = read_page(call);
+	ListPage page = read_page(call);
 	UserHistory basket = read_basket(call);
 
 	emit_page(call, &page, &basket);
