@@ -13,6 +13,7 @@
 
 #include "pg/api/arguments.h"
 #include "pg/api/json_options.h"
+#include "pg/store/cache.h"
 #include "pg/store/advice.h"
 #include "pg/store/views.h"
 

@@ -27,6 +27,7 @@
 #include "common/file_utils.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "nodes/pg_list.h"
 #include "storage/fd.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"
@@ -47,15 +48,16 @@ static uint32
 build_number(void)
 {
 	static uint32 number = 0;
-	static const char compiled[] = __DATE__ __TIME__;
 	Dl_info library;
 	struct stat status;
 
 	if (number != 0)
 		return number;
-	number = hash_bytes((const unsigned char *) compiled, sizeof(compiled));
-	if (dladdr(compiled, &library) != 0 && stat(library.dli_fname, &status) == 0)
-		number = hash_combine(hash_combine(number, status.st_mtime), status.st_size);
+
+	/* A backend that cannot tell shares with nobody. */
+	number = MyProcPid;
+	if (dladdr(&number, &library) != 0 && stat(library.dli_fname, &status) == 0)
+		number = hash_combine(murmurhash32(status.st_mtime), status.st_size);
 	return number;
 }
 
