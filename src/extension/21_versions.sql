@@ -80,10 +80,10 @@ COMMENT ON FUNCTION recsys._check_retrain IS
 CREATE FUNCTION recsys._next_version(model_table regclass) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    next bigint;
+    number bigint;
 BEGIN
-    EXECUTE format('SELECT max(version) + 1 FROM %s', model_table) INTO next;
-    RETURN next;
+    EXECUTE format('SELECT max(version) + 1 FROM %s', model_table) INTO number;
+    RETURN number;
 END $$;
 COMMENT ON FUNCTION recsys._next_version IS 'internal: the number of a model''s next version';
 

@@ -109,7 +109,7 @@ recsys_attach(PG_FUNCTION_ARGS)
 	views_stage(model, &views, facts, feedback_of_option(given.feedback));
 	require_same_feedback(facts, views.columns.feedback);
 	views_check_row_security(model, &views,
-							 settings.history == HISTORY_STORED && !option_is_set(given.history));
+							 settings.history == HISTORY_STORED && given.history != HISTORY_STORED);
 	views_install(model, &views);
 	if (settings.history != HISTORY_STORED)
 		advise_on_history(views.history.view);

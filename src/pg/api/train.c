@@ -54,6 +54,7 @@ static void
 begin_job(Run *run, const char *activity)
 {
 	const Views *views = &run->views;
+	Options given;
 
 	run->context =
 		AllocSetContextCreate(CurrentMemoryContext, "recsys training", ALLOCSET_SMALL_SIZES);
@@ -61,8 +62,9 @@ begin_job(Run *run, const char *activity)
 	algorithm_check(run->job, run->algorithm, views->columns.feedback,
 					OidIsValid(views->items.view));
 	backend_check(run->job);
+	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
 	views_check_row_security(run->managed, views,
-							 stores_history(run) && facts_text(run->given, "history") == NULL);
+							 stores_history(run) && given.history != HISTORY_STORED);
 	backend_report_begin(run->job, activity);
 }
 

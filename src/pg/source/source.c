@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "common/string.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "parser/analyze.h"
@@ -39,8 +40,8 @@ locate_error(void *argument)
 	if (position > 0)
 	{
 		errposition(0);
-		internalerrposition(position);
-		internalerrquery(source->query);
+		internalerrposition(source->name == NULL ? position : 0);
+		internalerrquery(source->name == NULL ? source->query : NULL);
 	}
 	errcontext("argument \"%s\"", source->argument);
 }
@@ -242,7 +243,8 @@ hint_at_alias(const Source *source, const char *name)
 	StringInfoData list;
 	bool guessed = false;
 
-	suggest_alias(source, name, aliases);
+	if (pg_str_endswith(name, "_id"))
+		suggest_alias(source, name, aliases);
 	if (strcmp(name, "user_id") == 0 && source_find_column(source, "item_id") < 0)
 		suggest_alias(source, "item_id", aliases);
 
