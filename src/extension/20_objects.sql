@@ -65,14 +65,16 @@ RETURN (SELECT oid FROM pg_class
           AND relkind = 'v' AND 'security_invoker=true' = ANY (reloptions));
 COMMENT ON FUNCTION recsys._view IS 'internal: a view of a model, or NULL';
 
+-- The head says which views are the model's; if it is lost, their names do.
 -- Serving locks the history before the items, and the names sort in that order.
 CREATE FUNCTION recsys._input_views(model_table regclass) RETURNS SETOF regclass
 LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT view
-    FROM jsonb_object_keys(recsys._head(model_table) -> 'reads') name,
+    FROM recsys._head(model_table) head,
+         unnest('{recsys_history, recsys_items, recsys_source}'::text[]) name,
          recsys._view(model_table, name) view
-    WHERE view IS NOT NULL
+    WHERE view IS NOT NULL AND (head -> 'reads' ? name OR head IS NULL)
     ORDER BY name;
 END;
 COMMENT ON FUNCTION recsys._input_views IS 'internal: the views through which a model reads';

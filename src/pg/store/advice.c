@@ -30,6 +30,7 @@ typedef struct Findings
 	bool pushed_down; /* the condition reached some scan */
 	List *statements; /* CREATE INDEX, as String nodes */
 	List *scanned;	  /* the tables that are read whole, as String nodes */
+	List *unindexed;  /* those of them that no index is of any use for */
 } Findings;
 
 static Node *
@@ -86,6 +87,8 @@ examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
 	{
 		if (index_conditions == NIL)
 			findings->scanned = list_append_unique(findings->scanned, name_to_index(table));
+		if (IsA(scan, SeqScan))
+			findings->unindexed = list_append_unique(findings->unindexed, name_to_index(table));
 		return;
 	}
 	findings->pushed_down = true;
@@ -178,6 +181,10 @@ advise_on_history(Oid history_view)
 	if (findings.statements != NIL)
 		ereport(NOTICE, errmsg("serving needs an index to find a user's history: %s",
 							   join_strings(findings.statements, " ")));
+
+	/* While tables are tiny, a join reads even a suitable index whole. */
+	if (findings.pushed_down)
+		findings.scanned = findings.unindexed;
 	if (findings.scanned != NIL)
 		ereport(NOTICE,
 				errmsg("serving will read all of %s to find a user's history",
