@@ -76,6 +76,7 @@ const OptionSpec option_specs[] = {
 	REAL(penalty_exponent, 0, 1, FOR(AUTO) | FOR(EASE)),
 	INTEGER(exact_items, 0, 100000, FOR(AUTO) | FOR(EASE)),
 	REAL(ease_penalty, 1e-6, MAX_WEIGHT, FOR(AUTO)),
+	REAL(als_penalty, 0, MAX_WEIGHT, FOR(AUTO)),
 	REAL(ease_user_exponent, 0, 2, FOR(AUTO)),
 
 	INTEGER(dimensions, 0, MAX_FACTORS, FOR_ALL),
@@ -89,7 +90,7 @@ options_init(Options *options)
 	*options = (Options){0};
 	for (const OptionSpec *spec = option_specs; spec->name; spec++)
 		if (spec->type != OPTION_TEXT)
-			*(double *) ((char *) options + spec->offset) = NAN;
+			option_put(options, spec->offset, NAN);
 }
 
 static void

@@ -88,9 +88,10 @@ typedef struct Options
 	double penalty_exponent; /* of an item's count, in ease's penalty */
 	double exact_items;		 /* the size of the head that ease solves */
 
-	/* auto's names for options that ease shares with its other models. */
+	/* auto's names for options that its models would otherwise share. */
 	double ease_penalty; /* a multiple of ease's default regularization */
 	double ease_user_exponent;
+	double als_penalty; /* the same for als, where regularization is not set */
 
 	/* Content. */
 	double dimensions; /* latent semantic analysis; 0 for none */
@@ -129,6 +130,19 @@ static inline bool
 option_is_set(double option)
 {
 	return !isnan(option);
+}
+
+/* An option other than the language, by its position in the structure. */
+static inline double
+option_get(const Options *options, size_t offset)
+{
+	return *(const double *) ((const char *) options + offset);
+}
+
+static inline void
+option_put(Options *options, size_t offset, double value)
+{
+	*(double *) ((char *) options + offset) = value;
 }
 
 static inline double

@@ -1,0 +1,428 @@
+/*
+ * search.c
+ *		The plan of auto's search.
+ *
+ * 1. On a split by time, decay and trend are tuned on the cheapest family.
+ * 2. Each family is fitted with its defaults.
+ * 3. They are tuned, best first.  The best also settles what they all share:
+ *	  the strength of a pair, and the bias towards popular items.
+ * 4. The shares of their sum are found on pools of candidates.
+ * 5. The sum is built, and popularity, content and repeats are weighed into it.
+ *
+ * Each stage has an allowance of work.  Knobs are listed in order of what they
+ * usually gain, so a stage that runs out has lost the least.
+ */
+#include "core/search/search.h"
+
+#include "core/search/study.h"
+#include "core/train/popular.h"
+#include "core/train/trainers.h"
+
+/* The work of a search grows with the events, up to a limit. */
+#define WORK_PER_EVENT 2e5
+#define MOST_WORK 12e9
+
+/* Larger data are searched on a sample of the users. */
+#define MOST_EVENTS 2e6
+#define BYTES_PER_EVENT 300.0
+
+/* Folds are added, within the allowance, until this many users are judged. */
+#define ENOUGH_USERS 2500
+
+/* A family that scores below this share of the best is not worth tuning. */
+#define HOPEFUL_SHARE 0.6
+
+/* Margins in standard errors: to move a setting, and to add to the model. */
+#define TO_MOVE 0.5
+#define TO_ADD 1.0
+
+#define KNOB(name, ...) .option = offsetof(Options, name), .values = (const double[]){__VA_ARGS__, NAN}
+
+static const Knob trend = {KNOB(trend, 0, 0.5, 1, 1.5, 2), TO_ADD};
+static const Knob trend_half_life = {
+	KNOB(trend_half_life, 4, 2, 1, 0.5, 0.25, 0.125, 0.0625, 0.03125), TO_MOVE, .in_days = true};
+static const Knob half_life = {
+	KNOB(half_life, 0, 4, 2, 1, 0.5, 0.25, 0.0625, 0.015625, 0.00390625), TO_ADD, .in_days = true};
+static const Knob decay_floor = {KNOB(decay_floor, 0.01, 0.03, 0.1, 0.25, 0.5), TO_MOVE};
+
+static const Knob damping = {KNOB(damping, 2, 1.5, 1, 0.5, 0.25, 0), TO_MOVE, true};
+static const Knob low_strength = {KNOB(low_strength, 0, 0.15, 0.4, 0.7, 1), TO_MOVE, true};
+static const Knob popularity_exponent = {
+	KNOB(popularity_exponent, 0.5, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.45), TO_MOVE};
+
+static const Knob *const family_knobs[N_FAMILIES] = {
+	[FAMILY_EASE] =
+		(const Knob[]){
+			{KNOB(ease_penalty, 0.1, 0.2, 0.45, 1, 2.2, 5, 12, 30, 100), TO_MOVE, true},
+			{KNOB(penalty_exponent, 0.75, 0.5, 0.25, 0), TO_MOVE, true},
+			{KNOB(ease_user_exponent, 1, 0.5, 0), TO_MOVE, true},
+			{0},
+		},
+	[FAMILY_KNN] =
+		(const Knob[]){
+			{KNOB(target_exponent, 0, 0.15, 0.3, 0.45, 0.6, 0.8), TO_MOVE, true},
+			{KNOB(source_exponent, 1, 0.75, 0.5, 0.25), TO_MOVE, true},
+			{KNOB(neighbors, 20, 50, 100, 250), TO_ADD, true},
+			{KNOB(user_exponent, 1.4, 1, 0.6, 0.2), TO_MOVE, true},
+			{0},
+		},
+	[FAMILY_ALS] =
+		(const Knob[]){
+			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
+			{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60), TO_MOVE, true},
+			{KNOB(factors, 128, 64, 32, 16, 8), TO_MOVE, true},
+			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
+			{0},
+		},
+};
+
+static const double shares[] = {0, 0.15, 0.3, 0.6, 1, 1.6, 3, 6, NAN};
+
+static const Knob popularity_weight = {
+	KNOB(popularity_weight, 0, 0.1, 0.3, 0.7, 1.5, 3, 8, 30, 100), TO_MOVE};
+static const Knob popularity_half_life = {
+	KNOB(popularity_half_life, 16, 4, 1, 0.25, 0.0625, 0.015625), TO_MOVE, .in_days = true};
+static const Knob content_weight = {KNOB(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD};
+static const Knob cold_weight = {KNOB(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD};
+static const Knob repeat_weight = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30), TO_MOVE};
+static const Knob repeat_half_life = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25), TO_MOVE,
+									  .in_days = true};
+
+static bool
+is_by_time(const Study *study)
+{
+	return study->benches[0].fold.split.kind == SPLIT_TIME;
+}
+
+static bool
+is_allowed(const Study *study, Family family)
+{
+	return family_share(study->given, family) != 0;
+}
+
+static Status
+bench_begin(const Study *study, Bench *bench)
+{
+	Options options = study->best;
+	Training training = {study->job, &bench->fold.dataset, &options, &bench->base};
+
+	/* Content does not depend on the split, and joins in the last stage. */
+	bench->fold.dataset.catalogue = NULL;
+	bench->multipliers = NEW(study->job, float, bench->fold.dataset.items.count);
+	bench->popularity_half_life = options.popularity_half_life;
+	if (training_begin(&training) == STATUS_OK)
+		ids_prepare(study->job, &bench->base.items);
+	return study->job->status;
+}
+
+/* Where the user gave no value, the search starts from these. */
+static void
+start_options(Study *study, const Log *log, double work)
+{
+	Options *options = &study->best;
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		family_defaults(family, options);
+	option_or(&options->exact_items, affordable_items(work / 25));
+	option_or(&options->popularity_exponent, 0);
+	option_or(&options->popularity_weight, 0);
+	if (log->feedback != FEEDBACK_EVENTS)
+		options->low_strength = option_if_set(study->given->low_strength, 0.4);
+	if (is_by_time(study))
+	{
+		option_or(&options->trend, 0);
+		option_or(&options->trend_half_life, study->pace / 2);
+		option_or(&options->half_life, 0);
+		option_or(&options->decay_floor, 0.1);
+	}
+}
+
+/* Adds folds while few users are judged, and a dozen rounds of fits stay affordable. */
+static void
+add_benches(Study *study, const Dataset *dataset, double work, double bytes)
+{
+	uint32_t judged = study->benches[0].fold.answers.count;
+	double round = 0;
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		round += fit_cost(study, family, &study->best) + lists_cost(study, family);
+	while (study->n_benches < MAX_FOLDS && judged < ENOUGH_USERS &&
+		   (study->n_benches + 1) * round * 6 < work &&
+		   (study->n_benches + 1) * bytes < (double) job_available(study->job))
+	{
+		Bench *bench = &study->benches[study->n_benches];
+
+		if (fold_next(study->job, dataset, &bench[-1].fold, &bench->fold) != STATUS_OK ||
+			bench->fold.answers.count < LEAST_JUDGED_USERS || bench_begin(study, bench) != STATUS_OK)
+			return;
+		judged += bench->fold.answers.count;
+		study->n_benches++;
+	}
+}
+
+/* Returns false if there is nothing to search on. */
+static bool
+study_begin(Study *study, const Training *training, double work)
+{
+	Job *job = study->job;
+	const Dataset *dataset = training->dataset;
+	const Log *log = &study->benches[0].fold.dataset.log;
+	double most_events = MIN(MOST_EVENTS, (double) job_available(job) / BYTES_PER_EVENT);
+
+	if (fold_first(job, dataset, &study->best, most_events, &study->benches[0].fold) != STATUS_OK ||
+		study->benches[0].fold.answers.count < LEAST_JUDGED_USERS)
+		return false;
+	if (log->times != NULL)
+		study->pace =
+			default_half_life(job, &dataset->log, training->model->weighting.reference_time);
+	for (uint32_t user = 0; user < log->n_users; user++)
+		study->links += pow(MIN(log_events(log, user).count, log->n_items), 2);
+
+	start_options(study, log, work);
+	study->n_benches = 1;
+	study->best_gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
+	study->gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
+	if (bench_begin(study, &study->benches[0]) == STATUS_OK)
+		add_benches(study, dataset, work, BYTES_PER_EVENT * (double) log_size(log) * 10);
+	return !job_failed(job);
+}
+
+static void
+tune_trend(Study *study)
+{
+	study_climb(study, &trend);
+	if (study->best.trend > 0)
+	{
+		study_climb(study, &trend_half_life);
+		study_climb(study, &trend);
+	}
+}
+
+static void
+tune_decay(Study *study)
+{
+	study_climb(study, &half_life);
+	if (study->best.half_life > 0)
+		study_climb(study, &decay_floor);
+}
+
+/* Fits each family with its defaults, and puts those allowed in order, best first. */
+static int
+rank_families(Study *study, double scores[N_FAMILIES], Family order[N_FAMILIES])
+{
+	static const Family cheapest_first[] = {FAMILY_KNN, FAMILY_EASE, FAMILY_ALS};
+	int count = 0;
+
+	for (size_t i = 0; i < LENGTH_OF(cheapest_first); i++)
+	{
+		Family family = cheapest_first[i];
+		int place = count;
+
+		if (!is_allowed(study, family))
+			continue;
+		study_fit(study, family, &study->best, false);
+		study_enter(study, trial_of_lists, family);
+		if (count++ == 0 && is_by_time(study))
+		{
+			tune_trend(study);
+			tune_decay(study);
+		}
+		scores[family] = study_score(study);
+		for (; place > 0 && scores[order[place - 1]] < scores[family]; place--)
+			order[place] = order[place - 1];
+		order[place] = family;
+	}
+	return count;
+}
+
+static bool
+strengths_vary(const Study *study)
+{
+	const Bench *bench = &study->benches[0];
+
+	return bench->fold.dataset.log.values != NULL ||
+		   log_size(&bench->fold.dataset.log) > (uint64_t) bench->base.n_pairs;
+}
+
+static void
+tune_family(Study *study, Family family, bool leads)
+{
+	const Knob *knob = family_knobs[family];
+
+	study_enter(study, trial_of_lists, family);
+	if (leads && family != FAMILY_KNN)
+		study_climb(study, &popularity_exponent);
+	study_climb(study, knob++);
+	if (leads && strengths_vary(study))
+		study_climb(study,
+					study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping : &low_strength);
+	for (; knob->values != NULL; knob++)
+		study_climb(study, knob);
+}
+
+/* Leaves the families that may join the sum in order, best first, and returns their number. */
+static int
+tune_families(Study *study, double work, Family order[N_FAMILIES])
+{
+	double scores[N_FAMILIES];
+	int count = rank_families(study, scores, order);
+	Options fitted = study->best;
+
+	while (count > 1 && scores[order[count - 1]] < HOPEFUL_SHARE * scores[order[0]] &&
+		   !option_is_set(family_share(study->given, order[count - 1])))
+		count--;
+
+	for (int i = 0; i < count; i++)
+	{
+		Family family = order[i];
+
+		study->allowed = study->spent + (work - study->spent) * (i == count - 1 ? 1 : 0.55);
+		if (study->best.damping < fitted.damping || study->best.damping > fitted.damping ||
+			study->best.low_strength < fitted.low_strength ||
+			study->best.low_strength > fitted.low_strength)
+			study_fit(study, family, &study->best, false);
+		tune_family(study, family, i == 0);
+		scores[family] = study_score(study);
+		for (int place = i; place > 0 && scores[order[place - 1]] < scores[family]; place--)
+		{
+			order[place] = order[place - 1];
+			order[place - 1] = family;
+		}
+	}
+	return count;
+}
+
+static void
+tune_shares(Study *study, const Family order[N_FAMILIES], int count)
+{
+	bool fitted[N_FAMILIES] = {0};
+
+	for (int i = 0; i < count; i++)
+		fitted[order[i]] = true;
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (!option_is_set(family_share(&study->best, family)))
+			option_put(&study->best, family_shares[family], family == order[0]);
+	for (int i = 0; i < study->n_benches; i++)
+		if (bench_follow(study->job, &study->benches[i], &study->best) == STATUS_OK)
+			pool_fill(study->job, &study->benches[i], fitted);
+
+	study_enter(study, trial_of_pools, N_FAMILIES);
+	for (int round = 0; round < 2; round++)
+	{
+		for (int i = 1; i < count; i++)
+			study_climb(study, &(Knob){family_shares[order[i]], shares,
+									   family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
+		study_climb(study, &popularity_exponent);
+		if (is_by_time(study))
+			tune_trend(study);
+	}
+}
+
+static void
+tune_sum(Study *study, const Content *content)
+{
+	for (int i = 0; i < study->n_benches; i++)
+	{
+		Bench *bench = &study->benches[i];
+
+		parts_sum(study->job, &bench->base, &bench->fold.dataset.log, &study->best, bench->parts,
+				  &bench->sum);
+		bench->base.content = *content;
+	}
+
+	study_enter(study, trial_of_lists, N_FAMILIES);
+	if (is_by_time(study))
+		tune_decay(study);
+	study_climb(study, &popularity_weight);
+	if (is_by_time(study) && study->best.popularity_weight > 0)
+		study_climb(study, &popularity_half_life);
+	if (content_present(content))
+	{
+		option_or(&study->best.content_weight, 0);
+		option_or(&study->best.cold_weight, 1);
+		study_climb(study, &content_weight);
+		study_climb(study, &cold_weight);
+	}
+}
+
+/* Own counts move only items that the user has, so they are tuned apart, with those allowed. */
+static void
+tune_repeats(Study *study)
+{
+	for (int i = 0; i < study->n_benches; i++)
+	{
+		Fold *fold = &study->benches[i].fold;
+
+		answers_find(study->job, &fold->holdout, fold->threshold, true, JUDGED_USERS,
+					 &fold->answers);
+	}
+	option_or(&study->best.repeat_weight, 1);
+	option_or(&study->best.repeat_half_life, 4 * study->pace);
+	study_enter(study, trial_of_lists, N_FAMILIES);
+	study_climb(study, &repeat_weight);
+	if (study->best.repeat_weight > 0)
+		study_climb(study, &repeat_half_life);
+}
+
+static void
+validate_best(Study *study, Validation *validation)
+{
+	Job *job = study->job;
+	Bench *bench = &study->benches[0];
+	bool rated = bench->base.feedback != FEEDBACK_EVENTS;
+	Model ranker;
+	Model predictor;
+	Options options;
+	JobMark mark;
+
+	options_init(&options);
+	options.seed = study->best.seed;
+	bench_follow(job, bench, &study->best);
+	mark = job_mark(job);
+	if (bench_model(job, bench, &bench->sum, &study->best, &ranker) == STATUS_OK &&
+		(!rated || train_model(job, &bench->fold.dataset, ALGORITHM_BAYESIAN_MF, &options,
+							   &predictor, NULL) == STATUS_OK))
+		fold_validate(job, &bench->fold, &ranker, rated ? &predictor : NULL, validation);
+	job_release(job, mark);
+}
+
+/* Copies the best options, less those that the chosen model has no use for. */
+static void
+study_finish(const Study *study, Options *options)
+{
+	*options = study->best;
+	options->exact_items = study->given->exact_items;
+	for (Family family = 0; family < N_FAMILIES; family++)
+		for (const Knob *knob = family_knobs[family];
+			 family_share(options, family) == 0 && knob->values != NULL; knob++)
+			option_put(options, knob->option, option_get(study->given, knob->option));
+}
+
+Status
+search_options(Training *training, Validation *validation)
+{
+	Job *job = training->job;
+	const Model *model = training->model;
+	double events = (double) log_size(&training->dataset->log);
+	double work = MIN(WORK_PER_EVENT * events, MOST_WORK);
+	JobMark mark = job_mark(job);
+	Study study = {job, &training->given, .best = *training->options, .allowed = INFINITY};
+	Family order[N_FAMILIES];
+
+	if (job_progress(job, "searching", 0, 0) == STATUS_OK && study_begin(&study, training, work))
+	{
+		int count = tune_families(&study, work, order);
+
+		study.allowed = INFINITY;
+		tune_shares(&study, order, count);
+		tune_sum(&study, &model->content);
+		if (validation != NULL)
+			validate_best(&study, validation);
+		if (is_by_time(&study) && model->feedback == FEEDBACK_EVENTS &&
+			events > (double) model->n_pairs)
+			tune_repeats(&study);
+		study_finish(&study, training->options);
+	}
+	job_release(job, mark);
+	return job->status;
+}

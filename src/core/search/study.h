@@ -1,0 +1,117 @@
+/*
+ * study.h
+ *		The state of a search, which the files of this folder share.
+ *
+ * A trial scores one set of options: it gives each judged user of each fold a
+ * gain.  Work is counted in estimated nanoseconds, from the shape of the data
+ * and never from a clock, so the same rows always get the same search.
+ */
+#ifndef RECSYS_STUDY_H
+#define RECSYS_STUDY_H
+
+#include "core/eval/fold.h"
+#include "core/train/ensemble.h"
+
+#define MAX_FOLDS 5
+
+/* Trials look this far down a list. */
+#define TRIAL_DEPTH 40
+
+/* Each user's candidates from every family, with every family's score: see pool.c. */
+typedef struct Pool
+{
+	uint32_t *lengths;
+	uint32_t *hits; /* how many of a user's candidates are relevant; those come first */
+	uint32_t *items;
+	float *scores[N_FAMILIES]; /* in units of the family's typical score; or NULL */
+} Pool;
+
+/* One fold, and what has been fitted on it. */
+typedef struct Bench
+{
+	Fold fold;
+	Model base;				/* its weighting, popularity and baseline */
+	Part parts[N_FAMILIES]; /* for the best options so far */
+	Part candidate;			/* for the options on trial */
+	Part sum;
+	Pool pool;
+
+	/* What follows the options, and the half-lives that it was measured for. */
+	float *multipliers;
+	float *trends;
+	double trend_half_life;
+	double popularity_half_life;
+} Bench;
+
+typedef struct Study Study;
+
+/* refitted says that the candidates stand in for the family's parts. */
+typedef void (*Trial)(Study *study, const Options *options, bool refitted, double *gains);
+
+struct Study
+{
+	Job *job;
+	const Options *given; /* what the user set, which is not searched */
+	double pace;		  /* the unit of half-lives, in days */
+	Bench benches[MAX_FOLDS];
+	int n_benches;
+	double links; /* the pairs of items that share a user, in one fold */
+
+	/* The present stage. */
+	Trial trial;
+	Family family; /* N_FAMILIES for the sum */
+	double spent;
+	double allowed;
+
+	/* The best options so far, with their gains; and those of the latest trial. */
+	Options best;
+	double *best_gains;
+	double *gains;
+	uint32_t trials;
+};
+
+/* An option to search, and its values in the order in which they are neighbours. */
+typedef struct Knob
+{
+	size_t option;		  /* its position in Options */
+	const double *values; /* ended by NAN */
+	double caution;		  /* the standard errors by which a change must gain */
+	bool refits;		  /* the family must be fitted again */
+	bool in_days;		  /* the values are multiples of the pace */
+} Knob;
+
+/* climb.c: starts a stage by scoring the best options, and returns their mean gain. */
+extern double study_enter(Study *study, Trial trial, Family family);
+
+/* Moves one of the best options while that gains, and the allowance lasts. */
+extern void study_climb(Study *study, const Knob *knob);
+extern double study_score(const Study *study);
+
+/* trial.c: a trial through the real scorers, of a family's parts or of the sum. */
+extern void trial_of_lists(Study *study, const Options *options, bool refitted, double *gains);
+
+/* Fits the family on every fold, as its parts or as the candidates. */
+extern void study_fit(Study *study, Family family, const Options *options, bool as_candidate);
+
+/* Brings the base and the multipliers up to date with the options. */
+extern Status bench_follow(Job *job, Bench *bench, const Options *options);
+
+/* The model that the options make of a part, after bench_follow. */
+extern Status bench_model(Job *job, const Bench *bench, const Part *part, const Options *options,
+						  Model *model);
+
+/* Bit r of hits says whether the item at rank r + 1 is relevant. */
+extern double trial_gain(uint64_t hits, uint32_t relevant);
+
+/* pool.c: gathers the families that have parts, and tries sums of them cheaply. */
+extern Status pool_fill(Job *job, Bench *bench, const bool fitted[N_FAMILIES]);
+extern void trial_of_pools(Study *study, const Options *options, bool refitted, double *gains);
+
+/* cost.c: the work of one fit, and of one trial of lists, on all folds. */
+extern double fit_cost(const Study *study, Family family, const Options *options);
+extern double lists_cost(const Study *study, Family family);
+
+/* The most items that ease can solve on one fold for so much work. */
+extern uint32_t affordable_items(double work);
+
+#endif

@@ -1,0 +1,120 @@
+/*
+ * auto.c
+ *		The default algorithm: a sum of rankers, chosen on held-out rows.
+ *
+ * The search only fills in options.  The model is then fitted on all rows from
+ * those options alone, so passing them back repeats it without a search.
+ *
+ * On ratings and likes the ranker learns which items a user will like, and
+ * bayesian_mf predicts: ranking by predicted rating favours obscure items.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/eval/fold.h"
+#include "core/search/search.h"
+#include "core/train/ensemble.h"
+#include "core/train/trainers.h"
+
+/* Fewer events than this cannot tell one setting from another. */
+#define LEAST_SEARCHED_EVENTS 3000
+
+static bool
+shares_are_set(const Options *options)
+{
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (!option_is_set(family_share(options, family)))
+			return false;
+	return true;
+}
+
+/* Neighbours need no tuning to be sensible, and can be checked by counting. */
+static void
+choose_safely(const Training *training)
+{
+	Options *options = training->options;
+
+	option_or(&options->ease_weight, 0);
+	option_or(&options->knn_weight, 1);
+	option_or(&options->als_weight, 0);
+	if (training->model->feedback == FEEDBACK_EVENTS &&
+		log_size(&training->dataset->log) > (uint64_t) training->model->n_pairs)
+		option_or(&options->repeat_weight, 1);
+}
+
+static void
+name_choice(const Training *training, char *name, size_t size)
+{
+	int length = 0;
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (family_share(training->options, family) > 0)
+			length += snprintf(name + length, size - length, "%s%s", length > 0 ? " + " : "",
+							   family_names[family]);
+	snprintf(name + length, size - length, "%s%s", length > 0 ? "" : "popular",
+			 training->model->feedback != FEEDBACK_EVENTS ? " with bayesian_mf" : "");
+}
+
+static Status
+fit_ranker(Training *training)
+{
+	Job *job = training->job;
+	const Log *log = &training->dataset->log;
+	Model *model = training->model;
+	Part parts[N_FAMILIES] = {0};
+	Part sum;
+
+	/* The search may have changed the options that these follow. */
+	if (fit_weighting(training) != STATUS_OK || fit_popularity(training) != STATUS_OK ||
+		fit_trend(training) != STATUS_OK)
+		return job->status;
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (family_share(training->options, family) > 0)
+		{
+			family_defaults(family, training->options);
+			part_fit(job, family, log, &model->weighting, training->options, &parts[family]);
+		}
+	if (job_failed(job) || parts_sum(job, model, log, training->options, parts, &sum) != STATUS_OK)
+		return job->status;
+	model->ranker.neighbours = sum.neighbours;
+	model->ranker.factors = sum.factors;
+	return STATUS_OK;
+}
+
+/* The options factors and iterations are the ranker's, so the predictor is given none. */
+static Status
+fit_predictor(const Training *training)
+{
+	Training predicting = *training;
+	Options options;
+
+	options_init(&options);
+	options.seed = training->options->seed;
+	predicting.options = &options;
+	return train_bayesian_mf(&predicting);
+}
+
+Status
+train_auto(Training *training)
+{
+	Job *job = training->job;
+	Options *options = training->options;
+	Validation *validation = options->validate != 0 ? training->validation : NULL;
+
+	if (!shares_are_set(options) && log_size(&training->dataset->log) >= LEAST_SEARCHED_EVENTS &&
+		search_options(training, validation) != STATUS_OK)
+		return job->status;
+	if (!shares_are_set(options))
+		choose_safely(training);
+
+	if (validation != NULL && validation->ndcg.count == 0)
+		validate_algorithm(job, training->dataset, ALGORITHM_AUTO, options, validation);
+	if (validation != NULL)
+		name_choice(training, validation->chosen, sizeof(validation->chosen));
+
+	if (!job_failed(job) && fit_ranker(training) == STATUS_OK &&
+		training->model->feedback != FEEDBACK_EVENTS)
+		fit_predictor(training);
+	return job->status;
+}

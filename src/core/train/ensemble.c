@@ -1,0 +1,214 @@
+/*
+ * ensemble.c
+ *		The models that auto chooses from, and their weighted sum.
+ *
+ * EASE leads on dense data, a random walk on sparse data, and ALS where tastes
+ * have few dimensions; their errors differ, so a sum usually beats each.  The
+ * sum is still one model: item-item weights add up into one sparse matrix, and
+ * the formula adds the factors' score to theirs.
+ *
+ * Penalties are multiples of defaults that follow the data, so that what is
+ * found on a sample, or was found a year ago, suits all of today's rows.
+ */
+#include "core/train/ensemble.h"
+
+#include "core/similarity/blend.h"
+#include "core/similarity/similar.h"
+#include "core/train/blend.h"
+#include "core/train/ease.h"
+#include "core/train/trainers.h"
+
+/* A larger dense system costs much, and adds little to the other families. */
+#define DEFAULT_EXACT_ITEMS 8000
+
+/* The sum keeps this many weights for an item, unless more neighbours are asked for. */
+#define SUMMED_NEIGHBOURS 300
+
+const char *const family_names[N_FAMILIES] = {"ease", "item_knn", "als"};
+
+const size_t family_shares[N_FAMILIES] = {
+	offsetof(Options, ease_weight),
+	offsetof(Options, knn_weight),
+	offsetof(Options, als_weight),
+};
+
+void
+family_defaults(Family family, Options *options)
+{
+	if (family == FAMILY_EASE)
+	{
+		option_or(&options->ease_penalty, 1);
+		option_or(&options->ease_user_exponent, 0.5);
+		option_or(&options->penalty_exponent, 0.25);
+	}
+	else if (family == FAMILY_KNN)
+	{
+		option_or(&options->similarity, SIMILARITY_RANDOM_WALK);
+		option_or(&options->neighbors, 100);
+		option_or(&options->source_exponent, 0.75);
+		option_or(&options->target_exponent, 0.3);
+		option_or(&options->user_exponent, 1);
+	}
+	else
+	{
+		option_or(&options->factors, 64);
+		option_or(&options->iterations, 8);
+		option_or(&options->alpha, 4);
+		option_or(&options->als_penalty, 1);
+	}
+}
+
+static void
+fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+{
+	EaseSettings settings = ease_defaults(job);
+	double penalty;
+
+	settings.user_exponent = (float) options->ease_user_exponent;
+	settings.penalty_exponent = (float) options->penalty_exponent;
+	settings.exact_items = (uint32_t) MIN(settings.exact_items,
+										  option_if_set(options->exact_items, DEFAULT_EXACT_ITEMS));
+	penalty = options->ease_penalty * ease_default_regularization(job, strengths, &settings);
+	fit_ease(job, strengths, &settings, &penalty, 1, &part->neighbours);
+}
+
+static void
+fit_knn_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+{
+	SimilaritySettings settings = similarity_defaults((Similarity) options->similarity, false);
+
+	settings.neighbours = (uint32_t) options->neighbors;
+	settings.min_support = (uint32_t) option_if_set(options->min_support, settings.min_support);
+	settings.shrinkage = (float) option_if_set(options->shrinkage, settings.shrinkage);
+	settings.source_exponent = (float) options->source_exponent;
+	settings.target_exponent = (float) options->target_exponent;
+	settings.witness_exponent = (float) options->user_exponent;
+	find_similar_items(job, strengths, &settings, 1, &part->neighbours);
+}
+
+static void
+fit_als_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+{
+	Options own = *options;
+
+	option_or(&own.regularization, own.als_penalty * als_default_penalty(strengths, own.alpha));
+	fit_confidence_factors(job, strengths, &own, &part->factors);
+}
+
+Status
+part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
+		 const Options *options, Part *part)
+{
+	Matrix strengths;
+
+	part_free(job, part);
+	if (log_to_strengths(job, log, weighting, &strengths) != STATUS_OK)
+		return job->status;
+	if (family == FAMILY_EASE)
+		fit_ease_part(job, &strengths, options, part);
+	else if (family == FAMILY_KNN)
+		fit_knn_part(job, &strengths, options, part);
+	else
+		fit_als_part(job, &strengths, options, part);
+	matrix_free(job, &strengths);
+	return job->status;
+}
+
+void
+part_free(Job *job, Part *part)
+{
+	if (job_failed(job))
+		return;
+	neighbours_free(job, &part->neighbours);
+	job_free(job, part->factors.vectors);
+	job_free(job, part->factors.diagonal);
+	*part = (Part){0};
+}
+
+Status
+part_model(Job *job, const Model *base, const Part *part, float *multipliers, Model *model)
+{
+	*model = *base;
+	model->predictor = (Estimator){0};
+	model->ranker = (Estimator){
+		.prior = base->popularity,
+		.trend = multipliers,
+		.factors = part->factors,
+		.neighbours = part->neighbours,
+	};
+	return job_failed(job) ? job->status : model_prepare(job, model);
+}
+
+float
+part_scale(Job *job, const Model *base, const Log *log, const Part *part)
+{
+	JobMark mark = job_mark(job);
+	Model plain = *base;
+	Model model;
+	float scale = 1;
+
+	plain.content = (Content){0};
+	if (part_model(job, &plain, part, NULL, &model) == STATUS_OK)
+		scale = typical_score(job, &model, log);
+	job_release(job, mark);
+	return scale;
+}
+
+/* The factors' scale is tied to their fold-in, so the weights are scaled to match it. */
+static void
+sum_neighbours(Job *job, const Model *base, const Log *log, const Options *options,
+			   const Part parts[N_FAMILIES], Neighbours *sum)
+{
+	Neighbours sparse[N_FAMILIES];
+	float weights[N_FAMILIES];
+	size_t count = 0;
+	double unit = 1;
+
+	if (options->als_weight > 0)
+		unit = part_scale(job, base, log, &parts[FAMILY_ALS]) / options->als_weight;
+	for (Family family = FAMILY_EASE; family <= FAMILY_KNN; family++)
+		if (family_share(options, family) > 0)
+		{
+			double weight =
+				unit * family_share(options, family) / part_scale(job, base, log, &parts[family]);
+
+			sparse[count] = parts[family].neighbours;
+			weights[count++] = (float) MIN(weight, 1e15);
+		}
+	if (!job_failed(job))
+		neighbours_blend(job, sparse, weights, count,
+						 (uint32_t) fmax(SUMMED_NEIGHBOURS, options->neighbors), sum);
+}
+
+Status
+parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
+		  Part parts[N_FAMILIES], Part *sum)
+{
+	Family whole = FAMILY_ALS;
+	int count = 0;
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (family_share(options, family) > 0)
+		{
+			whole = family;
+			count++;
+		}
+
+	*sum = (Part){0};
+	if (count > 1)
+		sum_neighbours(job, base, log, options, parts, &sum->neighbours);
+	else if (count == 1)
+	{
+		sum->neighbours = parts[whole].neighbours;
+		parts[whole].neighbours = (Neighbours){0};
+	}
+	if (options->als_weight > 0)
+	{
+		sum->factors = parts[FAMILY_ALS].factors;
+		parts[FAMILY_ALS].factors = (Factors){0};
+	}
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		part_free(job, &parts[family]);
+	return job->status;
+}

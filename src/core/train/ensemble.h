@@ -1,0 +1,58 @@
+/*
+ * ensemble.h
+ *		The models that auto chooses from, and their weighted sum.
+ */
+#ifndef RECSYS_ENSEMBLE_H
+#define RECSYS_ENSEMBLE_H
+
+#include "core/train/train.h"
+
+typedef enum Family
+{
+	FAMILY_EASE,
+	FAMILY_KNN,
+	FAMILY_ALS,
+	N_FAMILIES
+} Family;
+
+extern const char *const family_names[N_FAMILIES];
+
+/* The position in Options of each family's share of the sum. */
+extern const size_t family_shares[N_FAMILIES];
+
+static inline double
+family_share(const Options *options, Family family)
+{
+	return option_get(options, family_shares[family]);
+}
+
+/* What one family, or a sum of them, adds to a ranker.  It starts zeroed. */
+typedef struct Part
+{
+	Neighbours neighbours;
+	Factors factors;
+} Part;
+
+/* Gives the family's options their defaults where they are not set. */
+extern void family_defaults(Family family, Options *options);
+
+/* Fits on the log under the weighting, replacing what the part held. */
+extern Status part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
+					   const Options *options, Part *part);
+extern void part_free(Job *job, Part *part);
+
+/*
+ * A prepared model that ranks by the part alone, with the popularity and
+ * weighting of a base.  multipliers may be NULL.
+ */
+extern Status part_model(Job *job, const Model *base, const Part *part, float *multipliers,
+						 Model *model);
+
+/* The part's typical score, which is the unit of its share. */
+extern float part_scale(Job *job, const Model *base, const Log *log, const Part *part);
+
+/* Sums the families whose share is above 0.  It consumes all the parts. */
+extern Status parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
+						Part parts[N_FAMILIES], Part *sum);
+
+#endif
