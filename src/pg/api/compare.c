@@ -1,0 +1,273 @@
+/*
+ * compare.c
+ *		recsys.compare: several algorithms on the same held-out rows.
+ *
+ * It only reads, with the caller's rights, so it also runs on a standby.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "core/eval/compare.h"
+#include "core/train/popular.h"
+#include "pg/api/backend.h"
+#include "pg/api/criteria.h"
+#include "pg/api/json_options.h"
+#include "pg/source/reader.h"
+
+#define BAR_WIDTH 10
+#define SPACES " \t\r\n"
+
+enum
+{
+	SOURCE_ARGUMENT,
+	ALGORITHMS_ARGUMENT,
+	ITEMS_ARGUMENT,
+	SPLIT_ARGUMENT,
+	CUTOFF_ARGUMENT,
+	OPTIONS_ARGUMENT
+};
+
+/* The options of the comparison itself.  All others go to the algorithms. */
+typedef struct Method
+{
+	double include_seen;
+	double test_fraction;
+	double folds;
+} Method;
+
+static const char *const method_keys[] = {"include_seen", "test_fraction", "folds", NULL};
+
+static const OptionSpec method_specs[] = {
+	{"include_seen", OPTION_BOOLEAN, offsetof(Method, include_seen)},
+	{"test_fraction", OPTION_REAL, offsetof(Method, test_fraction), 0.001, 0.9},
+	{"folds", OPTION_INTEGER, offsetof(Method, folds), 2, 100},
+	{0},
+};
+
+typedef struct Entrants
+{
+	int count;
+	char **labels;
+	Contender *contenders;
+} Entrants;
+
+static List *
+default_entries(Feedback feedback, bool has_catalogue)
+{
+	List *entries = list_make4("auto", "als", "ease", "item_knn");
+
+	if (feedback != FEEDBACK_EVENTS)
+		entries = lappend(entries, "bayesian_mf");
+	return has_catalogue ? lappend(entries, "content") : entries;
+}
+
+static List *
+listed_entries(ArrayType *array)
+{
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	List *entries = NIL;
+	Datum value;
+	bool is_null;
+
+	while (array_iterate(iterator, &value, &is_null))
+		if (!is_null)
+			entries = lappend(entries, TextDatumGetCString(value));
+	return entries;
+}
+
+/* An entry is a name, and then perhaps a JSON object of options of its own. */
+static Contender
+parse_entry(const char *entry, const Options *shared)
+{
+	const char *name = entry + strspn(entry, SPACES);
+	size_t length = strcspn(name, SPACES "{");
+	const char *settings = name + length + strspn(name + length, SPACES);
+	Contender contender = {algorithm_from_name(pnstrdup(name, length)), *shared};
+	Options own;
+	Jsonb *json;
+
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
+		if (spec->type != OPTION_TEXT && !(spec->algorithms & (1U << contender.algorithm)))
+			option_put(&contender.options, spec->offset, NAN);
+	if (*settings == '\0')
+		return contender;
+
+	if (*settings != '{')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("an algorithm's settings must be a JSON object"),
+				errdetail("The entry is \"%s\".", entry),
+				errhint("Write it as in ARRAY['als {\"factors\": 32}', 'ease']."));
+	json = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(settings)));
+	options_from_jsonb(json, contender.algorithm, NULL, &own);
+	if (option_is_set(own.feedback) || own.language[0] != '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("all algorithms share the options \"feedback\" and \"language\""),
+				errhint("Give them in the argument options."));
+	options_read_specs(json, option_specs, &contender.options);
+	return contender;
+}
+
+/* Popularity joins unless it is listed already. */
+static Entrants
+enter(Job *job, const List *entries, const Options *shared, Feedback feedback, bool has_catalogue)
+{
+	Entrants entrants = {0, palloc(sizeof(char *) * (list_length(entries) + 1)),
+						 palloc(sizeof(Contender) * (list_length(entries) + 1))};
+	bool has_popular = false;
+
+	for (int i = 0; i < list_length(entries) || !has_popular; i++)
+	{
+		entrants.labels[i] = i < list_length(entries) ? list_nth(entries, i) : "popular";
+		entrants.contenders[i] = parse_entry(entrants.labels[i], shared);
+		entrants.count++;
+		has_popular |= entrants.contenders[i].algorithm == ALGORITHM_POPULAR;
+		algorithm_check(job, entrants.contenders[i].algorithm, feedback, has_catalogue);
+	}
+	backend_check(job);
+	return entrants;
+}
+
+/* k_fold is several random splits that hold out each pair once. */
+static Split
+choose_split(const char *name, const Method *method, bool has_times, uint32 *n_folds)
+{
+	Split split = {SPLIT_RANDOM, method->test_fraction, .sampled = 1, .tested = 1};
+
+	*n_folds = 1;
+	if (name == NULL ? has_times : strcmp(name, "time") == 0)
+		split.kind = SPLIT_TIME;
+	else if (name == NULL || strcmp(name, "random") == 0)
+		split.kind = SPLIT_RANDOM;
+	else if (strcmp(name, "leave_one_out") == 0)
+		split.kind = SPLIT_LEAVE_ONE_OUT;
+	else if (strcmp(name, "k_fold") == 0)
+	{
+		*n_folds = (uint32) method->folds;
+		split.fraction = 1 / method->folds;
+	}
+	else
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unknown split \"%s\"", name),
+				errhint("Choose from: random, time, leave_one_out, k_fold."));
+
+	if (split.kind == SPLIT_TIME && !has_times)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("a split by time needs the column \"occurred_at\""),
+				errhint("Name it in a query, or choose split => 'random'."));
+	return split;
+}
+
+static double
+main_score(const Contender *contender)
+{
+	return contender->evaluation.tallies[METRIC_NDCG].mean;
+}
+
+/* A numeric of so many decimals, so that a column lines up; NULL for NaN. */
+static char *
+figure(double value, int decimals)
+{
+	return isnan(value) ? NULL : psprintf("%.*f", decimals, value);
+}
+
+static void
+put_row(const ReturnSetInfo *result, char *label, const Contender *contender, double best)
+{
+	const Evaluation *evaluation = &contender->evaluation;
+	Measure ndcg = evaluation_measure(evaluation, METRIC_NDCG);
+	Datum size = DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) contender->bytes));
+	char bar[BAR_WIDTH + 1] = "";
+	char *values[] = {
+		label,
+		figure(ndcg.value, 4),
+		figure(ndcg.error, 4),
+		figure(evaluation_measure(evaluation, METRIC_RECALL).value, 4),
+		figure(evaluation_measure(evaluation, METRIC_COVERAGE).value, 3),
+		figure(evaluation_measure(evaluation, METRIC_RMSE).value, 3),
+		figure(contender->seconds, 2),
+		TextDatumGetCString(size),
+		bar,
+	};
+
+	if (best > 0)
+		memset(bar, '#', lround(BAR_WIDTH * main_score(contender) / best));
+	tuplestore_puttuple(result->setResult,
+						BuildTupleFromCStrings(TupleDescGetAttInMetadata(result->setDesc), values));
+}
+
+/* Best first, and as listed among equals. */
+static void
+put_rows(const ReturnSetInfo *result, const Entrants *entrants)
+{
+	bool *done = palloc0(entrants->count);
+	double best = 0;
+
+	for (int row = 0; row < entrants->count; row++)
+	{
+		int next = -1;
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < entrants->count; i++)
+			if (!done[i] && (next < 0 || main_score(&entrants->contenders[i]) >
+											 main_score(&entrants->contenders[next])))
+				next = i;
+		done[next] = true;
+		best = Max(best, main_score(&entrants->contenders[next]));
+		put_row(result, entrants->labels[next], &entrants->contenders[next], best);
+	}
+}
+
+static char *
+optional_string(FunctionCallInfo fcinfo, int argument)
+{
+	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
+}
+
+PG_FUNCTION_INFO_V1(recsys_compare);
+
+Datum
+recsys_compare(PG_FUNCTION_ARGS)
+{
+	Jsonb *json = PG_ARGISNULL(OPTIONS_ARGUMENT) ? NULL : PG_GETARG_JSONB_P(OPTIONS_ARGUMENT);
+	const Source *source = source_parse("source", get_required(fcinfo, SOURCE_ARGUMENT, "source"));
+	const char *catalogue = optional_string(fcinfo, ITEMS_ARGUMENT);
+	const Source *items = catalogue != NULL ? source_parse("items", catalogue) : NULL;
+	Job *job = backend_job(CurrentMemoryContext);
+	Criteria criteria = {get_cutoff(fcinfo, CUTOFF_ARGUMENT)};
+	Method method = {.include_seen = false, .test_fraction = 0.2, .folds = 5};
+	Options shared;
+	Columns columns;
+	Entrants entrants;
+	Dataset dataset;
+	Split split;
+	uint32 n_folds;
+
+	InitMaterializedSRF(fcinfo, 0);
+	options_from_jsonb(json, ANY_ALGORITHM, method_keys, &shared);
+	options_read_specs(json, method_specs, &method);
+	columns = columns_find(source, feedback_of_option(shared.feedback));
+	entrants = enter(job,
+					 PG_ARGISNULL(ALGORITHMS_ARGUMENT) ?
+						 default_entries(columns.feedback, items != NULL) :
+						 listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
+					 &shared, columns.feedback, items != NULL);
+	split = choose_split(optional_string(fcinfo, SPLIT_ARGUMENT), &method,
+						 OidIsValid(columns.time_type), &n_folds);
+	split.seed = (uint64) option_if_set(shared.seed, 0);
+
+	backend_report_begin(job, "compare");
+	reader_load(job, source, &columns, items, &shared, &dataset);
+	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
+	criteria.include_seen = method.include_seen != 0;
+	compare_algorithms(job, &dataset, split, n_folds, &criteria, entrants.contenders,
+					   entrants.count);
+	backend_check(job);
+	backend_report_end(job);
+
+	put_rows((ReturnSetInfo *) fcinfo->resultinfo, &entrants);
+	return (Datum) 0;
+}

@@ -1,0 +1,146 @@
+/*
+ * evaluate.c
+ *		recsys.evaluate: the metrics of a managed model on test rows.
+ *
+ * The history is read whole, with the caller's rights, as serving would read
+ * it; the core then takes the test rows out of it.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "pg/api/arguments.h"
+#include "pg/api/backend.h"
+#include "pg/api/criteria.h"
+#include "pg/api/json_options.h"
+#include "pg/source/reader.h"
+#include "pg/store/cache.h"
+
+#define DEFAULT_CUTOFF 10
+
+typedef struct Judgement
+{
+	double relevant;
+	double include_seen;
+} Judgement;
+
+static const OptionSpec judgement_specs[] = {
+	{"relevant", OPTION_REAL, offsetof(Judgement, relevant), -MAX_VALUE, MAX_VALUE},
+	{"include_seen", OPTION_BOOLEAN, offsetof(Judgement, include_seen)},
+	{0},
+};
+
+uint32
+get_cutoff(FunctionCallInfo fcinfo, int argument)
+{
+	int64 k = PG_ARGISNULL(argument) ? DEFAULT_CUTOFF : PG_GETARG_INT64(argument);
+
+	if (k < 1 || k > MAX_CUTOFF)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("k must be from 1 to %d", MAX_CUTOFF),
+				errhint("Give the length of the lists to measure, such as k => 10."));
+	return (uint32) k;
+}
+
+char *
+get_required(FunctionCallInfo fcinfo, int argument, const char *name)
+{
+	if (PG_ARGISNULL(argument))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be NULL", name),
+				errhint("Give a table, a view or a query."));
+	return text_to_cstring(PG_GETARG_TEXT_PP(argument));
+}
+
+static Criteria
+read_criteria(FunctionCallInfo fcinfo, const Model *model)
+{
+	Jsonb *json = PG_ARGISNULL(3) ? NULL : PG_GETARG_JSONB_P(3);
+	Judgement judgement = {model->weighting.threshold, false};
+
+	options_check_keys(json, (const char *const[]){"relevant", "include_seen", NULL});
+	options_read_specs(json, judgement_specs, &judgement);
+	return (Criteria){get_cutoff(fcinfo, 2), judgement.relevant, judgement.include_seen != 0};
+}
+
+static Dataset
+read_rows(Job *job, const Model *model, const Source *source, const Ids *known_items,
+		  BadRows bad_rows)
+{
+	Columns columns = columns_find(source, model->feedback);
+	DatasetBuilder *builder;
+	Dataset dataset;
+
+	columns_require_kinds(source, &columns, model->user_kind, model->items.kind);
+	builder = reader_begin(job, &columns, known_items);
+	reader_read(job, builder, columns_select(source, &columns), &columns, bad_rows);
+	dataset_finish(builder, &dataset, NULL);
+	backend_check(job);
+	return dataset;
+}
+
+static void
+put_metrics(const ReturnSetInfo *result, const Evaluation *evaluation, bool rated)
+{
+	for (Metric metric = 0; metric < N_METRICS; metric++)
+	{
+		Measure measure = evaluation_measure(evaluation, metric);
+		Datum values[] = {CStringGetTextDatum(metric_names[metric]), Float8GetDatum(measure.value),
+						  Float8GetDatum(measure.error)};
+		bool nulls[] = {false, isnan(measure.value), isnan(measure.error)};
+
+		if (rated || (metric != METRIC_RMSE && metric != METRIC_MAE))
+			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+}
+
+static void
+run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
+{
+	Criteria criteria = read_criteria(fcinfo, model);
+	const Source *source = source_parse("test", get_required(fcinfo, 0, "test"));
+	Dataset test = read_rows(job, model, source, NULL, BAD_ROWS_FAIL);
+	Dataset history = {.users = model->users, .log = model->history};
+	Evaluation evaluation = {0};
+	Holdout holdout;
+
+	if (test.users.count == 0)
+		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
+				errhint("Give rows that the model was not trained on."));
+	if (history.log.starts == NULL)
+		history = read_rows(job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
+							&model->items, BAD_ROWS_SKIP);
+
+	if (holdout_match(job, model, &history.users, &history.log, &test, &holdout) == STATUS_OK)
+		evaluate_model(job, model, &holdout, &criteria, &evaluation);
+	backend_check(job);
+	put_metrics((ReturnSetInfo *) fcinfo->resultinfo, &evaluation,
+				model->feedback != FEEDBACK_EVENTS);
+}
+
+PG_FUNCTION_INFO_V1(recsys_evaluate);
+
+/* The job and all else go with the memory of this call, which the executor resets. */
+Datum
+recsys_evaluate(PG_FUNCTION_ARGS)
+{
+	Oid table = store_find(store_schema_name(OPTIONAL_TEXT(1)), false);
+	StoredVersion version = store_current(table);
+	Job *job = backend_job(CurrentMemoryContext);
+	CachedModel *cached;
+
+	InitMaterializedSRF(fcinfo, 0);
+	backend_report_begin(job, "evaluate");
+	cached = cache_open_version(table, &version);
+	PG_TRY();
+	{
+		run_evaluation(fcinfo, job, table, &cached->model);
+	}
+	PG_FINALLY();
+	{
+		cache_release(cached);
+	}
+	PG_END_TRY();
+	backend_report_end(job);
+	return (Datum) 0;
+}
