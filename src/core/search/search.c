@@ -38,16 +38,16 @@
 
 #define KNOB(name, ...) .option = offsetof(Options, name), .values = (const double[]){__VA_ARGS__, NAN}
 
-static const Knob trend = {KNOB(trend, 0, 0.5, 1, 1.5, 2), TO_ADD};
-static const Knob trend_half_life = {
+static const Knob trend_knob = {KNOB(trend, 0, 0.5, 1, 1.5, 2), TO_ADD};
+static const Knob trend_half_life_knob = {
 	KNOB(trend_half_life, 4, 2, 1, 0.5, 0.25, 0.125, 0.0625, 0.03125), TO_MOVE, .in_days = true};
-static const Knob half_life = {
+static const Knob half_life_knob = {
 	KNOB(half_life, 0, 4, 2, 1, 0.5, 0.25, 0.0625, 0.015625, 0.00390625), TO_ADD, .in_days = true};
-static const Knob decay_floor = {KNOB(decay_floor, 0.01, 0.03, 0.1, 0.25, 0.5), TO_MOVE};
+static const Knob decay_floor_knob = {KNOB(decay_floor, 0.01, 0.03, 0.1, 0.25, 0.5), TO_MOVE};
 
-static const Knob damping = {KNOB(damping, 2, 1.5, 1, 0.5, 0.25, 0), TO_MOVE, true};
-static const Knob low_strength = {KNOB(low_strength, 0, 0.15, 0.4, 0.7, 1), TO_MOVE, true};
-static const Knob popularity_exponent = {
+static const Knob damping_knob = {KNOB(damping, 2, 1.5, 1, 0.5, 0.25, 0), TO_MOVE, true};
+static const Knob low_strength_knob = {KNOB(low_strength, 0, 0.15, 0.4, 0.7, 1), TO_MOVE, true};
+static const Knob popularity_exponent_knob = {
 	KNOB(popularity_exponent, 0.5, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.45), TO_MOVE};
 
 static const Knob *const family_knobs[N_FAMILIES] = {
@@ -78,14 +78,14 @@ static const Knob *const family_knobs[N_FAMILIES] = {
 
 static const double shares[] = {0, 0.15, 0.3, 0.6, 1, 1.6, 3, 6, NAN};
 
-static const Knob popularity_weight = {
+static const Knob popularity_weight_knob = {
 	KNOB(popularity_weight, 0, 0.1, 0.3, 0.7, 1.5, 3, 8, 30, 100), TO_MOVE};
-static const Knob popularity_half_life = {
+static const Knob popularity_half_life_knob = {
 	KNOB(popularity_half_life, 16, 4, 1, 0.25, 0.0625, 0.015625), TO_MOVE, .in_days = true};
-static const Knob content_weight = {KNOB(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD};
-static const Knob cold_weight = {KNOB(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD};
-static const Knob repeat_weight = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30), TO_MOVE};
-static const Knob repeat_half_life = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25), TO_MOVE,
+static const Knob content_weight_knob = {KNOB(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD};
+static const Knob cold_weight_knob = {KNOB(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD};
+static const Knob repeat_weight_knob = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30), TO_MOVE};
+static const Knob repeat_half_life_knob = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25), TO_MOVE,
 									  .in_days = true};
 
 static bool
@@ -190,20 +190,20 @@ study_begin(Study *study, const Training *training, double work)
 static void
 tune_trend(Study *study)
 {
-	study_climb(study, &trend);
+	study_climb(study, &trend_knob);
 	if (study->best.trend > 0)
 	{
-		study_climb(study, &trend_half_life);
-		study_climb(study, &trend);
+		study_climb(study, &trend_half_life_knob);
+		study_climb(study, &trend_knob);
 	}
 }
 
 static void
 tune_decay(Study *study)
 {
-	study_climb(study, &half_life);
+	study_climb(study, &half_life_knob);
 	if (study->best.half_life > 0)
-		study_climb(study, &decay_floor);
+		study_climb(study, &decay_floor_knob);
 }
 
 /* Fits each family with its defaults, and puts those allowed in order, best first. */
@@ -251,11 +251,11 @@ tune_family(Study *study, Family family, bool leads)
 
 	study_enter(study, trial_of_lists, family);
 	if (leads && family != FAMILY_KNN)
-		study_climb(study, &popularity_exponent);
+		study_climb(study, &popularity_exponent_knob);
 	study_climb(study, knob++);
 	if (leads && strengths_vary(study))
 		study_climb(study,
-					study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping : &low_strength);
+					study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping_knob : &low_strength_knob);
 	for (; knob->values != NULL; knob++)
 		study_climb(study, knob);
 }
@@ -312,7 +312,7 @@ tune_shares(Study *study, const Family order[N_FAMILIES], int count)
 		for (int i = 1; i < count; i++)
 			study_climb(study, &(Knob){family_shares[order[i]], shares,
 									   family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
-		study_climb(study, &popularity_exponent);
+		study_climb(study, &popularity_exponent_knob);
 		if (is_by_time(study))
 			tune_trend(study);
 	}
@@ -333,15 +333,15 @@ tune_sum(Study *study, const Content *content)
 	study_enter(study, trial_of_lists, N_FAMILIES);
 	if (is_by_time(study))
 		tune_decay(study);
-	study_climb(study, &popularity_weight);
+	study_climb(study, &popularity_weight_knob);
 	if (is_by_time(study) && study->best.popularity_weight > 0)
-		study_climb(study, &popularity_half_life);
+		study_climb(study, &popularity_half_life_knob);
 	if (content_present(content))
 	{
 		option_or(&study->best.content_weight, 0);
-		option_or(&study->best.cold_weight, 1);
-		study_climb(study, &content_weight);
-		study_climb(study, &cold_weight);
+		study_climb(study, &content_weight_knob);
+		option_or(&study->best.cold_weight, MAX(study->best.content_weight, 1));
+		study_climb(study, &cold_weight_knob);
 	}
 }
 
@@ -359,9 +359,9 @@ tune_repeats(Study *study)
 	option_or(&study->best.repeat_weight, 1);
 	option_or(&study->best.repeat_half_life, 4 * study->pace);
 	study_enter(study, trial_of_lists, N_FAMILIES);
-	study_climb(study, &repeat_weight);
+	study_climb(study, &repeat_weight_knob);
 	if (study->best.repeat_weight > 0)
-		study_climb(study, &repeat_half_life);
+		study_climb(study, &repeat_half_life_knob);
 }
 
 static void
