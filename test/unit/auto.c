@@ -1,0 +1,135 @@
+/*
+ * The automatic search repeats exactly, stops when told, and keeps to its budget.
+ */
+#include <string.h>
+
+#include "check.h"
+#include "core/eval/validation.h"
+#include "core/model/format.h"
+#include "support/fixture.h"
+
+#define N_ROWS 3500
+
+typedef struct Outcome
+{
+	Job *job;
+	Options options;
+	Validation validation;
+	char *bytes;
+	size_t size;
+} Outcome;
+
+/* settings is NULL for none. */
+static Outcome
+train(Job *job, const Dataset *dataset, const Options *settings)
+{
+	Outcome outcome = {job};
+	Model model;
+
+	options_init(&outcome.options);
+	if (settings != NULL)
+		outcome.options = *settings;
+	if (train_model(job, dataset, ALGORITHM_AUTO, &outcome.options, &model, &outcome.validation) ==
+		STATUS_OK)
+		outcome.bytes = model_encode(job, &model, LAYOUT_STORED, &outcome.size);
+	return outcome;
+}
+
+static bool
+same_model(const Outcome *a, const Outcome *b)
+{
+	return a->bytes != NULL && b->bytes != NULL && a->size == b->size &&
+		   memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+static void
+test_repeatable(const Dataset *dataset, const char *name)
+{
+	Outcome first = train(job_create(1, NULL, NULL), dataset, NULL);
+	Outcome threaded = train(job_create(3, NULL, NULL), dataset, NULL);
+	Outcome again = train(job_create(1, NULL, NULL), dataset, &first.options);
+
+	CHECK(validation_wins(&first.validation), check_name("it finds the tastes in %s", name));
+	CHECK(same_model(&first, &threaded), check_name("threads do not change a search on %s", name));
+	CHECK(same_model(&first, &again), check_name("its settings repeat the model on %s", name));
+	CHECK(again.validation.ndcg.count == first.validation.ndcg.count,
+		  check_name("those settings are validated on the same users of %s", name));
+	job_destroy(first.job);
+	job_destroy(threaded.job);
+	job_destroy(again.job);
+}
+
+static bool
+always(Job *job)
+{
+	return true;
+}
+
+static bool
+count_down(Job *job)
+{
+	return --*(int *) job->host > 0;
+}
+
+static void
+test_failures(const Dataset *dataset)
+{
+	static const JobHooks hooks = {always, count_down};
+	bool stops = true;
+	bool refuses = true;
+
+	for (int checkpoints = 1; checkpoints < 5000; checkpoints += 1 + checkpoints / 2)
+	{
+		Job *job = job_create(1, NULL, &hooks);
+		int left = checkpoints;
+
+		job->host = &left;
+		train(job, dataset, NULL);
+		stops &= job->status == (left > 0 ? STATUS_OK : STATUS_STOPPED);
+		job_destroy(job);
+	}
+	CHECK(stops, "a search stops at whichever checkpoint it is told to");
+
+	for (size_t limit = 1000; limit < 8000000; limit *= 2)
+	{
+		Budget budget = {limit};
+		Job *job = job_create(1, &budget, NULL);
+
+		train(job, dataset, NULL);
+		refuses &= job->status == STATUS_OK || job->status == STATUS_OVER_BUDGET;
+		job_destroy(job);
+		refuses &= budget.used == 0;
+	}
+	CHECK(refuses, "under any budget a search ends with a model or a refusal");
+}
+
+static void
+test_verdicts(void)
+{
+	Validation ahead = {"ease", .ndcg = {100, 0.30, 0.20, 0.04}};
+	Validation level = {"ease", .ndcg = {100, 0.15, 0.20, 0.04}};
+	Validation behind = {"ease", .ndcg = {100, 0.10, 0.20, 0.04}};
+	Validation predictor = {"", .ndcg = behind.ndcg, .rmse = {100, 0.8, 0.9, 0.01}};
+
+	CHECK(validation_wins(&ahead) && !validation_loses(&ahead), "2.5 standard errors ahead wins");
+	CHECK(!validation_wins(&level) && !validation_loses(&level), "1.25 behind is no verdict");
+	CHECK(validation_loses(&behind), "2.5 behind loses");
+	CHECK(validation_wins(&predictor), "a rating model is judged by its lower error");
+}
+
+int
+main(void)
+{
+	Job *job = job_create(1, NULL, NULL);
+	Dataset events = fixture_dataset(
+		job, FEEDBACK_EVENTS, fixture_rows(job, FEEDBACK_EVENTS, 150, 80, N_ROWS, true, 1), N_ROWS);
+	Dataset ratings = fixture_random(job, FEEDBACK_RATINGS, 200, 120, 2 * (size_t) N_ROWS, 2);
+
+	fixture_catalogue(job, &events);
+	test_repeatable(&events, "dated events with a catalogue");
+	test_repeatable(&ratings, "ratings");
+	test_failures(&events);
+	test_verdicts();
+	job_destroy(job);
+	return checks_done();
+}
