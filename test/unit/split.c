@@ -89,7 +89,8 @@ test_time(Job *job, const Log *log)
 	Sides earlier = divide(job, log, SPLIT_TIME, 1);
 
 	CHECK(log_size(&last.training) + log_size(&last.test) == N_ROWS, "no event is lost");
-	CHECK_NEAR((double) log_size(&last.test) / N_ROWS, 0.25, 0.04, "the latest fraction is held out");
+	CHECK_NEAR((double) log_size(&last.test) / N_ROWS, 0.25, 0.04,
+			   "the latest fraction is held out");
 	CHECK(extreme_time(&last.training, 1) < extreme_time(&last.test, -1),
 		  "all training comes before all testing");
 	CHECK(log_size(&earlier.training) + log_size(&earlier.test) == log_size(&last.training) &&

@@ -36,7 +36,11 @@
 #define TO_MOVE 0.5
 #define TO_ADD 1.0
 
-#define KNOB(name, ...) .option = offsetof(Options, name), .values = (const double[]){__VA_ARGS__, NAN}
+#define KNOB(name, ...) \
+	.option = offsetof(Options, name), .values = (const double[]) \
+	{ \
+		__VA_ARGS__, NAN \
+	}
 
 static const Knob trend_knob = {KNOB(trend, 0, 0.5, 1, 1.5, 2), TO_ADD};
 static const Knob trend_half_life_knob = {
@@ -84,9 +88,10 @@ static const Knob popularity_half_life_knob = {
 	KNOB(popularity_half_life, 16, 4, 1, 0.25, 0.0625, 0.015625), TO_MOVE, .in_days = true};
 static const Knob content_weight_knob = {KNOB(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD};
 static const Knob cold_weight_knob = {KNOB(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD};
-static const Knob repeat_weight_knob = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30), TO_MOVE};
-static const Knob repeat_half_life_knob = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25), TO_MOVE,
-									  .in_days = true};
+static const Knob repeat_weight_knob = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30),
+										TO_MOVE};
+static const Knob repeat_half_life_knob = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25),
+										   TO_MOVE, .in_days = true};
 
 static bool
 is_by_time(const Study *study)
@@ -153,7 +158,8 @@ add_benches(Study *study, const Dataset *dataset, double work, double bytes)
 		Bench *bench = &study->benches[study->n_benches];
 
 		if (fold_next(study->job, dataset, &bench[-1].fold, &bench->fold) != STATUS_OK ||
-			bench->fold.answers.count < LEAST_JUDGED_USERS || bench_begin(study, bench) != STATUS_OK)
+			bench->fold.answers.count < LEAST_JUDGED_USERS ||
+			bench_begin(study, bench) != STATUS_OK)
 			return;
 		judged += bench->fold.answers.count;
 		study->n_benches++;
@@ -254,8 +260,8 @@ tune_family(Study *study, Family family, bool leads)
 		study_climb(study, &popularity_exponent_knob);
 	study_climb(study, knob++);
 	if (leads && strengths_vary(study))
-		study_climb(study,
-					study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping_knob : &low_strength_knob);
+		study_climb(study, study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping_knob :
+																				&low_strength_knob);
 	for (; knob->values != NULL; knob++)
 		study_climb(study, knob);
 }
@@ -310,8 +316,9 @@ tune_shares(Study *study, const Family order[N_FAMILIES], int count)
 	for (int round = 0; round < 2; round++)
 	{
 		for (int i = 1; i < count; i++)
-			study_climb(study, &(Knob){family_shares[order[i]], shares,
-									   family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
+			study_climb(study,
+						&(Knob){family_shares[order[i]], shares,
+								family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
 		study_climb(study, &popularity_exponent_knob);
 		if (is_by_time(study))
 			tune_trend(study);

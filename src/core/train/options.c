@@ -61,7 +61,8 @@ const OptionSpec option_specs[] = {
 	INTEGER(factors, 1, MAX_FACTORS, FOR_FACTORS),
 	INTEGER(iterations, 1, 100000, FOR_FACTORS),
 	REAL(regularization, 0, MAX_PENALTY,
-		 FOR(AUTO) | FOR(ALS) | FOR(GRADIENT_DESCENT) | FOR(EASE) | FOR(CONTENT_REGRESSION)),
+		 FOR(AUTO) | FOR(ALS) | FOR(GRADIENT_DESCENT) | FOR(EASE) | FOR_KNN |
+			 FOR(CONTENT_REGRESSION)),
 	REAL(alpha, 0, MAX_WEIGHT, FOR(AUTO) | FOR(ALS)),
 
 	CHOICE(similarity, similarities, FOR(AUTO) | FOR_KNN),

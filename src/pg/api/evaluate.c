@@ -108,8 +108,9 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
 				errhint("Give rows that the model was not trained on."));
 	if (history.log.starts == NULL)
-		history = read_rows(job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
-							&model->items, BAD_ROWS_SKIP);
+		history =
+			read_rows(job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
+					  &model->items, BAD_ROWS_SKIP);
 
 	if (holdout_match(job, model, &history.users, &history.log, &test, &holdout) == STATUS_OK)
 		evaluate_model(job, model, &holdout, &criteria, &evaluation);
