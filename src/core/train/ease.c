@@ -32,6 +32,10 @@
 /* Bounds users * the users of one item, and so a chunk of the user side. */
 #define MAX_USER_ROWS 4e7
 
+/* At 100,000 pairs; and the power of the pairs by which it grows. */
+#define PENALTY_PAIRS 250
+#define PENALTY_GROWTH 0.15
+
 #define ROWS_PER_CHUNK 32
 
 #define TAIL_DISCOUNT 0.5F
@@ -55,10 +59,37 @@ ease_defaults(const Job *job)
 						  .exact_items = MIN(affordable, DEFAULT_EXACT_ITEMS)};
 }
 
+/*
+ * The penalty of a typical pair's item is worth some hundreds of pairs on the
+ * diagonal, whatever the weights and exponents.  The best number grows slowly
+ * with the data.
+ */
 double
 ease_default_regularization(Job *job, const Matrix *strengths, const EaseSettings *settings)
 {
-	return 3;
+	uint32_t *counts = matrix_column_counts(job, strengths);
+	double n_pairs = matrix_entries(strengths);
+	double diagonal = 0;
+	double item_counts = 0;
+	double regularization;
+
+	for (uint32_t user = 0; user < strengths->n_rows && !job_stops_at(job, user * 64UL); user++)
+	{
+		Row row = matrix_row(strengths, user);
+		double squares = 0;
+
+		for (uint32_t i = 0; i < row.count; i++)
+			squares += row.values[i] * row.values[i];
+		if (row.count > 0)
+			diagonal += squares * powf(row.count, -settings->user_exponent);
+	}
+	for (uint32_t item = 0; counts && item < strengths->n_columns; item++)
+		item_counts += (double) counts[item] * counts[item];
+	job_free(job, counts);
+
+	regularization = PENALTY_PAIRS * pow(n_pairs / 1e5, PENALTY_GROWTH) * diagonal / n_pairs /
+					 pow(item_counts / n_pairs, settings->penalty_exponent);
+	return isnormal(regularization) ? regularization : 1;
 }
 
 static void

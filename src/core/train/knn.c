@@ -10,11 +10,10 @@
 #include "core/train/trainers.h"
 
 /* A neighbour helps with a rating only where it has one, so more are kept. */
-#define ITEMS_FOR_RATINGS 300
-#define USERS_FOR_RATINGS 500
+#define NEIGHBOURS_FOR_RATINGS 200
 
 /* The weight of a vote for the baseline itself. */
-#define DEFAULT_REGULARIZATION 0.1
+#define DEFAULT_REGULARIZATION 0.2
 
 static SimilaritySettings
 default_settings(bool on_ratings)
@@ -24,14 +23,14 @@ default_settings(bool on_ratings)
 }
 
 static SimilaritySettings
-chosen_settings(Options *options, bool on_ratings, uint32_t for_ratings)
+chosen_settings(Options *options, bool on_ratings)
 {
 	SimilaritySettings settings = similarity_defaults(
 		(Similarity) option_or(&options->similarity, default_settings(on_ratings).similarity),
 		on_ratings);
 
 	settings.neighbours =
-		option_or(&options->neighbors, on_ratings ? for_ratings : settings.neighbours);
+		option_or(&options->neighbors, on_ratings ? NEIGHBOURS_FOR_RATINGS : settings.neighbours);
 	settings.min_support = option_or(&options->min_support, settings.min_support);
 	settings.shrinkage = option_or(&options->shrinkage, settings.shrinkage);
 	if (similarity_has_exponents(&settings))
@@ -116,7 +115,7 @@ predict_by_means(Training *training, NeighbourForm form)
 Status
 train_item_knn_events(Training *training)
 {
-	return fit_item_weights(training, chosen_settings(training->options, false, 0),
+	return fit_item_weights(training, chosen_settings(training->options, false),
 							&training->model->ranker.neighbours);
 }
 
@@ -127,14 +126,14 @@ train_user_knn_events(Training *training)
 
 	fit_item_weights(training, default_settings(false), neighbours);
 	neighbours->form = NEIGHBOURS_USER_SUM;
-	neighbours->users.measure.settings = chosen_settings(training->options, false, 0);
+	neighbours->users.measure.settings = chosen_settings(training->options, false);
 	return training->job->status;
 }
 
 static Status
 fit_item_predictor(Training *training)
 {
-	fit_item_weights(training, chosen_settings(training->options, true, ITEMS_FOR_RATINGS),
+	fit_item_weights(training, chosen_settings(training->options, true),
 					 &training->model->predictor.neighbours);
 	return predict_by_means(training, NEIGHBOURS_ITEM_MEAN);
 }
@@ -145,8 +144,7 @@ fit_user_predictor(Training *training)
 	Neighbours *neighbours = &training->model->predictor.neighbours;
 
 	fit_item_weights(training, default_settings(true), neighbours);
-	neighbours->users.measure.settings =
-		chosen_settings(training->options, true, USERS_FOR_RATINGS);
+	neighbours->users.measure.settings = chosen_settings(training->options, true);
 	return predict_by_means(training, NEIGHBOURS_USER_MEAN);
 }
 
