@@ -132,14 +132,15 @@ recsys_evaluate(PG_FUNCTION_ARGS)
 
 	InitMaterializedSRF(fcinfo, 0);
 	backend_report_begin(job, "evaluate");
-	cached = cache_open_version(table, &version);
+	cached = cache_find_version(table, &version);
+	cache_pin(cached);
 	PG_TRY();
 	{
 		run_evaluation(fcinfo, job, table, &cached->model);
 	}
 	PG_FINALLY();
 	{
-		cache_release(cached);
+		cache_unpin(cached);
 	}
 	PG_END_TRY();
 	backend_report_end(job);
