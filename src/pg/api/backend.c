@@ -190,13 +190,15 @@ void
 backend_raise(const Job *job)
 {
 	if (job->status == STATUS_OVER_BUDGET)
-		ereport(ERROR, errcode(sqlstate_of(job->status)),
-				errmsg("recsys needs more memory than recsys.max_memory allows"),
-				errdetail("It needs at least %s, and the limit is %s.", pretty_size(job->wanted),
-						  pretty_size(settings_budget()->limit)),
-				errhint("%s", job->hint != NULL ? job->hint :
-						"Have a superuser raise recsys.max_memory, or use fewer rows or a "
-						"smaller model."));
+		ereport(
+			ERROR, errcode(sqlstate_of(job->status)),
+			errmsg("recsys needs more memory than recsys.max_memory allows"),
+			errdetail("It needs at least %s, and the limit is %s.", pretty_size(job->wanted),
+					  pretty_size(settings_budget()->limit)),
+			errhint("%s", job->hint != NULL ?
+							  job->hint :
+							  "Have a superuser raise recsys.max_memory, or use fewer rows or a "
+							  "smaller model."));
 	ereport(ERROR, errcode(sqlstate_of(job->status)), errmsg("%s", job->message),
 			job->hint != NULL ? errhint("%s", job->hint) : 0);
 }

@@ -20,14 +20,12 @@
 
 /* What other libraries call our options and algorithms. */
 static const char *const synonyms[][2] = {
-	{"rank", "factors"},		  {"n_factors", "factors"},
-	{"no_components", "factors"}, {"epochs", "iterations"},
-	{"n_epochs", "iterations"},	  {"max_iter", "iterations"},
-	{"lambda", "regularization"}, {"reg", "regularization"},
-	{"k", "neighbors"},			  {"random_state", "seed"},
-	{"metric", "similarity"},	  {"implicit", "events"},
-	{"explicit", "rating"},		  {"weight", "events"},
-	{"knn", "item_knn"},		  {"svd", "pure_svd"},
+	{"rank", "factors"},		  {"n_factors", "factors"},	  {"no_components", "factors"},
+	{"epochs", "iterations"},	  {"n_epochs", "iterations"}, {"max_iter", "iterations"},
+	{"lambda", "regularization"}, {"reg", "regularization"},  {"k", "neighbors"},
+	{"random_state", "seed"},	  {"metric", "similarity"},	  {"implicit", "events"},
+	{"explicit", "rating"},		  {"weight", "events"},		  {"knn", "item_knn"},
+	{"svd", "pure_svd"},
 };
 
 const char *

@@ -77,15 +77,14 @@ refuse_unnamed_feedback(const Source *source)
 		if ((type != BOOLOID && !type_is_number(type)) || is_key_name(name) ||
 			strcmp(name, TIME_COLUMN) == 0)
 			continue;
-		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-				errmsg("cannot tell whether column \"%s\" of %s is feedback", name,
-					   source->argument),
-				errdetail("Feedback is a column named rating, liked or weight."),
-				errhint("In a query, select %s. To count each row as one event, leave the column "
-						"out or give the option {\"feedback\": \"events\"}.",
-						type == BOOLOID ?
-							psprintf("%s AS liked", quoted) :
-							psprintf("%s AS rating or %s AS weight", quoted, quoted)));
+		ereport(
+			ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+			errmsg("cannot tell whether column \"%s\" of %s is feedback", name, source->argument),
+			errdetail("Feedback is a column named rating, liked or weight."),
+			errhint("In a query, select %s. To count each row as one event, leave the column "
+					"out or give the option {\"feedback\": \"events\"}.",
+					type == BOOLOID ? psprintf("%s AS liked", quoted) :
+									  psprintf("%s AS rating or %s AS weight", quoted, quoted)));
 	}
 }
 

@@ -191,7 +191,7 @@ source_find_column(const Source *source, const char *name)
 static int
 resemblance(const char *name, const char *wanted)
 {
-	static const char *const taken[] = {"user_id", "item_id", "rating",		"liked",
+	static const char *const taken[] = {"user_id", "item_id",  "rating",	  "liked",
 										"weight",  "features", "occurred_at", "available"};
 	static const char *const users[] = {"user", "customer", "member", "account", "visitor"};
 	size_t length = strlen(name);

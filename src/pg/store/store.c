@@ -119,12 +119,12 @@ open_model(Oid oid)
 	if (table == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("the model has been dropped"));
 	if (!is_model_table(table))
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("%s is not the table of a model",
-					   quote_qualified_identifier(model_name(table),
-												  RelationGetRelationName(table))),
-				errdetail("It was not made by recsys.train, or it has been altered."),
-				errhint("Rename it, or keep the model in another schema."));
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("%s is not the table of a model",
+				   quote_qualified_identifier(model_name(table), RelationGetRelationName(table))),
+			errdetail("It was not made by recsys.train, or it has been altered."),
+			errhint("Rename it, or keep the model in another schema."));
 	return table;
 }
 

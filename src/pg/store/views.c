@@ -106,9 +106,10 @@ create_model(const Managed *model, const Columns *columns)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg("a model cannot live in schema \"%s\"", model->schema),
 				errhint("Name another, as in model => 'shop'."));
-	return DatumGetObjectId(MANAGED_QUERY(
-		model, "SELECT recsys._create_model($2, $3::jsonb)", model->schema,
-		psprintf("{\"user_kind\": %d, \"item_kind\": %d}", columns->user.kind, columns->item.kind)));
+	return DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3::jsonb)",
+										  model->schema,
+										  psprintf("{\"user_kind\": %d, \"item_kind\": %d}",
+												   columns->user.kind, columns->item.kind)));
 }
 
 static void
