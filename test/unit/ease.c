@@ -100,7 +100,7 @@ test_exact(Job *job, const char *name, Matrix matrix, EaseSettings settings)
 /*
  * Items 0 and 1 share three users, and one of those also has item 2, which is
  * the tail.  With a penalty of 1 the head's system is [4 3; 3 4], whose inverse
- * is [4 -3; -3 4] / 7.
+ * is [4 -3; -3 4] / 7.  The weight of 3/4 there is 7/16 of its estimate 3 * 4/7.
  */
 static void
 test_tail(Job *job)
@@ -110,7 +110,7 @@ test_tail(Job *job)
 	float values[] = {1, 1, 1, 1, 1, 1, 1};
 	Matrix matrix = {3, 3, starts, columns, values, true};
 	EaseSettings settings = {.neighbours = 10, .exact_items = 2};
-	const double expected[] = {0, 0.75, 0.5 * 4 / 7, 0.75, 0, 0.5 * 4 / 7, 0.5 / 2, 0.5 / 2, 0};
+	const double expected[] = {0, 0.75, 0.25, 0.75, 0, 0.25, 7.0 / 32, 7.0 / 32, 0};
 	const double regularization = 1;
 	Neighbours found;
 

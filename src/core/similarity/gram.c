@@ -10,7 +10,7 @@
 typedef struct Filling
 {
 	const Triangle *gram;
-	bool counts;
+	const Pairs *pairs;
 } Filling;
 
 Status
@@ -27,21 +27,15 @@ fill_row(void *argument, const SumsRow *row, int thread)
 {
 	const Filling *filling = argument;
 	float *entries = triangle_row(filling->gram, row->subject);
-	const int32_t *counts = row->sums;
-	const float *products = (const float *) row->sums + 1;
 
-	if (filling->counts)
-		for (size_t other = 0; other < row->subject; other++)
-			entries[other] = counts[other];
-	else
-		for (size_t other = 0; other < row->subject; other++)
-			entries[other] = products[other * SUMS_WIDTH(SUMS_PRODUCTS)];
+	for (size_t other = 0; other < row->subject; other++)
+		entries[other] = gram_entry(filling->pairs, row, other);
 }
 
 Status
 gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram)
 {
-	Filling filling = {gram, pairs->lists.sums == SUMS_COUNT};
+	Filling filling = {gram, pairs};
 
 	if (triangle_create(job, size, NULL, gram))
 		return job->status;

@@ -24,4 +24,12 @@ extern double gram_diagonal(const Totals *totals, double regularization, double 
 extern Status gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use,
 						 double regularization, double exponent, Triangle *swept);
 
+static inline float
+gram_entry(const Pairs *pairs, const SumsRow *row, size_t other)
+{
+	if (pairs->lists.sums == SUMS_COUNT)
+		return ((const int32_t *) row->sums)[other];
+	return ((const float *) row->sums)[other * SUMS_WIDTH(SUMS_PRODUCTS) + 1];
+}
+
 #endif

@@ -12,7 +12,8 @@
  *		weight = discount * G_ij * P_ii
  *
  * where P_ii is 1 / (G_ii + penalty) in the tail.  The discount stands for what
- * other items would explain.
+ * other items would explain.  It is the factor that gives the last items of the
+ * head, which are most like the tail, the right sum of weights.
  */
 #include "core/train/ease.h"
 
@@ -38,7 +39,8 @@
 
 #define ROWS_PER_CHUNK 32
 
-#define TAIL_DISCOUNT 0.5F
+#define DISCOUNT_ROWS 64
+#define LEAST_DISCOUNT 0.01
 
 typedef struct Pruning
 {
@@ -46,6 +48,16 @@ typedef struct Pruning
 	const float *targets;
 	Selection *selection;
 } Pruning;
+
+/* The weights into each of the head's last items, summed in two ways. */
+typedef struct Discount
+{
+	const Pairs *pairs;
+	const Triangle *swept;
+	size_t first;
+	double exact[DISCOUNT_ROWS];
+	double estimated[DISCOUNT_ROWS];
+} Discount;
 
 EaseSettings
 ease_defaults(const Job *job)
@@ -119,10 +131,45 @@ select_head(Job *job, const Triangle *swept, Selection *selection)
 }
 
 static void
+compare_weights(void *argument, const SumsRow *row, int thread)
+{
+	Discount *discount = argument;
+	const float *exact = triangle_row(discount->swept, row->subject);
+	size_t slot = row->subject - discount->first;
+
+	for (size_t source = 0; source < row->subject; source++)
+	{
+		double product = gram_entry(discount->pairs, row, source);
+
+		if (product == 0)
+			continue;
+		discount->exact[slot] -= exact[source] / exact[row->subject];
+		discount->estimated[slot] -= product * triangle_row(discount->swept, source)[source];
+	}
+}
+
+static double
+fit_discount(Job *job, const Pairs *pairs, const Triangle *swept)
+{
+	Discount discount = {pairs, swept, swept->size - MIN(swept->size, DISCOUNT_ROWS)};
+	double exact = 0;
+	double estimated = 0;
+
+	pairs_visit(job, pairs, discount.first, swept->size, compare_weights, &discount);
+	for (int slot = 0; slot < DISCOUNT_ROWS; slot++)
+	{
+		exact += discount.exact[slot];
+		estimated += discount.estimated[slot];
+	}
+	return exact < estimated ? MAX(exact / estimated, LEAST_DISCOUNT) : 1;
+}
+
+static void
 select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regularization,
 			double exponent, Selection *selection)
 {
 	JobMark mark = job_mark(job);
+	double discount = fit_discount(job, pairs, swept);
 	ScoringRule rule;
 
 	if (measure_rule(job, &pairs->measure, pairs->totals, pairs->n_subjects, &rule))
@@ -130,7 +177,7 @@ select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regulari
 	rule.ceiling = MAX_SIMILARITY;
 	for (uint32_t subject = 0; subject < pairs->n_subjects; subject++)
 	{
-		rule.targets[subject] = TAIL_DISCOUNT;
+		rule.targets[subject] = discount;
 		rule.sources[subject] = subject < swept->size ? -triangle_row(swept, subject)[subject] :
 														1 / gram_diagonal(&pairs->totals[subject],
 																		  regularization, exponent);
