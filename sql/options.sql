@@ -11,6 +11,10 @@ FROM recsys.train('plays', 'm', 'als', options =>
     '{"factors": 3.0, "iterations": 2, "regularization": 0.25, "seed": 7, "alpha": null}');
 SELECT algorithm FROM recsys.train('plays', 'defaults', 'popular', options => NULL, replace => NULL);
 
+-- A validation that cannot be done says so.
+SELECT metrics FROM recsys.train('SELECT * FROM plays WHERE user_id = 1 LIMIT 1', 'tiny', 'popular',
+                                 options => '{"validate": true, "history": "stored"}');
+
 -- Unknown names.
 SELECT recsys.train('plays', 'x', 'ALS');
 \echo :LAST_ERROR_SQLSTATE

@@ -15,6 +15,8 @@ CREATE VIEW pairs WITH (security_invoker = true) AS SELECT user_id, item_id FROM
 CREATE VIEW shelf WITH (security_invoker = true) AS SELECT item_id FROM products;
 GRANT SELECT ON orders, products, pairs, shelf TO PUBLIC;
 CREATE FUNCTION all_pairs() RETURNS SETOF pairs STABLE BEGIN ATOMIC TABLE pairs; END;
+CREATE FUNCTION hidden_pairs() RETURNS SETOF pairs LANGUAGE plpgsql
+AS 'BEGIN RETURN QUERY TABLE public.pairs; END';
 
 SELECT version FROM recsys.train('pairs', 'early', 'popular');
 ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
@@ -25,6 +27,7 @@ SELECT recsys.train('pairs', 'shop', 'popular');
 \set VERBOSITY terse
 SELECT recsys.train('SELECT * FROM all_pairs()', 'shop', 'popular');
 SELECT recsys.train('SELECT 1 AS user_id, 1 AS item_id', 'shop', 'popular', history => 'pairs');
+SELECT recsys.train('SELECT * FROM hidden_pairs()', 'shop', 'popular');
 SELECT recsys.retrain('early');
 SELECT recsys.attach('early');
 \set VERBOSITY default

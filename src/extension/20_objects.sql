@@ -95,14 +95,21 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION recsys._uses IS 'internal: the objects that a view or a function names';
 
-CREATE FUNCTION recsys._base_tables(VARIADIC views regclass[]) RETURNS regclass[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-RETURN ARRAY(
+CREATE FUNCTION recsys._reached(views regclass[], OUT catalog oid, OUT object oid)
+RETURNS SETOF record LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
     WITH RECURSIVE reached(catalog, object) AS (
         SELECT 'pg_class'::regclass::oid, unnest(views)::oid
         UNION
         SELECT used_catalog, used FROM reached, recsys._uses(catalog, object))
-    SELECT oid::regclass FROM reached JOIN pg_class ON oid = object
+    SELECT catalog, object FROM reached;
+END;
+COMMENT ON FUNCTION recsys._reached IS 'internal: the objects under some views, at any depth';
+
+CREATE FUNCTION recsys._base_tables(VARIADIC views regclass[]) RETURNS regclass[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+RETURN ARRAY(
+    SELECT oid::regclass FROM recsys._reached(views) JOIN pg_class ON oid = object
     WHERE catalog = 'pg_class'::regclass AND relkind IN ('r', 'p', 'f', 'm')
     ORDER BY relname, oid);
 COMMENT ON FUNCTION recsys._base_tables IS 'internal: the tables under some views';

@@ -24,9 +24,18 @@ CREATE FUNCTION recsys._check_row_security(
     source regclass, history regclass, has_catalogue boolean, stores_history_unasked boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    secured regclass := (SELECT min(oid) FROM pg_class
-                         WHERE oid = ANY (recsys._base_tables(source, history)) AND relrowsecurity);
+    tables oid[] := recsys._base_tables(source, history);
+    secured regclass;
 BEGIN
+    -- What a function with a quoted body reads shows only in the locks that it leaves.
+    IF EXISTS (SELECT FROM recsys._reached(ARRAY[source, history])
+               JOIN pg_proc ON catalog = 'pg_proc'::regclass AND pg_proc.oid = object
+               JOIN pg_language ON pg_language.oid = prolang
+               WHERE prosqlbody IS NULL AND lanname NOT IN ('c', 'internal')) THEN
+        tables := tables || ARRAY(SELECT relation FROM pg_locks WHERE pid = pg_backend_pid());
+    END IF;
+    secured := (SELECT min(oid) FROM pg_class WHERE oid = ANY (tables) AND relrowsecurity);
+
     IF secured IS NOT NULL AND NOT has_catalogue THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('table %s has row-level security, so the model needs "items"', secured),

@@ -51,10 +51,19 @@ stores_history(const Run *run)
 }
 
 static void
+check_row_security(const Run *run)
+{
+	Options given;
+
+	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
+	views_check_row_security(run->managed, &run->views,
+							 stores_history(run) && given.history != HISTORY_STORED);
+}
+
+static void
 begin_job(Run *run, const char *activity)
 {
 	const Views *views = &run->views;
-	Options given;
 
 	run->context =
 		AllocSetContextCreate(CurrentMemoryContext, "recsys training", ALLOCSET_SMALL_SIZES);
@@ -62,9 +71,6 @@ begin_job(Run *run, const char *activity)
 	algorithm_check(run->job, run->algorithm, views->columns.feedback,
 					OidIsValid(views->items.view));
 	backend_check(run->job);
-	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
-	views_check_row_security(run->managed, views,
-							 stores_history(run) && given.history != HISTORY_STORED);
 	backend_report_begin(run->job, activity);
 }
 
@@ -95,6 +101,9 @@ fit(Run *run)
 
 	run->rows = reader_load(run->job, source_of_relation("source", views->source.view),
 							&views->columns, items, &run->options, &run->dataset);
+
+	/* Only now is it known which tables the source's functions read. */
+	check_row_security(run);
 	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->model,
 				&run->validation);
 	backend_check(run->job);
@@ -158,6 +167,8 @@ report_validation(const Run *run)
 
 	if (summary != NULL)
 		ereport(NOTICE, errmsg("%s", summary));
+	else if (run->options.validate == 1 && run->algorithm != ALGORITHM_AUTO)
+		ereport(NOTICE, errmsg("there are too few interactions to validate the model"));
 }
 
 /* The JSON that recsys_versions shows, and that retrain starts from. */

@@ -27,7 +27,7 @@ typedef struct Managed
  * Waits for the model's lock, and becomes its owner under a fresh snapshot.
  * command names the SQL function.  An error needs no call of managed_end.
  */
-extern Managed *managed_begin(const char *command, const text *model, bool missing_ok);
+extern Managed *managed_begin(const char *command, const text *name, bool missing_ok);
 extern void managed_end(Managed *model);
 
 /*

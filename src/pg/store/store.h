@@ -42,10 +42,10 @@ extern Oid store_find(const char *schema, bool missing_ok);
  * from it, and returns the version to serve.  The table stays locked against
  * DROP until the end of the transaction.
  */
-extern StoredVersion store_current(Oid table);
+extern StoredVersion store_current(Oid oid);
 
 /* The stored bytes of a version that store_current gave, in a buffer of the job's. */
-extern char *store_load(Job *job, Oid table, const StoredVersion *version, size_t *size);
+extern char *store_load(Job *job, Oid oid, const StoredVersion *version, size_t *size);
 
 /*
  * One of the model's views, locked for reading.  If it is missing, the error
