@@ -71,6 +71,7 @@ begin_job(Run *run, const char *activity)
 	algorithm_check(run->job, run->algorithm, views->columns.feedback,
 					OidIsValid(views->items.view));
 	backend_check(run->job);
+	check_row_security(run);
 	backend_report_begin(run->job, activity);
 }
 
