@@ -1,0 +1,251 @@
+/*
+ * shortcut.c
+ *		Runs a plan that is a plain index lookup, without starting the executor.
+ *
+ * Reading a user's rows is most of the cost of serving them, and the usual plan
+ * for it does no more than fetch some columns of the rows under one key of a
+ * B-tree.  Starting and ending the executor then costs more than the scan, and
+ * the scan waits for memory once per row, as a user's rows are scattered.  Here
+ * several pages are pinned first, so that those waits overlap.
+ *
+ * The planner still decides what the query means.  Anything else in the plan,
+ * such as a filter, a policy, a join or an expression, leaves it to the
+ * executor.  Locks, privileges and visibility are the server's own checks.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "catalog/pg_am_d.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+
+#include "pg/source/shortcut.h"
+
+#define BATCH_ROWS 64
+#define BATCH_PAGES 8
+#define MAX_TARGETS 4
+
+typedef struct IndexLookup
+{
+	Oid table;
+	Oid index;
+	const OpExpr *comparison;
+	int n_targets;
+	AttrNumber targets[MAX_TARGETS];
+} IndexLookup;
+
+typedef struct Fetcher
+{
+	const IndexLookup *lookup;
+	Relation table;
+	TupleTableSlot *slot;
+	RowVisitor visitor;
+	void *argument;
+
+	/* The rows to fetch next, and the pinned pages that they are on. */
+	int n_rows;
+	int n_pages;
+	ItemPointerData rows[BATCH_ROWS];
+	Buffer row_pages[BATCH_ROWS];
+	Buffer pages[BATCH_PAGES];
+} Fetcher;
+
+static const Expr *
+without_relabeling(const Expr *expression)
+{
+	while (IsA(expression, RelabelType))
+		expression = ((const RelabelType *) expression)->arg;
+	return expression;
+}
+
+/* The column that an expression is, or 0 or less. */
+static AttrNumber
+column_of(const Expr *expression)
+{
+	expression = without_relabeling(expression);
+	return IsA(expression, Var) ? ((const Var *) expression)->varattno : InvalidAttrNumber;
+}
+
+/* Returns the index's conditions, or NIL if the plan is no scan through one index. */
+static List *
+find_index(const Plan *plan, Oid *index)
+{
+	if (IsA(plan, BitmapHeapScan) && IsA(outerPlan(plan), BitmapIndexScan))
+	{
+		*index = ((const BitmapIndexScan *) outerPlan(plan))->indexid;
+		return ((const BitmapIndexScan *) outerPlan(plan))->indexqual;
+	}
+	if (IsA(plan, IndexScan))
+	{
+		*index = ((const IndexScan *) plan)->indexid;
+		return ((const IndexScan *) plan)->indexqual;
+	}
+	return NIL;
+}
+
+/* Is the statement SELECT columns FROM table WHERE the index's first column = $1? */
+static bool
+recognise(const PlannedStmt *statement, IndexLookup *lookup)
+{
+	const Plan *plan = statement->planTree;
+	const List *conditions = find_index(plan, &lookup->index);
+	ListCell *cell;
+
+	if (list_length(conditions) != 1 || !IsA(linitial(conditions), OpExpr) || plan->qual != NIL ||
+		statement->subplans != NIL || list_length(plan->targetlist) > MAX_TARGETS)
+		return false;
+	lookup->comparison = linitial(conditions);
+	if (column_of(linitial(lookup->comparison->args)) != 1 ||
+		!IsA(without_relabeling(lsecond(lookup->comparison->args)), Param))
+		return false;
+
+	lookup->table = rt_fetch(((const Scan *) plan)->scanrelid, statement->rtable)->relid;
+	lookup->n_targets = 0;
+	foreach(cell, plan->targetlist)
+	{
+		const TargetEntry *target = lfirst(cell);
+
+		if (target->resjunk || column_of(target->expr) <= 0)
+			return false;
+		lookup->targets[lookup->n_targets++] = column_of(target->expr);
+	}
+	return true;
+}
+
+/* Visits the version of a row that the snapshot sees, if there is one. */
+static void
+fetch_row(const Fetcher *fetcher, ItemPointer row, Buffer page)
+{
+	TupleTableSlot *slot = fetcher->slot;
+	HeapTupleData tuple;
+	bool visible;
+
+	LockBuffer(page, BUFFER_LOCK_SHARE);
+	visible =
+		heap_hot_search_buffer(row, fetcher->table, page, GetActiveSnapshot(), &tuple, NULL, true);
+	LockBuffer(page, BUFFER_LOCK_UNLOCK);
+	if (!visible)
+		return;
+
+	pgstat_count_heap_fetch(fetcher->table);
+	for (int i = 0; i < fetcher->lookup->n_targets; i++)
+		slot->tts_values[i] = heap_getattr(&tuple, fetcher->lookup->targets[i],
+										   RelationGetDescr(fetcher->table), &slot->tts_isnull[i]);
+	fetcher->visitor(fetcher->argument, slot);
+}
+
+static ItemId
+line_pointer(Buffer page, ItemPointer row)
+{
+	return PageGetItemId(BufferGetPage(page), ItemPointerGetOffsetNumber(row));
+}
+
+static void
+fetch_batch(Fetcher *fetcher)
+{
+	/* A line pointer may change while the page is not locked, but this is only a hint. */
+	for (int i = 0; i < fetcher->n_rows; i++)
+		__builtin_prefetch((char *) BufferGetPage(fetcher->row_pages[i]) +
+						   ItemIdGetOffset(line_pointer(fetcher->row_pages[i], &fetcher->rows[i])));
+	for (int i = 0; i < fetcher->n_rows; i++)
+		fetch_row(fetcher, &fetcher->rows[i], fetcher->row_pages[i]);
+	for (int i = 0; i < fetcher->n_pages; i++)
+		ReleaseBuffer(fetcher->pages[i]);
+	fetcher->n_rows = fetcher->n_pages = 0;
+	CHECK_FOR_INTERRUPTS();
+}
+
+static void
+add_row(Fetcher *fetcher, ItemPointer row)
+{
+	BlockNumber block = ItemPointerGetBlockNumber(row);
+	Buffer page;
+
+	if (fetcher->n_rows == BATCH_ROWS)
+		fetch_batch(fetcher);
+	if (fetcher->n_rows == 0 ||
+		block != ItemPointerGetBlockNumber(&fetcher->rows[fetcher->n_rows - 1]))
+	{
+		if (fetcher->n_pages == BATCH_PAGES)
+			fetch_batch(fetcher);
+		fetcher->pages[fetcher->n_pages++] = ReadBuffer(fetcher->table, block);
+	}
+	page = fetcher->pages[fetcher->n_pages - 1];
+	__builtin_prefetch(BufferGetPage(page));
+	__builtin_prefetch(line_pointer(page, row));
+	fetcher->rows[fetcher->n_rows] = *row;
+	fetcher->row_pages[fetcher->n_rows++] = page;
+}
+
+static void
+scan_index(Fetcher *fetcher, Relation index, Datum key)
+{
+	const OpExpr *comparison = fetcher->lookup->comparison;
+	ScanKeyData scan_key;
+	IndexScanDesc scan;
+	ItemPointer row;
+	int strategy;
+	Oid left_type;
+	Oid right_type;
+
+	get_op_opfamily_properties(comparison->opno, index->rd_opfamily[0], false, &strategy,
+							   &left_type, &right_type);
+	ScanKeyEntryInitialize(&scan_key, 0, 1, strategy, right_type, comparison->inputcollid,
+						   comparison->opfuncid, key);
+#if PG_VERSION_NUM >= 180000
+	scan = index_beginscan(fetcher->table, index, GetActiveSnapshot(), NULL, 1, 0);
+#else
+	scan = index_beginscan(fetcher->table, index, GetActiveSnapshot(), 1, 0);
+#endif
+	index_rescan(scan, &scan_key, 1, NULL, 0);
+	while ((row = index_getnext_tid(scan, ForwardScanDirection)) != NULL)
+		add_row(fetcher, row);
+	fetch_batch(fetcher);
+	index_endscan(scan);
+}
+
+static bool
+run_lookup(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, Datum key)
+{
+	Relation index = index_open(fetcher->lookup->index, AccessShareLock);
+	Relation table = table_open(fetcher->lookup->table, NoLock);
+	bool plain = index->rd_rel->relam == BTREE_AM_OID &&
+				 table->rd_rel->relam == HEAP_TABLE_AM_OID && RelationIsScannable(table);
+
+	if (plain)
+	{
+#if PG_VERSION_NUM >= 160000
+		ExecCheckPermissions(statement->rtable, statement->permInfos, true);
+#else
+		ExecCheckRTPerms(statement->rtable, true);
+#endif
+		fetcher->table = table;
+		fetcher->slot = MakeSingleTupleTableSlot(columns, &TTSOpsVirtual);
+		scan_index(fetcher, index, key);
+		ExecDropSingleTupleTableSlot(fetcher->slot);
+	}
+	table_close(table, NoLock);
+	index_close(index, NoLock);
+	return plain;
+}
+
+bool
+shortcut_scan(CachedPlanSource *source, Datum key, RowVisitor visitor, void *argument)
+{
+	/* This locks the plan's tables, and plans again if anything has changed. */
+	CachedPlan *plan = GetCachedPlan(source, NULL, CurrentResourceOwner, NULL);
+	const PlannedStmt *statement = linitial_node(PlannedStmt, plan->stmt_list);
+	IndexLookup lookup;
+	Fetcher fetcher = {&lookup, .visitor = visitor, .argument = argument};
+	bool done = recognise(statement, &lookup) && IsMVCCSnapshot(GetActiveSnapshot()) &&
+				run_lookup(statement, &fetcher, source->resultDesc, key);
+
+	ReleaseCachedPlan(plan, CurrentResourceOwner);
+	return done;
+}
