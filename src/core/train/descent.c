@@ -7,6 +7,10 @@
  * alike.  Along any line the cost is a polynomial of degree four.  One pass
  * finds its coefficients, and the step goes to its minimum: there is no learning
  * rate, and the cost cannot rise.
+ *
+ * No step is longer than a share of the vectors' own length.  Small random
+ * vectors so have time to turn towards the strongest structure while they grow,
+ * where one leap would often land in a poor local minimum.
  */
 #include "core/train/descent.h"
 
@@ -22,6 +26,7 @@
 #define LEAST_CURVATURE 1e-6F
 #define SHORTEST_STEP 0x1p-40
 #define SEARCH_STEPS 60
+#define LONGEST_STEP 0.5
 
 /* A smaller coordinate is stored as 0, which keeps products from going denormal. */
 #define NEGLIGIBLE 1e-12F
@@ -32,6 +37,14 @@ enum
 	SUM_COST,
 	SUM_STEEPNESS,
 	SUM_OVERLAP /* with the previous gradient */
+};
+
+/* What turn_rows sums: products of the vectors x and the directions d. */
+enum
+{
+	SUM_XX,
+	SUM_XD,
+	SUM_DD
 };
 
 typedef struct Pass
@@ -127,7 +140,6 @@ descent_evaluate(Descent *descent)
 	return descent->job->status;
 }
 
-/* Sets the directions, and sums the penalty's part of the polynomial. */
 static void
 turn_rows(void *argument, size_t begin, size_t end, int thread)
 {
@@ -139,15 +151,16 @@ turn_rows(void *argument, size_t begin, size_t end, int thread)
 
 	for (size_t row = begin; row < end; row++)
 	{
+		const float *vector = side->vectors + row * width;
 		float *direction = side->directions + row * width;
 		double *sums = memset(descent->sums + row * LINE_DEGREE, 0, LINE_DEGREE * sizeof(double));
 
 		for (size_t d = 0; d < width; d++)
 			direction[d] =
 				momentum * direction[d] - side->scales[row] * side->gradients[row * width + d];
-		sums[0] = (double) descent->ridge *
-				  basic_kernels()->dot(direction, side->vectors + row * width, width);
-		sums[1] = (double) descent->ridge / 2 * basic_kernels()->dot(direction, direction, width);
+		sums[SUM_XX] = basic_kernels()->dot(vector, vector, width);
+		sums[SUM_XD] = basic_kernels()->dot(vector, direction, width);
+		sums[SUM_DD] = basic_kernels()->dot(direction, direction, width);
 	}
 }
 
@@ -214,15 +227,26 @@ best_step(const double c[LINE_DEGREE])
 Status
 descent_step(Descent *descent)
 {
+	double products[LINE_DEGREE] = {0};
 	double coefficients[LINE_DEGREE] = {0};
-	float step;
+	double step;
 
 	for (Party party = USERS; party < PARTIES; party++)
-		run_pass((Pass){descent, party}, turn_rows, coefficients);
+		run_pass((Pass){descent, party}, turn_rows, products);
+	coefficients[0] = descent->ridge * products[SUM_XD];
+	coefficients[1] = descent->ridge * products[SUM_DD] / 2;
 	run_pass((Pass){descent, USERS}, sum_line_rows, coefficients);
 
-	step = (float) best_step(coefficients);
+	step = best_step(coefficients);
+	descent->cut_short = step * sqrt(products[SUM_DD]) > LONGEST_STEP * sqrt(products[SUM_XX]);
+	if (descent->cut_short)
+		step = LONGEST_STEP * sqrt(products[SUM_XX] / products[SUM_DD]);
 	for (Party party = USERS; party < PARTIES && step > 0; party++)
-		run_pass((Pass){descent, party, step}, move_rows, NULL);
-	return descent_evaluate(descent);
+		run_pass((Pass){descent, party, (float) step}, move_rows, NULL);
+	descent_evaluate(descent);
+
+	/* Directions are conjugate only if each is followed to its minimum. */
+	if (descent->cut_short)
+		descent->momentum = 0;
+	return descent->job->status;
 }

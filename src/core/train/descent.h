@@ -30,6 +30,8 @@ typedef struct Descent
 	double cost;
 	double steepness; /* the gradient's squared length, preconditioned */
 	double momentum;  /* the share of the last direction in the next */
+
+	bool cut_short; /* the last step stopped before the minimum on its line */
 } Descent;
 
 /* The vectors start at 0, for the caller to set. */

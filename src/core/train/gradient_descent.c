@@ -14,7 +14,7 @@
 
 #define DEFAULT_FACTORS 16
 #define DEFAULT_ITERATIONS 100
-#define INITIAL_DEVIATION 0.05F
+#define INITIAL_DEVIATION 0.01F
 
 /* It has converged when an iteration lowers the cost by less than this share. */
 #define TOLERANCE 1e-6
@@ -56,7 +56,7 @@ descend(Training *training, Factors *factors)
 			return job->status;
 		job_trace(job, "iteration %u: cost %.7g", iteration + 1,
 				  descent.cost * deviation * deviation);
-		if (previous - descent.cost <= TOLERANCE * previous)
+		if (!descent.cut_short && previous - descent.cost <= TOLERANCE * previous)
 			break;
 	}
 	store_item_vectors(model, descent.sides[ITEMS].vectors, width, false);
