@@ -273,42 +273,59 @@ population_learn(Job *job, Population *population, double noise_precision, bool 
 	return invert_covariance(job, population);
 }
 
-/* The factor of the catalogue's part of the Gramian, with its ridge. */
-static double *
-factor_catalogue(Job *job, const Population *population, size_t count)
+/*
+ * to = from times the root of each row's weight.  A weight grows as the root of
+ * the row's count, and they average 1 over the rows that have ratings.
+ */
+static void
+weigh_rows(const Matrix *ratings, const float *from, size_t width, float *to)
 {
-	size_t n_columns = population->covariates->width;
-	double *factor = NEW(job, double, count *count);
+	double total = 0;
+	double rated = 0;
 
-	if (factor == NULL)
-		return NULL;
-	for (size_t c = 0; c < count; c++)
+	for (size_t row = 0; row < ratings->n_rows; row++)
 	{
-		memcpy(factor + c * count,
-			   population->gramian + (PATTERN_COLUMNS + c) * n_columns + PATTERN_COLUMNS,
-			   count * sizeof(double));
-		factor[c * count + c] += c == 0 ? LIGHT_RIDGE : column_ridge(PATTERN_COLUMNS, n_columns);
+		total += sqrt(matrix_row(ratings, row).count);
+		rated += matrix_row(ratings, row).count > 0;
 	}
-	cholesky_factor(count, factor);
-	return factor;
+	for (size_t row = 0; row < ratings->n_rows; row++)
+	{
+		float root = (float) sqrt(sqrt(matrix_row(ratings, row).count) * rated / total);
+
+		for (size_t c = 0; c < width; c++)
+			to[row * width + c] = root * from[row * width + c];
+	}
 }
 
 /*
  * A cold item has no raters to describe it, and in the prior's regression they
  * take the credit that they share with the catalogue.  So it gets a regression
- * of its own, on the catalogue alone.
+ * of its own, on the catalogue alone.  Items with more ratings weigh more there:
+ * their posteriors say more, and they are more like what will be asked about.
  */
 static Status
 predict_cold_means(Job *job, Population *population, const ItemFeatures *catalogue)
 {
+	const Matrix *ratings = population->ratings;
 	size_t count = PADDED(catalogue->count);
-	Moments moments = {population, catalogue->values, count};
-	double *factor = factor_catalogue(job, population, count);
+	float *weighted = NEW(job, float, ratings->n_rows *count);
+	double *factor = NEW(job, double, count *count);
 	double *solution = NEW(job, double, count);
 	float *coefficients = NEW(job, float, population->size *count);
+	Moments moments = {population, weighted, count};
 
+	if (job_failed(job))
+		return job->status;
+	weigh_rows(ratings, catalogue->values, count, weighted);
+	dense_gramian(job, weighted, ratings->n_rows, count, factor);
+	weigh_rows(ratings, weighted, count, weighted);
 	if (sum_moments(job, &moments) != STATUS_OK)
 		return job->status;
+
+	for (size_t c = 0; c < count; c++)
+		factor[c * count + c] +=
+			c == 0 ? LIGHT_RIDGE : CATALOGUE_RIDGE_PER_COLUMN * catalogue->count;
+	cholesky_factor(count, factor);
 	for (size_t d = 0; d < population->size; d++)
 	{
 		regress(&moments, factor, d, solution);
