@@ -19,6 +19,8 @@ struct DatasetBuilder
 	DatasetShape shape;
 	Dictionary *user_ids;
 	Dictionary *item_ids; /* NULL with known items */
+	const Shortcuts *user_shortcuts;
+	const Shortcuts *item_shortcuts;
 
 	uint64_t count;
 	uint64_t capacity;
@@ -51,8 +53,10 @@ grow_rows(DatasetBuilder *builder)
 		builder->values = job_resize(job, builder->values, capacity, sizeof(float));
 	if (builder->shape.has_times)
 		builder->times = job_resize(job, builder->times, capacity, sizeof(int64_t));
+	if (job_failed(job))
+		return false;
 	builder->capacity = capacity;
-	return !job_failed(job);
+	return true;
 }
 
 DatasetBuilder *
@@ -67,7 +71,21 @@ dataset_begin(Job *job, const DatasetShape *shape)
 	builder->user_ids = dictionary_create(job, shape->user_kind);
 	if (shape->known_items == NULL)
 		builder->item_ids = dictionary_create(job, shape->item_kind);
-	return job_failed(job) ? NULL : builder;
+	if (job_failed(job))
+		return NULL;
+	builder->user_shortcuts = dictionary_shortcuts(builder->user_ids);
+	if (builder->item_ids != NULL)
+		builder->item_shortcuts = dictionary_shortcuts(builder->item_ids);
+	return builder;
+}
+
+static inline uint32_t
+arrival_of(Dictionary *dictionary, const Shortcuts *shortcuts, const Id *id)
+{
+	if (shortcuts->count > 0 && (uint64_t) id->number < shortcuts->count &&
+		shortcuts->occupants[id->number] != 0)
+		return shortcuts->occupants[id->number] - 1;
+	return dictionary_add(dictionary, id, false);
 }
 
 bool
@@ -75,9 +93,9 @@ dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value
 {
 	uint64_t row = builder->count;
 	uint32_t item_number = builder->item_ids != NULL ?
-							   dictionary_add(builder->item_ids, item, false) :
+							   arrival_of(builder->item_ids, builder->item_shortcuts, item) :
 							   ids_find(builder->shape.known_items, item);
-	uint32_t user_number = dictionary_add(builder->user_ids, user, false);
+	uint32_t user_number = arrival_of(builder->user_ids, builder->user_shortcuts, user);
 
 	if (item_number == NO_INDEX || user_number == NO_INDEX)
 		return !job_failed(builder->job);

@@ -10,6 +10,7 @@
 #include "core/math/sort.h"
 
 #define FIRST_CAPACITY 16
+#define SHORTCUTS_PER_ID 4
 
 typedef struct Slot
 {
@@ -32,6 +33,7 @@ struct Dictionary
 	uint32_t count;
 	uint32_t capacity;
 	Slot *slots; /* twice the capacity */
+	Shortcuts shortcuts;
 
 	/* By arrival number. */
 	int64_t *numbers;
@@ -98,7 +100,14 @@ grow(Dictionary *dictionary, uint32_t capacity)
 	Slot *slots = NEW_ZERO(job, Slot, mask + 1);
 
 	if (dictionary->kind == ID_INTEGER)
+	{
+		size_t count = SHORTCUTS_PER_ID * (size_t) capacity;
+
 		dictionary->numbers = job_resize(job, dictionary->numbers, capacity, sizeof(int64_t));
+		job_free(job, dictionary->shortcuts.occupants);
+		dictionary->shortcuts.occupants = NEW_ZERO(job, uint32_t, count);
+		dictionary->shortcuts.count = job_failed(job) ? 0 : count;
+	}
 	else
 		dictionary->keys = job_resize(job, dictionary->keys, capacity, sizeof(Span));
 	if (id_kind_is_labelled(dictionary->kind))
@@ -143,6 +152,7 @@ dictionary_destroy(Dictionary *dictionary)
 	Job *job = dictionary->job;
 
 	job_free(job, dictionary->slots);
+	job_free(job, dictionary->shortcuts.occupants);
 	job_free(job, dictionary->numbers);
 	job_free(job, dictionary->keys);
 	job_free(job, dictionary->labels);
@@ -206,9 +216,17 @@ dictionary_add(Dictionary *dictionary, const Id *id, bool preferred)
 	occupant = find_slot(dictionary, id, hash)->occupant;
 	if (occupant == 0)
 		return add_new(dictionary, id, hash, preferred);
+	if (dictionary->kind == ID_INTEGER && (uint64_t) id->number < dictionary->shortcuts.count)
+		dictionary->shortcuts.occupants[id->number] = occupant;
 	if (dictionary->labels != NULL)
 		offer_label(dictionary, &dictionary->labels[occupant - 1], id->label, preferred);
 	return occupant - 1;
+}
+
+const Shortcuts *
+dictionary_shortcuts(const Dictionary *dictionary)
+{
+	return &dictionary->shortcuts;
 }
 
 uint32_t

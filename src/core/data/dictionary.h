@@ -20,6 +20,18 @@ extern uint32_t dictionary_count(const Dictionary *dictionary);
  */
 extern uint32_t dictionary_add(Dictionary *dictionary, const Id *id, bool preferred);
 
+/*
+ * By small integer id, its arrival number plus 1, or 0 if that is not at hand.
+ * It saves callers a hash and a call.  The dictionary keeps it up to date.
+ */
+typedef struct Shortcuts
+{
+	uint64_t count;
+	uint32_t *occupants;
+} Shortcuts;
+
+extern const Shortcuts *dictionary_shortcuts(const Dictionary *dictionary);
+
 /* The arrival number, or NO_INDEX. */
 extern uint32_t dictionary_find(const Dictionary *dictionary, const Id *id);
 

@@ -8,6 +8,9 @@
 
 #include "core/math/random.h"
 
+/* Integers that are this dense need no hashing, and no more memory than it would. */
+#define DIRECT_SLOTS_PER_ID 4
+
 static Bytes
 strings_get(const Strings *strings, uint32_t index)
 {
@@ -90,10 +93,36 @@ find_slot(const Ids *ids, const Id *id)
 	}
 }
 
+static uint64_t
+distance_from_first(const Ids *ids, int64_t number)
+{
+	return (uint64_t) number - (uint64_t) ids->numbers[0];
+}
+
 uint32_t
 ids_find(const Ids *ids, const Id *id)
 {
-	return *find_slot(ids, id);
+	uint64_t distance;
+
+	if (!ids->is_direct)
+		return *find_slot(ids, id);
+	distance = distance_from_first(ids, id->number);
+	return distance < ids->n_slots ? ids->slots[distance] : NO_INDEX;
+}
+
+static void
+choose_slots(Ids *ids)
+{
+	if (ids->kind == ID_INTEGER && ids->count > 0)
+	{
+		uint64_t range = distance_from_first(ids, ids->numbers[ids->count - 1]);
+
+		ids->is_direct = range < DIRECT_SLOTS_PER_ID * (uint64_t) ids->count;
+		ids->n_slots = (uint32_t) range + 1;
+	}
+	if (!ids->is_direct)
+		for (ids->n_slots = 2; ids->n_slots < 2 * ids->count;)
+			ids->n_slots *= 2;
 }
 
 Status
@@ -102,8 +131,7 @@ ids_prepare(Job *job, Ids *ids)
 	if (ids->slots != NULL)
 		return job->status;
 
-	for (ids->n_slots = 2; ids->n_slots < 2 * ids->count;)
-		ids->n_slots *= 2;
+	choose_slots(ids);
 	ids->slots = NEW(job, uint32_t, ids->n_slots);
 	if (ids->slots == NULL)
 		return job->status;
@@ -115,7 +143,10 @@ ids_prepare(Job *job, Ids *ids)
 
 		if (index % 256 == 0 && job_poll(job) != STATUS_OK)
 			break;
-		*find_slot(ids, &id) = index;
+		if (ids->is_direct)
+			ids->slots[distance_from_first(ids, id.number)] = index;
+		else
+			*find_slot(ids, &id) = index;
 	}
 	return job->status;
 }

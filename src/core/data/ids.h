@@ -55,7 +55,8 @@ typedef struct Ids
 	Strings keys;
 	Strings labels;
 
-	/* Derived by ids_prepare: a hash table of indexes. */
+	/* Derived by ids_prepare: a hash table of indexes, or one slot per integer in their range. */
+	uint32_t is_direct;
 	uint32_t n_slots;
 	uint32_t *slots;
 } Ids;

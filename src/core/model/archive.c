@@ -233,6 +233,7 @@ archive_ids(Archive *archive, Ids *ids)
 
 	if (archive->is_image)
 	{
+		archive_count(archive, &ids->is_direct, 1);
 		archive_count(archive, &ids->n_slots, UINT32_MAX);
 		archive_indexes(archive, &ids->slots, ids->n_slots, NO_INDEX);
 	}

@@ -13,6 +13,10 @@
 
 #define INDEX_GRAIN 4096
 
+/* A shorter vector counts as none, and a longer one is not bounded. */
+#define LEAST_LENGTH 1e-30
+#define GREATEST_LENGTH 1e30F
+
 static void
 archive_index(Archive *archive, Factors *factors, uint32_t n_items)
 {
@@ -63,7 +67,7 @@ length_of(const float *vector, size_t width)
 			sums[i] += (double) vector[start + i] * vector[start + i];
 	for (size_t i = 0; i < ROW_ALIGNMENT; i++)
 		sum += sums[i];
-	return sqrt(sum);
+	return sum > LEAST_LENGTH * LEAST_LENGTH ? sqrt(sum) : 0;
 }
 
 Rounding
@@ -74,6 +78,8 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 	uint32_t bits = 0;
 	float largest;
 	float scale;
+	float sine;
+	int squares = 0;
 
 	/* Magnitudes order as their bits do, and integers vectorise. */
 	for (size_t i = 0; i < width; i++)
@@ -84,10 +90,10 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 		bits = MAX(bits, magnitude & INT32_MAX);
 	}
 	memcpy(&largest, &bits, sizeof(largest));
-	if (!(length > 1e-30 && length < 1e30))
+	if (!(length > 0 && length < GREATEST_LENGTH))
 	{
 		memset(codes, 0, width);
-		return (Rounding){.length = length > 1 ? 1e30F : (float) length, .error = length > 0};
+		return length == 0 ? (Rounding){0} : (Rounding){GREATEST_LENGTH, 0, (float) M_PI};
 	}
 
 	scale = (float) limit / largest;
@@ -97,11 +103,11 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 		int code = (int) (scaled + copysignf(0.5F, scaled));
 
 		codes[i] = (int8_t) code;
+		squares += code * code;
 		misses[i] = scaled - (float) code;
 	}
-	return (Rounding){(float) length, (float) (1 / (scale * length)),
-					  sqrtf(basic_kernels()->dot(misses, misses, width)) /
-						  (float) (scale * length)};
+	sine = sqrtf(basic_kernels()->dot(misses, misses, width)) / (float) (scale * length);
+	return (Rounding){(float) length, 1 / sqrtf((float) squares), asinf(sine)};
 }
 
 typedef struct Indexing

@@ -34,7 +34,7 @@ typedef enum FoldIn
  */
 typedef struct ScanIndex
 {
-	float error;		 /* the most that rounding moved a unit vector */
+	float error;		 /* the widest angle by which rounding turned a vector */
 	uint32_t *items;	 /* position -> item */
 	char *codes;		 /* rounded unit vectors: see kernels/scan.h */
 	float *steps;		 /* the value of one step of a code */
@@ -59,7 +59,7 @@ typedef struct Factors
 	ScanIndex index;
 } Factors;
 
-/* A vector is about length * step * codes, and off by length * error. */
+/* step * codes has length 1, and is at most error radians from the vector. */
 typedef struct Rounding
 {
 	float length;

@@ -63,7 +63,9 @@ formula_terms(const Model *model, const Profile *profile, uint32_t item, float n
 		double dot = basic_kernels()->dot(profile->vector, factors_vector(factors, item),
 										  PADDED(factors->rank));
 
-		terms.personal += profile->by_cosine && dot != 0 ? dot / factors->norms[item] : dot;
+		if (profile->by_cosine)
+			dot = factors->norms[item] > 0 ? dot / factors->norms[item] : 0;
+		terms.personal += dot;
 	}
 	if (estimator->trend != NULL && terms.personal > 0)
 		terms.trend = (estimator->trend[item] - 1.0) * terms.personal;

@@ -33,6 +33,7 @@ typedef struct Search
 	Accumulator *accumulator;
 	Top top;
 	ScanQuery query;
+	float angle; /* the most by which rounding misjudges one */
 } Search;
 
 static inline Terms
@@ -68,6 +69,12 @@ kernel_threshold(const Search *search)
 	double sum =
 		link_invert(search->model, &search->profile->estimator->link, search->top.threshold);
 
+	/* cos(a + b) >= cos a - b sin a - b^2 / 2 */
+	if (search->profile->by_cosine)
+	{
+		sum -= DOT_ROUNDING;
+		sum -= search->angle * (sqrt(fmax(1 - sum * sum, 0)) + search->angle / 2);
+	}
 	return (float) (sum - offset - 1e-6 * (fabs(sum) + fabs(offset)) - FLT_MIN);
 }
 
@@ -139,29 +146,31 @@ search_priors(Search *search)
 }
 
 /*
- * With u and q rounded to u' and q', and q of length 1,
- *
- *		|u . q - u' . q'|  <=  |u| |q - q'| + |u - u'| |q'|
+ * Rounding changes the angle between two vectors by at most the sum of the angles
+ * by which it turned them, and the cosine by no more than that.  Between similar
+ * items it changes far less, so there the threshold is moved by the angle instead.
  */
 static void
-prepare_query(const Profile *profile, ScanQuery *query)
+prepare_query(Search *search)
 {
+	const Profile *profile = search->profile;
+	ScanQuery *query = &search->query;
 	const Factors *factors = &profile->estimator->factors;
 	size_t width = PADDED(factors->rank);
-	float item_error = factors->index.error;
 	Rounding rounding;
 
 	query->estimator = profile->estimator;
 	query->by_cosine = profile->by_cosine;
 	query->length = 0;
+	search->angle = 0;
 	if (profile->vector == NULL)
 		return;
 
 	rounding = round_vector(profile->vector, width, QUERY_CODE_LIMIT, query->codes);
 	query->length = rounding.length * (1 + DOT_ROUNDING);
 	query->step = rounding.length * rounding.step;
-	query->slack =
-		rounding.length * (item_error + rounding.error * (1 + item_error) + DOT_ROUNDING);
+	search->angle = factors->index.error + rounding.error;
+	query->slack = rounding.length * (DOT_ROUNDING + (profile->by_cosine ? 0 : search->angle));
 	query->code_sum = 0;
 	for (size_t i = 0; i < width; i++)
 		query->code_sum += query->codes[i];
@@ -177,7 +186,7 @@ search_all(Search *search)
 		for (uint32_t k = 0; k < profile->count; k++)
 			offer(search, profile->items[k]);
 
-	prepare_query(profile, &search->query);
+	prepare_query(search);
 	if (search->query.length > 0)
 		search_factors(search);
 	search_touched(search);
