@@ -71,6 +71,19 @@ SELECT algorithm FROM recsys.train('tastes', 'cold', 'content_regression', 'by_t
                                    replace => true);
 TABLE cold_items;
 
+-- Features that are too wide are reduced, and missing ones do no harm.
+CREATE TABLE by_embedding AS
+SELECT item_id, array_agg(CASE WHEN draw(7, item_id, d) > 0.05
+                               THEN (item_id % 2) * (draw(8, d) - 0.5) + draw(9, item_id, d) / 4
+                          END ORDER BY d)::real[] AS features
+FROM generate_series(1, 100) item_id, generate_series(1, 300) d
+GROUP BY item_id;
+SELECT algorithm FROM recsys.train('tastes', 'cold', 'bayesian_mf', 'by_embedding', replace => true);
+TABLE cold_items;
+SELECT algorithm FROM recsys.train('tastes', 'cold', 'content_regression', 'by_embedding',
+                                   replace => true);
+TABLE cold_items;
+
 -- Likes.  A user likes their own kind with probability 0.8, and the other with
 -- 0.2.  On pairs that the model has not seen, the predictions above and below
 -- one half each average to the true probability of those pairs.

@@ -14,14 +14,19 @@
 
 /*
  * The rank is all that regularises: at full rank V V' is the identity, and
- * recommends nothing new.  It grows with the evidence, and stays well below that.
+ * recommends nothing new.  It grows with the evidence, and stays well below the
+ * effective number of items, which is 1 / the sum of their squared shares.
  */
 static double
-default_factors(const Matrix *strengths)
+default_factors(const Model *model)
 {
-	double rank = sqrt((double) matrix_entries(strengths)) / 12;
+	double pairs = (double) model->n_pairs;
+	double squares = 1;
+	double rank;
 
-	rank = MIN(rank, MIN(strengths->n_rows, strengths->n_columns) / 8.0);
+	for (uint32_t item = 0; item < model->items.count; item++)
+		squares += (double) model->item_users[item] * model->item_users[item];
+	rank = MIN(sqrt(pairs), MIN(model->n_users, pairs * pairs / squares)) / 12;
 	return round(MIN(MAX(rank, LEAST_DEFAULT_FACTORS), GREATEST_DEFAULT_FACTORS));
 }
 
@@ -39,7 +44,7 @@ train_pure_svd(Training *training)
 		STATUS_OK)
 		return job->status;
 	request = (SvdRequest){
-		.rank = (uint32_t) option_or(&options->factors, default_factors(&strengths)),
+		.rank = (uint32_t) option_or(&options->factors, default_factors(training->model)),
 		.oversampling = SVD_OVERSAMPLING,
 		.iterations = (uint32_t) option_or(&options->iterations, SVD_ITERATIONS),
 		.seed = training_seed(training),
