@@ -12,6 +12,7 @@
 
 /* How many witnesses ahead their lists are fetched. */
 #define LOOKAHEAD 8
+#define PREFETCH_BYTES 1024
 
 typedef float Two __attribute__((vector_size(8), may_alias));
 typedef float Four __attribute__((vector_size(16), may_alias));
@@ -62,10 +63,10 @@ add_any_pairs(void *sums, SumsKind kind, const void *subjects, bool narrow, cons
 }
 
 ALWAYS_INLINE void
-prefetch_start(const void *array)
+prefetch(const void *array, size_t bytes)
 {
-	for (int line = 0; line < 3; line++)
-		__builtin_prefetch((const char *) array + 64 * line);
+	for (size_t line = 0; line < MIN(bytes, PREFETCH_BYTES) + 64; line += 64)
+		__builtin_prefetch((const char *) array + line);
 }
 
 ALWAYS_INLINE const void *
@@ -91,10 +92,11 @@ add_earlier_lists(void *sums, const Lists *shared, bool narrow, Row places)
 		if (i + LOOKAHEAD < places.count)
 		{
 			uint64_t ahead = lists.starts[places.columns[i + LOOKAHEAD]];
+			size_t length = (uint32_t) places.values[i + LOOKAHEAD];
 
-			prefetch_start(list_at(&lists, narrow, ahead));
+			prefetch(list_at(&lists, narrow, ahead), length * (narrow ? 2 : 4));
 			if (values)
-				prefetch_start(lists.values + ahead);
+				prefetch(lists.values + ahead, length * sizeof(float));
 		}
 		add_any_pairs(sums, lists.sums, list_at(&lists, narrow, start), narrow, values, place,
 					  values ? values[place] : 1, lists.weights ? lists.weights[witness] : 1);

@@ -4,6 +4,10 @@
  *
  * Weights are compared with their lists' floors a vector at a time, ties
  * included, so that even a row of equal weights stays in vector code.
+ *
+ * A first look at a long row deals its weights into groups.  The k'th largest
+ * of the groups' peaks is a floor that little more than k weights pass, even
+ * in a row that rises from start to end.
  */
 #include "core/kernels/sift.h"
 
@@ -11,6 +15,11 @@
 
 /* A difference below this share of its operands is rounding error. */
 #define LEAST_DIFFERENCE 4e-6F
+
+#define MAX_PEAKS 2048
+
+/* The exponent of a floor, and enough of its fraction to be within 1%. */
+#define FLOOR_BITS 15
 
 typedef enum Sum
 {
@@ -22,6 +31,22 @@ typedef enum Sum
 	SUM_Y
 } Sum;
 
+/* Between a row's subject and LANES others. */
+typedef struct Weights
+{
+	Vector outward;
+	Vector inward;
+	Vector supports;
+} Weights;
+
+/* The largest magnitude in each of some groups of a row's weights. */
+typedef struct Peaks
+{
+	uint32_t count; /* of vectors */
+	uint32_t next;
+	IntVector bits[MAX_PEAKS / LANES];
+} Peaks;
+
 ALWAYS_INLINE IntVector
 lane_numbers(uint32_t first)
 {
@@ -30,10 +55,15 @@ lane_numbers(uint32_t first)
 	return (IntVector) words_load(numbers) + (int32_t) first;
 }
 
+/* Bit i says whether a > b in lane i.  A true comparison, as a float, is a NaN. */
 ALWAYS_INLINE uint32_t
-lanes_where(IntVector condition)
+lanes_greater(IntVector a, IntVector b)
 {
-	return vector_at_least(vector_select(condition, (Vector){0} + 1, (Vector){0}), 1);
+#if LANES == 16
+	return _mm512_cmpgt_epi32_mask((__m512i) a, (__m512i) b);
+#else
+	return vector_at_least((Vector) (a <= b), 0);
+#endif
 }
 
 ALWAYS_INLINE Vector
@@ -42,41 +72,89 @@ only_where(IntVector condition, Vector vector)
 	return (Vector) (condition & (IntVector) vector);
 }
 
-/* Finite magnitudes order as their bits do, and a lower index wins a tie. */
+/* Finite magnitudes order as their bits do. */
+ALWAYS_INLINE IntVector
+magnitude_bits(Vector weights)
+{
+	return (IntVector) weights & INT32_MAX;
+}
+
+/* Returns whether a row is long enough to be worth a first look. */
+ALWAYS_INLINE bool
+peaks_start(Peaks *peaks, const Sieve *sieve, uint32_t n_vectors)
+{
+	peaks->count = MIN(5 * sieve->own.kept / 2, MAX_PEAKS - LANES) / LANES + 1;
+	peaks->next = 0;
+	if (n_vectors < peaks->count || sieve->own.kept > MAX_PEAKS / 2)
+		return false;
+	memset(peaks->bits, 0, peaks->count * sizeof(IntVector));
+	return true;
+}
+
+ALWAYS_INLINE void
+peaks_add(Peaks *peaks, Vector weights)
+{
+	IntVector *peak = &peaks->bits[peaks->next];
+	IntVector bits = magnitude_bits(weights);
+
+	*peak = (IntVector) vector_select(bits > *peak, (Vector) bits, (Vector) *peak);
+	peaks->next = peaks->next + 1 < peaks->count ? peaks->next + 1 : 0;
+}
+
+/* Finds, a bit at a time, a magnitude that as many peaks reach as are kept. */
+static void
+peaks_set_floor(const Peaks *peaks, Shortlist *list)
+{
+	int32_t floor = 0;
+
+	for (int bit = 30; bit > 30 - FLOOR_BITS; bit--)
+	{
+		IntVector reached = {0};
+
+		for (uint32_t i = 0; i < peaks->count; i++)
+			reached -= peaks->bits[i] >= (floor | 1 << bit);
+		floor |= (vector_sum(__builtin_convertvector(reached, Vector)) >= list->kept) << bit;
+	}
+	if (floor > 0)
+		list->floor = ((uint64_t) floor << 32) - 1;
+}
+
+/* A lower index wins a tie. */
 ALWAYS_INLINE uint32_t
 lanes_above(Vector weights, IntVector indexes, Vector floors, IntVector ties)
 {
-	return lanes_where(((IntVector) weights & INT32_MAX) - (indexes < ties) > (IntVector) floors);
+	return lanes_greater(magnitude_bits(weights), (IntVector) floors + (indexes < ties));
 }
 
 /* Offers the weights between a subject and the LANES others from first. */
 ALWAYS_INLINE void
-offer(Sieve *sieve, uint32_t subject, uint32_t first, Vector outward, Vector inward,
-	  Vector supports)
+offer(Sieve *sieve, uint32_t subject, uint32_t first, Weights weights)
 {
-	IntVector others = lane_numbers(first);
 	uint32_t earlier = subject - first >= LANES ? UINT32_MAX : (1U << (subject - first)) - 1;
 	uint32_t lanes =
-		earlier & lanes_above(outward, others, (Vector){0} + key_magnitude(sieve->own.floor),
+		earlier & lanes_above(weights.outward, lane_numbers(first),
+							  (Vector) ((IntVector){0} + (int32_t) (sieve->own.floor >> 32)),
 							  (IntVector){0} + (int32_t) key_index(sieve->own.floor));
 
 	for (; lanes; lanes &= lanes - 1)
 	{
 		int lane = __builtin_ctz(lanes);
 
-		shortlist_offer(&sieve->own, candidate_of(outward[lane], first + lane, supports[lane]));
+		shortlist_offer(&sieve->own,
+						candidate_of(weights.outward[lane], first + lane, weights.supports[lane]));
 	}
 	if (!sieve->lists)
 		return;
 
-	lanes = earlier & lanes_above(inward, (IntVector){0} + (int32_t) subject,
+	lanes = earlier & lanes_above(weights.inward, (IntVector){0} + (int32_t) subject,
 								  vector_load(sieve->floors + first),
 								  (IntVector) words_load(sieve->ties + first));
 	for (; lanes; lanes &= lanes - 1)
 	{
 		int lane = __builtin_ctz(lanes);
 
-		sieve_send(sieve, first + lane, candidate_of(inward[lane], subject, supports[lane]));
+		sieve_send(sieve, first + lane,
+				   candidate_of(weights.inward[lane], subject, weights.supports[lane]));
 	}
 }
 
@@ -158,40 +236,62 @@ at_most(Vector vector, float ceiling)
 	return vector_select(vector < ceiling, vector, (Vector){0} + ceiling);
 }
 
-ALWAYS_INLINE void
-sift_sums_of(SumsKind kind, Sieve *sieve, const SumsRow *row, const ScoringRule *shared,
-			 SubjectTerms terms)
+/* Without shrinkage, two items that share one rater look identical. */
+ALWAYS_INLINE Weights
+score_sums(SumsKind kind, const void *sums, uint32_t first, const ScoringRule *rule,
+		   SubjectTerms terms)
 {
-	const ScoringRule rule = *shared; /* a copy, which offers cannot change */
+	const float *cells = (const float *) sums + first * SUMS_WIDTH(kind);
+	Vector n = load_sum(cells, kind, SUM_N);
+	Vector score =
+		only_where(n >= rule->min_support, apply_formula(cells, kind, rule->formula, terms.shift,
+														 vector_load(rule->shifts + first)));
+	Weights weights = {
+		at_most(score * (terms.source * vector_load(rule->targets + first)), rule->ceiling),
+		at_most(score * (vector_load(rule->sources + first) * terms.target), rule->ceiling), n};
 
-	for (uint32_t i = 0; i < row->n_blocks; i++)
+	if (rule->shrinkage > 0)
 	{
-		uint32_t start = (row->blocks ? row->blocks[i] : i) * ROW_ALIGNMENT;
+		Vector trust = n / (n + rule->shrinkage);
 
-		for (uint32_t first = start; first < start + ROW_ALIGNMENT && first < row->subject;
-			 first += LANES)
+		weights.outward *= trust;
+		weights.inward *= trust;
+	}
+	return weights;
+}
+
+/* The first subject of a row's i'th vector. */
+ALWAYS_INLINE uint32_t
+first_subject(const uint32_t *blocks, uint32_t i)
+{
+	const uint32_t per_block = ROW_ALIGNMENT / LANES;
+
+	return blocks ? blocks[i / per_block] * ROW_ALIGNMENT + i % per_block * LANES : i * LANES;
+}
+
+ALWAYS_INLINE void
+sift_sums_of(SumsKind kind, Sieve *sieve, SumsRow row, ScoringRule rule, SubjectTerms terms)
+{
+	uint32_t n_vectors = row.n_blocks * (ROW_ALIGNMENT / LANES);
+	Peaks peaks;
+
+	if (peaks_start(&peaks, sieve, n_vectors))
+	{
+		for (uint32_t i = 0; i < n_vectors; i++)
 		{
-			const float *cells = (const float *) row->sums + first * SUMS_WIDTH(kind);
-			Vector n = load_sum(cells, kind, SUM_N);
-			Vector score = only_where(n >= rule.min_support,
-									  apply_formula(cells, kind, rule.formula, terms.shift,
-													vector_load(rule.shifts + first)));
-			Vector outward = score * (terms.source * vector_load(rule.targets + first));
-			Vector inward = score * (vector_load(rule.sources + first) * terms.target);
+			uint32_t first = first_subject(row.blocks, i);
 
-			outward = at_most(outward, rule.ceiling);
-			inward = at_most(inward, rule.ceiling);
-
-			/* Without shrinkage, two items that share one rater look identical. */
-			if (rule.shrinkage > 0)
-			{
-				Vector trust = n / (n + rule.shrinkage);
-
-				outward *= trust;
-				inward *= trust;
-			}
-			offer(sieve, row->subject, first, outward, inward, n);
+			if (first + LANES <= row.subject)
+				peaks_add(&peaks, score_sums(kind, row.sums, first, &rule, terms).outward);
 		}
+		peaks_set_floor(&peaks, &sieve->own);
+	}
+	for (uint32_t i = 0; i < n_vectors; i++)
+	{
+		uint32_t first = first_subject(row.blocks, i);
+
+		if (first < row.subject)
+			offer(sieve, row.subject, first, score_sums(kind, row.sums, first, &rule, terms));
 	}
 }
 
@@ -199,34 +299,44 @@ static void
 sift_sums(Sieve *sieve, const SumsRow *row, const ScoringRule *rule, SubjectTerms terms)
 {
 	if (rule->sums == SUMS_COUNT)
-		sift_sums_of(SUMS_COUNT, sieve, row, rule, terms);
+		sift_sums_of(SUMS_COUNT, sieve, *row, *rule, terms);
 	else if (rule->sums == SUMS_PRODUCTS)
-		sift_sums_of(SUMS_PRODUCTS, sieve, row, rule, terms);
+		sift_sums_of(SUMS_PRODUCTS, sieve, *row, *rule, terms);
 	else if (rule->sums == SUMS_SQUARES)
-		sift_sums_of(SUMS_SQUARES, sieve, row, rule, terms);
+		sift_sums_of(SUMS_SQUARES, sieve, *row, *rule, terms);
 	else
-		sift_sums_of(SUMS_MOMENTS, sieve, row, rule, terms);
+		sift_sums_of(SUMS_MOMENTS, sieve, *row, *rule, terms);
 }
 
 /* Also turns what is not a number into 0. */
 ALWAYS_INLINE Vector
 storable(Vector weights)
 {
-	return only_where((Vector) ((IntVector) weights & INT32_MAX) <= MAX_SIMILARITY, weights);
+	return only_where((Vector) magnitude_bits(weights) <= MAX_SIMILARITY, weights);
+}
+
+ALWAYS_INLINE Weights
+scale_entries(const float *row, const float *targets, uint32_t subject, uint32_t first)
+{
+	Vector entries = vector_load(row + first);
+
+	return (Weights){storable(entries * vector_load(targets + first)),
+					 storable(entries * targets[subject])};
 }
 
 static void
 sift_row(Sieve *sieve, uint32_t subject, const float *row, const float *targets)
 {
-	float target = targets[subject];
+	Peaks peaks;
 
-	for (uint32_t first = 0; first < subject; first += LANES)
+	if (peaks_start(&peaks, sieve, subject / LANES))
 	{
-		Vector entries = vector_load(row + first);
-
-		offer(sieve, subject, first, storable(entries * vector_load(targets + first)),
-			  storable(entries * target), (Vector){0});
+		for (uint32_t first = 0; first + LANES <= subject; first += LANES)
+			peaks_add(&peaks, scale_entries(row, targets, subject, first).outward);
+		peaks_set_floor(&peaks, &sieve->own);
 	}
+	for (uint32_t first = 0; first < subject; first += LANES)
+		offer(sieve, subject, first, scale_entries(row, targets, subject, first));
 }
 
 const SiftKernels KERNEL_TABLE(sift_kernels) = {sift_sums, sift_row};

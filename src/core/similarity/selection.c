@@ -17,6 +17,7 @@ struct SharedList
 {
 	Shortlist list;
 	atomic_bool locked;
+	atomic_uint count; /* the list's, for reading without the lock */
 };
 
 typedef struct Output
@@ -60,6 +61,7 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 
 		selection->lists[subject].list = shortlist_in(selection->candidates + total, kept, room);
 		atomic_init(&selection->lists[subject].locked, false);
+		atomic_init(&selection->lists[subject].count, 0);
 		total += room;
 	}
 	for (int thread = 0; thread < job->threads; thread++)
@@ -88,14 +90,31 @@ release_list(Sieve *sieve, uint32_t subject)
 
 	sieve->floors[subject] = key_magnitude(shared->list.floor);
 	sieve->ties[subject] = (int32_t) key_index(shared->list.floor);
+	atomic_store_explicit(&shared->count, shared->list.count, memory_order_relaxed);
 	atomic_store_explicit(&shared->locked, false, memory_order_release);
 }
 
+/* A lock waits for earlier stores, so their lines are fetched beforehand. */
 void
-sieve_send(Sieve *sieve, uint32_t subject, Candidate candidate)
+sieve_deliver(Sieve *sieve)
 {
-	shortlist_offer(acquire_list(sieve, subject), candidate);
-	release_list(sieve, subject);
+	const Letter *end = sieve->outbox + sieve->n_letters;
+
+	for (const Letter *letter = sieve->outbox; letter < end; letter++)
+	{
+		SharedList *shared = &sieve->lists[letter->subject];
+		Candidate *next =
+			shared->list.candidates + atomic_load_explicit(&shared->count, memory_order_relaxed);
+
+		__builtin_prefetch((char *) (next + 1) - 1, 1);
+		__builtin_prefetch(next, 1);
+	}
+	for (const Letter *letter = sieve->outbox; letter < end; letter++)
+	{
+		shortlist_offer(acquire_list(sieve, letter->subject), letter->candidate);
+		release_list(sieve, letter->subject);
+	}
+	sieve->n_letters = 0;
 }
 
 void
@@ -104,6 +123,7 @@ sieve_close_row(Sieve *sieve, uint32_t subject)
 	Shortlist *own = &sieve->own;
 	Shortlist *list;
 
+	sieve_deliver(sieve);
 	shortlist_cut(own);
 	list = acquire_list(sieve, subject);
 	for (uint32_t i = 0; i < own->count; i++)

@@ -14,7 +14,15 @@
 #include "core/model/neighbours.h"
 #include "core/similarity/shortlist.h"
 
+#define OUTBOX_SIZE 64
+
 typedef struct SharedList SharedList;
+
+typedef struct Letter
+{
+	uint32_t subject;
+	Candidate candidate;
+} Letter;
 
 /* One thread's way into a selection, on cache lines of its own. */
 typedef struct __attribute__((aligned(64))) Sieve
@@ -23,6 +31,8 @@ typedef struct __attribute__((aligned(64))) Sieve
 	SharedList *lists; /* NULL if the opposite weights are not wanted */
 	float *floors;	   /* by subject, padded: the floor's magnitude... */
 	int32_t *ties;	   /* ...and its index */
+	uint32_t n_letters;
+	Letter outbox[OUTBOX_SIZE];
 } Sieve;
 
 typedef struct Selection
@@ -44,10 +54,19 @@ extern Status selection_create(Job *job, uint32_t n_subjects, uint32_t kept, con
 extern Status selection_finish(Job *job, Selection *selection, const uint32_t *order,
 							   bool with_supports, Neighbours *neighbours);
 
-/* Offers a weight to the list of a subject other than the one in hand. */
-extern void sieve_send(Sieve *sieve, uint32_t subject, Candidate candidate);
+/* Empties the outbox. */
+extern void sieve_deliver(Sieve *sieve);
 
 /* Hands in the private list as the subject's, and empties it. */
 extern void sieve_close_row(Sieve *sieve, uint32_t subject);
+
+/* Offers a weight to the list of a subject other than the one in hand. */
+static inline void
+sieve_send(Sieve *sieve, uint32_t subject, Candidate candidate)
+{
+	sieve->outbox[sieve->n_letters++] = (Letter){subject, candidate};
+	if (sieve->n_letters == OUTBOX_SIZE)
+		sieve_deliver(sieve);
+}
 
 #endif

@@ -12,6 +12,9 @@
 /* A neighbour helps with a rating only where it has one, so more are kept. */
 #define NEIGHBOURS_FOR_RATINGS 200
 
+/* Keeps items with one or two users from crowding the lists. */
+#define EVENT_SHRINKAGE 4
+
 /* The weight of a vote for the baseline itself. */
 #define DEFAULT_REGULARIZATION 0.2
 
@@ -112,9 +115,12 @@ predict_by_means(Training *training, NeighbourForm form)
 	return training->job->status;
 }
 
+/* A similarity that is asked for by name comes plain. */
 Status
 train_item_knn_events(Training *training)
 {
+	if (!option_is_set(training->options->similarity))
+		option_or(&training->options->shrinkage, EVENT_SHRINKAGE);
 	return fit_item_weights(training, chosen_settings(training->options, false),
 							&training->model->ranker.neighbours);
 }
