@@ -96,9 +96,9 @@ def pairs(connection: Connection, case: Case, part: str, having: str) -> dict[An
     )
 
 
-def popular_lists(liked: Lists, seen: Lists, users: Lists, k: int) -> Lists:
-    """For each user, the items that the most users like, less those that the user has seen."""
-    counts = Counter(item for items in liked.values() for item in items)
+def popular_lists(history: Lists, seen: Lists, users: Lists, k: int) -> Lists:
+    """For each user, the items that the most users have, less those that the user has seen."""
+    counts = Counter(item for items in history.values() for item in items)
     order = [item for item, _ in counts.most_common()]
     return {
         user: list(islice((item for item in order if item not in seen.get(user, ())), k))
@@ -125,12 +125,14 @@ def measure_lists(connection: Connection, case: Case, metric: str) -> tuple[floa
             ORDER BY user_id, rank""",
         [k, list(relevant), include_seen],
     )
-    popular = popular_lists(pairs(connection, case, "NOT held_out", case.liked), seen, relevant, k)
+    popular = popular_lists(history, seen, relevant, k)
     return measure(group(ours), relevant, k), measure(popular, relevant, k)
 
 
 def measure_rmse(connection: Connection, case: Case) -> float:
-    query = f"""SELECT sqrt(avg(({case.table}.predict(user_id, item_id) - rating) ^ 2))
+    """NaN if any pair has no prediction."""
+    query = f"""SELECT sqrt(avg((coalesce({case.table}.predict(user_id, item_id), 'NaN')
+                                 - rating) ^ 2))
                 FROM (SELECT user_id, item_id, avg(rating) AS rating FROM data.{case.table}
                       WHERE held_out GROUP BY user_id, item_id) AS pairs"""
     return float(connection.execute(query).fetchall()[0][0])
