@@ -177,6 +177,11 @@ read_options(Group *group, Jsonb *json, HistoryChoice history)
 		options_from_jsonb(json, group->algorithm, NULL, &group->options);
 	}
 
+	if (algorithms[group->algorithm].needs_catalogue)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("algorithm \"%s\" needs a catalogue, which %s does not take",
+					   algorithms[group->algorithm].name, group->function),
+				errhint("Use recsys.train, with items."));
 	if (option_or(&group->options.history, history) != history)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("option \"history\" does not apply to %s", group->function),

@@ -1,0 +1,323 @@
+/*
+ * Fuzzes the decoder of stored models, and the scorers behind it.
+ *
+ * Random bytes would never pass the checksum, so the input is a list of edits
+ * to a small trained model, of any algorithm, which is then sealed again.  What
+ * the decoder accepts goes through every scoring function, directly and as an
+ * image: that must not crash, give an unknown item, or score NaN.
+ *
+ * Input: a byte that picks the model, then for each edit a place (2 bytes), a
+ * kind (1) and an operand (4).
+ */
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/model/description.h"
+#include "core/model/format.h"
+#include "core/score/bulk.h"
+#include "core/score/diversity.h"
+#include "core/score/explain.h"
+#include "support/fixture.h"
+
+#define N_USERS 12
+#define N_ITEMS 20
+#define N_ROWS 120
+#define N_VARIANTS 2
+#define EDIT_SIZE 7
+#define MAX_EDITS 6
+#define LIST_LENGTH 6
+#define MEMORY_LIMIT ((size_t) 64 << 20)
+
+typedef struct Seed
+{
+	const char *bytes;
+	size_t size;
+} Seed;
+
+static Job *seed_job;
+static Seed seeds[N_ALGORITHMS * FEEDBACK_KINDS * N_VARIANTS];
+static size_t n_seeds;
+
+extern int LLVMFuzzerInitialize(int *argc, char ***argv);
+extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void
+require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+/* One item has no users.  With times, the users' ids are strings with labels. */
+static Dataset
+seed_dataset(Job *job, Feedback feedback, bool has_times)
+{
+	FixtureRow *rows = fixture_rows(job, feedback, N_USERS, N_ITEMS, N_ROWS, has_times, 1);
+	DatasetBuilder *builder =
+		dataset_begin(job, &(DatasetShape){feedback, has_times ? ID_CASELESS : ID_INTEGER,
+										   ID_INTEGER, true, has_times});
+	Dataset dataset;
+
+	for (size_t k = 0; k < N_ROWS; k++)
+	{
+		char name = (char) ('a' + rows[k].user);
+
+		dataset_add(builder, &(Id){rows[k].user, {&name, 1}, {&name, 1}},
+					&(Id){.number = rows[k].item}, rows[k].value,
+					rows[k].day * (int64_t) MICROSECONDS_PER_DAY);
+	}
+	dataset_list_item(builder, &(Id){.number = N_ITEMS});
+	dataset_finish(builder, &dataset, NULL);
+	fixture_catalogue(job, &dataset);
+	return dataset;
+}
+
+/* The rich variant has every optional part. */
+static void
+add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
+{
+	Job *job = job_create(1, NULL, NULL);
+	Dataset dataset = seed_dataset(job, feedback, rich);
+	Options options;
+	Model model;
+
+	options_init(&options);
+	options.factors = 3;
+	options.iterations = 3;
+	if (rich)
+	{
+		options.history = HISTORY_STORED;
+		options.dimensions = 2;
+		options.half_life = options.trend_half_life = 30;
+		options.trend = options.content_weight = options.repeat_weight = 0.5;
+	}
+	if (algorithm_check(job, algorithm, feedback, true) == STATUS_OK)
+	{
+		Seed *seed = &seeds[n_seeds++];
+
+		require(train_model(job, &dataset, algorithm, &options, &model, NULL) == STATUS_OK);
+		seed->bytes = model_encode(seed_job, &model, LAYOUT_STORED, &seed->size);
+		require(seed->bytes != NULL);
+	}
+	job_destroy(job);
+}
+
+int
+LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	seed_job = job_create(1, NULL, NULL);
+	for (AlgorithmId algorithm = 0; algorithm < N_ALGORITHMS; algorithm++)
+		for (Feedback feedback = 0; feedback < FEEDBACK_KINDS; feedback++)
+			for (int variant = 0; variant < N_VARIANTS; variant++)
+				add_seed(algorithm, feedback, variant == 1);
+	return 0;
+}
+
+/* Returns the new size. */
+static size_t
+apply_edit(char *bytes, size_t size, const uint8_t *edit)
+{
+	static const float extremes[] = {0, -1, FLT_TRUE_MIN, FLT_MIN, 1e-20F, 1e20F, FLT_MAX, -FLT_MAX};
+	size_t place = (edit[0] | (size_t) edit[1] << 8) % (size / sizeof(uint32_t));
+	uint32_t *word = (uint32_t *) bytes + place;
+	uint32_t operand;
+
+	memcpy(&operand, edit + 3, sizeof(operand));
+	switch (edit[2] % 16)
+	{
+		case 0:
+			return MAX(place * sizeof(uint32_t), FORMAT_HEADER_SIZE);
+		case 1:
+		case 2:
+			*word = operand;
+			break;
+		case 3:
+		case 4:
+		case 5:
+			*word += operand % 5 - 2;
+			break;
+		case 6:
+		case 7:
+		case 8:
+			*word = operand % 32;
+			break;
+		case 9:
+			*word ^= UINT32_C(1) << operand % 32;
+			break;
+		default:
+			memcpy(word, &extremes[operand % LENGTH_OF(extremes)], sizeof(float));
+	}
+	return size;
+}
+
+static void
+check_list(const Model *model, const Ranked *list, uint32_t length)
+{
+	require(length <= LIST_LENGTH);
+	for (uint32_t i = 0; i < length; i++)
+		require(list[i].item < model->items.count && !isnan(list[i].score));
+}
+
+/* The vector of an item that was added after training. */
+static Row
+new_vector(Job *job, const Content *content)
+{
+	static const float features[MAX_FEATURES] = {1, -MAX_VALUE};
+	CatalogueBuilder *builder = catalogue_begin(job, NULL, &content->terms);
+	Catalogue catalogue;
+	Matrix vectors;
+
+	if (builder == NULL || !content_present(content))
+		return (Row){0};
+	catalogue_add_row(builder, 0);
+	catalogue_add_text(builder, (Bytes){"taste1 size2 other", 18});
+	catalogue_add_features(builder, features, content->n_features);
+	if (catalogue_finish(builder, NULL, 1, &catalogue) != STATUS_OK ||
+		vectorise_items(job, content, &catalogue, &vectors) != STATUS_OK)
+		return (Row){0};
+	return matrix_row(&vectors, 0);
+}
+
+static void
+explain(Scorer *scorer, const Profile *profile, uint32_t item)
+{
+	const Model *model = scorer->model;
+	Explanation explanation = {.job = scorer->job};
+	char name[FEATURE_NAME_SIZE];
+
+	if (explain_item(scorer, profile, item, &explanation) != STATUS_OK)
+		return;
+	for (uint32_t r = 0; r < explanation.count; r++)
+	{
+		Reason reason = explanation.reasons[r];
+
+		require(reason.kind != REASON_ITEM || reason.index < model->items.count);
+		if (reason.kind == REASON_TERM)
+			require(is_valid_utf8(content_term_name(&model->content, reason.index, name)));
+	}
+}
+
+static void
+score_history(Scorer *scorer, const Events *events, uint32_t user, Row vector)
+{
+	const Model *model = scorer->model;
+	uint32_t ends[] = {0, model->items.count - 1};
+	const Request requests[] = {
+		{.count = LIST_LENGTH, .among = ends, .n_among = 2},
+		{.count = LIST_LENGTH, .exclude = ends, .n_exclude = 1},
+		{.count = LIST_LENGTH, .include_seen = true},
+	};
+	const Profile *ranking = profile_create(scorer, model_ranker(model), events, user);
+	const Profile *predicting = profile_create(scorer, model_predictor(model), events, user);
+	Ranked list[LIST_LENGTH];
+	uint32_t order[LIST_LENGTH];
+
+	for (size_t r = 0; r < LENGTH_OF(requests) && !job_failed(scorer->job); r++)
+	{
+		uint32_t length = rank_items(scorer, ranking, &requests[r], list);
+
+		check_list(model, list, length);
+		diversify(scorer, list, length, 0.5, length, order);
+	}
+	for (size_t e = 0; e < LENGTH_OF(ends) && !job_failed(scorer->job); e++)
+	{
+		require(!isnan(score_item(scorer, ranking, ends[e]).score));
+		require(!isnan(score_new_item(scorer, ranking, vector).score));
+		require(!isnan(predict_item(scorer, predicting, ends[e], (Row){0})));
+		require(!isnan(predict_item(scorer, predicting, NO_INDEX, vector)));
+		explain(scorer, ranking, ends[e]);
+	}
+}
+
+static void
+score_items(Scorer *scorer, Row vector)
+{
+	const Model *model = scorer->model;
+	Request request = {.count = LIST_LENGTH};
+	Ranked list[LIST_LENGTH];
+
+	check_list(model, list, rank_similar(scorer, NO_INDEX, vector, &request, list));
+	for (uint32_t item = 0; item < model->items.count && !job_failed(scorer->job); item += 5)
+	{
+		Id id = ids_get(&model->items, item);
+
+		require(ids_find(&model->items, &id) == item);
+		check_list(model, list, rank_similar(scorer, item, (Row){0}, &request, list));
+		require(!isnan(item_similarity(scorer, 0, item)));
+		require(!isnan(new_item_similarity(scorer, NO_INDEX, vector, item, (Row){0})));
+		item_support(model, 0, item);
+	}
+}
+
+static void
+score_users(Scorer *scorer, Row vector)
+{
+	const Model *model = scorer->model;
+	uint32_t user = model->users.count - 1;
+	Events events = log_events(&model->history, user);
+	Id id = ids_get(&model->users, user);
+	Scored entries[LIST_LENGTH];
+	Ranked list[LIST_LENGTH];
+	uint32_t length = 0;
+	Crowd crowd;
+	Top top;
+
+	require(ids_find(&model->users, &id) == user);
+	score_history(scorer, &events, user, vector);
+
+	crowd_init(&crowd, scorer->job, model, &model->history, NULL);
+	if (crowd_rank(&crowd, &user, 1, &(Request){.count = LIST_LENGTH}, list, &length) == STATUS_OK)
+		check_list(model, list, length);
+	top_init(&top, entries, LIST_LENGTH);
+	crowd_audience(&crowd, 0, (Row){0}, &top);
+	top_init(&top, entries, LIST_LENGTH);
+	crowd_similar_users(&crowd, user, &top);
+}
+
+static void
+score_model(Job *job, const Model *model)
+{
+	uint32_t items[] = {0, model->items.count / 3, model->items.count - 1};
+	float values[] = {1, 0, model->feedback == FEEDBACK_LIKES ? 1 : 5};
+	int64_t times[] = {TIME_UNKNOWN, 0, 1};
+	Scorer scorer = scorer_for(job, model);
+	Row vector = new_vector(job, &model->content);
+
+	score_history(&scorer, &(Events){0}, NO_INDEX, vector);
+	score_history(&scorer, &(Events){LENGTH_OF(items), items, values, times}, NO_INDEX, vector);
+	if (!job_failed(job))
+		score_items(&scorer, vector);
+	if (!job_failed(job) && model->history.starts != NULL && model->users.count > 0)
+		score_users(&scorer, vector);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
+{
+	const Seed *seed = &seeds[length > 0 ? data[0] % n_seeds : 0];
+	Budget budget = {.limit = MEMORY_LIMIT};
+	Job *job = job_create(1, &budget, NULL);
+	char *bytes = memcpy(NEW(job, char, seed->size), seed->bytes, seed->size);
+	size_t size = seed->size;
+	Model model;
+
+	for (size_t at = 1; at + EDIT_SIZE <= MIN(length, 1 + MAX_EDITS * EDIT_SIZE); at += EDIT_SIZE)
+		size = apply_edit(bytes, size, data + at);
+	bytes = job_resize(job, bytes, size, 1);
+	model_seal(bytes, size);
+
+	if (model_decode(job, bytes, size, LAYOUT_STORED, &model) == STATUS_OK &&
+		model_prepare(job, &model) == STATUS_OK)
+	{
+		score_model(job, &model);
+		bytes = model_encode(job, &model, LAYOUT_IMAGE, &size);
+		if (bytes != NULL)
+		{
+			require(model_decode(job, bytes, size, LAYOUT_IMAGE, &model) == STATUS_OK);
+			score_model(job, &model);
+		}
+	}
+	job_destroy(job);
+	return 0;
+}
