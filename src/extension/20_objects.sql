@@ -159,7 +159,7 @@ BEGIN
         EXECUTE format(template, privilege, grantee);
     END LOOP;
     IF (recsys._head(model_table) -> 'made_schema')::boolean THEN
-        EXECUTE format(template, format('USAGE ON SCHEMA %s', recsys._schema(model_table)), grantee);
+        EXECUTE format(template, 'USAGE ON SCHEMA ' || recsys._schema(model_table), grantee);
     END IF;
 END $$;
 COMMENT ON FUNCTION recsys._change_usage IS 'internal: grants or revokes the usage of a model';
@@ -263,7 +263,8 @@ DECLARE
     staged regclass;
 BEGIN
     FOREACH name IN ARRAY '{recsys_history, recsys_items, recsys_source}'::text[] LOOP
-        old := (SELECT view FROM unnest(old_views) view WHERE view = recsys._view(model_table, name));
+        old := (SELECT view FROM unnest(old_views) view
+                WHERE view = recsys._view(model_table, name));
         staged := recsys._view(model_table, name || '_staged');
         IF staged IS NOT NULL THEN
             reads := reads || jsonb_build_object(name, ARRAY(

@@ -38,7 +38,8 @@ BEGIN
 
     IF secured IS NOT NULL AND NOT has_catalogue THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('table %s has row-level security, so the model needs "items"', secured),
+            MESSAGE = format('table %s has row-level security, so the model needs "items"',
+                             secured),
             DETAIL = 'Without a catalogue, any caller could be shown any item.',
             HINT = 'Give items => a table or query whose policies decide who sees which item.';
     END IF;
@@ -47,7 +48,7 @@ BEGIN
             MESSAGE = format('table %s has row-level security, which stored history would bypass',
                              secured),
             DETAIL = 'This algorithm keeps every user''s history in the model.',
-            HINT = 'Choose another algorithm, or accept that with the option {"history": "stored"}.';
+            HINT = 'Choose another algorithm, or accept that with {"history": "stored"}.';
     END IF;
 END $$;
 COMMENT ON FUNCTION recsys._check_row_security IS
@@ -149,7 +150,8 @@ BEGIN
     wanted := coalesce(wanted, (facts -> 'version')::bigint - 1);
     IF feedback <> facts ->> 'feedback' THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('version %s cannot be served from the model''s present source', wanted),
+            MESSAGE = format('version %s cannot be served from the model''s present source',
+                             wanted),
             DETAIL = format('Its feedback is "%s", and the source''s is "%s".',
                             feedback, facts ->> 'feedback'),
             HINT = 'Train on the earlier source again, with replace => true.';

@@ -21,7 +21,8 @@ BEGIN
     SELECT string_agg(DISTINCT used::regclass::text, ', ') INTO unreadable
     FROM unnest(ARRAY[history, recsys._view(model_table, 'recsys_items')]) view,
          recsys._uses('pg_class', view)
-    WHERE used_catalog = 'pg_class'::regclass AND NOT has_any_column_privilege(name, used, 'SELECT');
+    WHERE used_catalog = 'pg_class'::regclass
+      AND NOT has_any_column_privilege(name, used, 'SELECT');
     IF unreadable IS NOT NULL THEN
         RAISE NOTICE 'the model reads tables with its caller''s rights, and % may not read %',
             grantee, unreadable
