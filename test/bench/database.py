@@ -17,6 +17,7 @@ from datasets import CLUSTERS, Dataset, Rows
 from results import Run, peak_megabytes
 from settings import FOLDER, SMOKE, THREADS
 
+DATABASE = f"bench_{FOLDER.name}"
 PHASE = re.compile(r'recsys phase "(.*)": ([\d.]+) ms')
 
 
@@ -38,8 +39,8 @@ class Database:
     def __init__(self, host: str) -> None:
         with psycopg.connect(host=host, autocommit=True) as admin:
             query = "SELECT 1 FROM pg_database WHERE datname = %s"
-            if not admin.execute(query, [FOLDER.name]).fetchone():
-                admin.execute(f"CREATE DATABASE {FOLDER.name}")
+            if not admin.execute(query, [DATABASE]).fetchone():
+                admin.execute(f"CREATE DATABASE {DATABASE}")
         self.host = host
         self.settings: dict[str, object] = {}
         self.configure({"recsys.threads": THREADS, "statement_timeout": "10min"})
@@ -48,7 +49,7 @@ class Database:
         """Changes settings for this connection and all later ones."""
         self.settings |= settings
         options = " ".join(f"-c {name}={value}" for name, value in self.settings.items())
-        self.address = make_conninfo(host=self.host, dbname=FOLDER.name, options=options)
+        self.address = make_conninfo(host=self.host, dbname=DATABASE, options=options)
         self.connection = self.connect()
 
     def connect(self) -> psycopg.Connection[Any]:
