@@ -33,6 +33,14 @@ FROM (VALUES
 CREATE TEXT SEARCH CONFIGURATION public."My Words" (COPY = simple);
 SELECT language, shared_terms('die Häuser', 'die Haus', jsonb_build_object('language', language))
 FROM unnest(ARRAY['german', 'simple', 'public."My Words"']) language;
+-- Its mappings hold: here a synonym, a thesaurus, and no numbers.
+CREATE TEXT SEARCH DICTIONARY synonyms (TEMPLATE = synonym, SYNONYMS = synonym_sample);
+CREATE TEXT SEARCH DICTIONARY phrases (TEMPLATE = thesaurus, DICTFILE = thesaurus_sample, DICTIONARY = english_stem);
+ALTER TEXT SEARCH CONFIGURATION "My Words" ALTER MAPPING FOR asciiword WITH synonyms, phrases, simple;
+ALTER TEXT SEARCH CONFIGURATION "My Words" DROP MAPPING FOR uint;
+SELECT shared_terms('postgres 15 x86 supernovae booking', 'postgresql 15 x86 supernovae booking',
+                    '{"language": "public.\"My Words\""}');
+
 SELECT shared_terms('a', 'b', '{"language": "klingon"}');
 
 CREATE TYPE shelf AS ENUM ('kitchen', 'garden');

@@ -59,7 +59,7 @@ FROM reviews;
 -- Of 4 customers, 3 have tea and 2 the pot, both with tea: cosine 2/sqrt(6), lift 4/3.
 SELECT item_id, other_id, round(score::numeric, 4) AS score, support,
        round(confidence::numeric, 4) AS confidence, round(lift::numeric, 4) AS lift
-FROM similarities((SELECT item_similarity(customer, sku, '{"similarity": "cosine", "shrinkage": 0}') FROM reviews))
+FROM similarities((SELECT item_similarity(customer, sku) FROM reviews))
 WHERE (item_id, other_id) IN (('tea', 'pot'), ('pot', 'tea')) ORDER BY item_id;
 
 -- With nothing to learn from, the model is NULL.

@@ -189,6 +189,10 @@ read_options(Group *group, Jsonb *json, HistoryChoice history)
 						"holds no users."));
 	group->columns.feedback = find_feedback(group);
 	group->options.feedback = group->columns.feedback;
+
+	/* An analyst expects the plain cosine, which can be checked by counting. */
+	if (history == HISTORY_LIVE && group->columns.feedback == FEEDBACK_EVENTS)
+		option_or(&group->options.shrinkage, 0);
 }
 
 static Group *

@@ -2,9 +2,10 @@
  * language.c
  *		The server's share of tokenising: encodings, normal forms and stems.
  *
- * The core cuts text into words, and each distinct word goes through a text
- * search configuration as to_tsvector would send it.  So stop words, synonyms,
- * Ispell dictionaries and unaccent all apply.
+ * The core cuts text into words, and each distinct word goes to the dictionaries
+ * that a text search configuration has for its type.  So stop words, synonyms,
+ * Ispell and unaccent all apply.  The configuration's parser does not run: it
+ * would cut the word again, at any letter that the locale does not know.
  */
 #include "postgres.h"
 
@@ -15,7 +16,9 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/value.h"
-#include "tsearch/ts_utils.h"
+#include "tsearch/ts_cache.h"
+#include "tsearch/ts_public.h"
+#include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #include "pg/source/language.h"
@@ -23,7 +26,16 @@
 /* unicode_normalize is quadratic in a run of accents, so it is given pieces. */
 #define PIECE_BYTES 1024
 
+#define ACUTE_ACCENT 0x00B4
 #define TRADE_MARK_SIGN 0x2122
+#define DIGITS "0123456789"
+
+/* The default parser, and its numbers for the types of token that are words. */
+#define DEFAULT_PARSER 3722
+#define TOKEN_ASCIIWORD 1
+#define TOKEN_WORD 2
+#define TOKEN_NUMWORD 3
+#define TOKEN_UINT 22
 
 static char *
 server_to_utf8(const char *text, int *length)
@@ -37,49 +49,109 @@ server_to_utf8(const char *text, int *length)
 
 /*
  * Folding and normalising can give a character that the server's encoding
- * lacks; the result is then NULL.
+ * lacks.  This converts as far as the first, and returns the bytes consumed.
  */
-static char *
-word_to_server(Bytes word)
+static int
+utf8_to_server(Bytes text, char **converted)
 {
 	int encoding = GetDatabaseEncoding();
-	int size = word.length * MAX_CONVERSION_GROWTH + 1;
-	char *copy = pnstrdup(word.data, word.length);
-	char *converted;
-	int done;
+	int size = text.length * MAX_CONVERSION_GROWTH + 1;
+	char *copy = pnstrdup(text.data, text.length);
 
+	*converted = copy;
 	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || pg_is_ascii(copy))
-		return copy;
-	converted = palloc(size);
-	done = pg_do_encoding_conversion_buf(FindDefaultConversionProc(PG_UTF8, encoding), PG_UTF8,
-										 encoding, (unsigned char *) copy, word.length,
-										 (unsigned char *) converted, size, true);
-	return done == word.length ? converted : NULL;
+		return text.length;
+	*converted = palloc(size);
+	return pg_do_encoding_conversion_buf(FindDefaultConversionProc(PG_UTF8, encoding), PG_UTF8,
+										 encoding, (unsigned char *) copy, text.length,
+										 (unsigned char *) *converted, size, true);
+}
+
+text *
+language_term_text(Bytes term)
+{
+	StringInfoData output;
+
+	initStringInfo(&output);
+	for (uint32 done = 0; done < term.length;)
+	{
+		char *converted;
+
+		done += utf8_to_server((Bytes){term.data + done, term.length - done}, &converted);
+		appendStringInfoString(&output, converted);
+		if (done < term.length)
+		{
+			appendStringInfoChar(&output, '?');
+			done += pg_utf_mblen((const unsigned char *) term.data + done);
+		}
+	}
+	return cstring_to_text(output.data);
+}
+
+static void
+visit_lexeme(const char *lexeme, TokenVisitor visit, void *argument)
+{
+	int length = strlen(lexeme);
+	const char *term = server_to_utf8(lexeme, &length);
+
+	if (length > 0 && length <= MAX_ID_BYTES)
+		visit(argument, (Bytes){term, length});
+}
+
+/* Returns NULL if the dictionary does not know the word. */
+static const TSLexeme *
+lexize(Oid dictionary, const char *word)
+{
+	TSDictionaryCacheEntry *entry = lookup_ts_dictionary_cache(dictionary);
+	DictSubState state = {0};
+
+	/* A thesaurus may ask for the next word; what it has for this one alone stands. */
+	return (const TSLexeme *) DatumGetPointer(
+		FunctionCall4(&entry->lexize, PointerGetDatum(entry->dictData), PointerGetDatum(word),
+					  Int32GetDatum(strlen(word)), PointerGetDatum(&state)));
+}
+
+/* The first dictionary that knows the word decides; a filter only changes it. */
+static void
+consult_dictionaries(const ListDictionary *dictionaries, const char *word, TokenVisitor visit,
+					 void *argument)
+{
+	for (int i = 0; i < dictionaries->len; i++)
+	{
+		const TSLexeme *lexeme = lexize(dictionaries->dictIds[i], word);
+
+		if (lexeme == NULL)
+			continue;
+		if (lexeme->lexeme != NULL && (lexeme->flags & TSL_FILTER))
+		{
+			word = lexeme->lexeme;
+			continue;
+		}
+		for (; lexeme->lexeme != NULL; lexeme++)
+			visit_lexeme(lexeme->lexeme, visit, argument);
+		return;
+	}
+}
+
+static int
+token_type(const char *word)
+{
+	if (strpbrk(word, DIGITS) == NULL)
+		return pg_is_ascii(word) ? TOKEN_ASCIIWORD : TOKEN_WORD;
+	return word[strspn(word, DIGITS)] == '\0' ? TOKEN_UINT : TOKEN_NUMWORD;
 }
 
 static void
 stem_word(void *host, Bytes word, TokenVisitor visit, void *argument)
 {
-	char *native = word_to_server(word);
-	ParsedWord *words = palloc(sizeof(ParsedWord));
-	ParsedText parsed = {.words = words, .lenwords = 1};
+	const TSConfigCacheEntry *configuration = lookup_ts_config_cache(*(Oid *) host);
+	char *native;
 
 	CHECK_FOR_INTERRUPTS();
-	if (native == NULL)
-	{
+	if (utf8_to_server(word, &native) < word.length)
 		visit(argument, word);
-		return;
-	}
-
-	parsetext(*(Oid *) host, &parsed, native, strlen(native));
-	for (int i = 0; i < parsed.curwords; i++)
-	{
-		int length = parsed.words[i].len;
-		char *stem = server_to_utf8(parsed.words[i].word, &length);
-
-		if (length > 0 && length <= MAX_ID_BYTES)
-			visit(argument, (Bytes){stem, length});
-	}
+	else if (token_type(native) < configuration->lenmap)
+		consult_dictionaries(&configuration->map[token_type(native)], native, visit, argument);
 }
 
 /* Returns InvalidOid if there is none. */
@@ -110,6 +182,11 @@ language_stemmer(const char *name)
 				errhint("Set the option \"language\" to a name from pg_ts_config, such as "
 						"\"german\", or \"simple\" for no stemming. One that you created needs "
 						"its schema: \"public.name\"."));
+	if (lookup_ts_config_cache(*configuration)->prsId != DEFAULT_PARSER)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("language \"%s\" does not use the default text search parser", native),
+				errhint("Leave the option out for Japanese or Chinese. To use another parser's "
+						"words, pass them as tags: tsvector_to_array(to_tsvector(...)) AS tags"));
 	return (Stemmer){name, stem_word, configuration};
 }
 
@@ -126,9 +203,9 @@ append_normalised(StringInfo output, const char *piece, int length)
 		return;
 	}
 
-	/* The sign would become the letters "TM", and join the name before it. */
+	/* These would become the letters "TM" and a combining accent, and join a word. */
 	for (pg_wchar *character = characters; *character; character++)
-		if (*character == TRADE_MARK_SIGN)
+		if (*character == TRADE_MARK_SIGN || *character == ACUTE_ACCENT)
 			*character = ' ';
 
 	normal = unicode_normalize(UNICODE_NFKC, characters);
