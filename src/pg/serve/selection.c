@@ -20,6 +20,9 @@
 /* Scoring an item that is named costs about this much less than finding one. */
 #define NAMING_ADVANTAGE 8
 
+/* Finding a candidate and asking about it cost as much as asking about this many. */
+#define CANDIDATE_COST 3
+
 /* How much deeper to look after finding nothing available. */
 #define BLIND_GROWTH 8
 
@@ -203,14 +206,16 @@ rank_available(Scorer *scorer, const Subject *subject, const Request *request, S
 			   Ranked *list)
 {
 	double n_items = scorer->model->items.count;
-	double depth = depth_for(request->count, 1);
+	double most = request->among != NULL ? Min(request->n_among, n_items) : n_items;
+	double depth = depth_for(request->count, sieve->share);
 	uint32 length;
 
 	for (;;)
 	{
+		sieve_expect(sieve, (size_t) Min(depth, most) * CANDIDATE_COST);
 		if (sieve->complete)
 		{
-			depth = Max(depth, depth_for(request->count, Max(sieve->n_known, 1) / n_items));
+			depth = Max(depth, depth_for(request->count, sieve->share));
 			if (request->among != NULL || sieve->n_known <= depth * NAMING_ADVANTAGE)
 				return rank_passed(scorer, subject, *request, sieve, list);
 		}

@@ -47,7 +47,8 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 		context,
 		model,
 		type,
-		.available = {lookup_create(view, "item_id", condition, "item_id", type), result},
+		.available = {lookup_create(view, "item_id", condition, "item_id", type), result,
+ .share = 1},
 		.shown = {lookup_create(view, "item_id", NULL, "item_id", type), result},
 		.described = {lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
 	MemoryContextSwitchTo(caller);
@@ -65,7 +66,7 @@ availability_is_current(const Availability *availability, Oid view)
 static void
 sieve_begin(Sieve *sieve)
 {
-	*sieve = (Sieve){sieve->lookup, sieve->owner, sieve->key_column};
+	*sieve = (Sieve){sieve->lookup, sieve->owner, sieve->key_column, sieve->share};
 	lookup_begin(sieve->lookup);
 }
 
@@ -184,7 +185,15 @@ sieve_complete(Sieve *sieve)
 	}
 	sieve->n_newcomers =
 		numbering_sort(numbering, sieve->passed + sieve->n_known, count - sieve->n_known);
+	sieve->share = (double) Max(sieve->n_known, 1) / numbering->known->count;
 	sieve->complete = true;
+}
+
+void
+sieve_expect(Sieve *sieve, size_t count)
+{
+	if (!sieve->complete && lookup_prefers_all(sieve->lookup, count))
+		sieve_complete(sieve);
 }
 
 void
@@ -197,13 +206,10 @@ sieve_ask(Sieve *sieve, const uint32 *items, uint32 count)
 		return;
 	for (uint32 i = 0; i < count; i++)
 		n_keys += sieve_verdict(sieve, items[i]) == 0;
-	if (n_keys == 0)
+	if (n_keys > 0)
+		sieve_expect(sieve, n_keys);
+	if (n_keys == 0 || sieve->complete)
 		return;
-	if (lookup_prefers_all(sieve->lookup, n_keys))
-	{
-		sieve_complete(sieve);
-		return;
-	}
 
 	keys = MemoryContextAllocHuge(CurrentMemoryContext, n_keys * sizeof(Id));
 	n_keys = 0;

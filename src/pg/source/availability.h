@@ -19,6 +19,9 @@ typedef struct Sieve
 	struct Availability *owner;
 	int key_column;
 
+	/* Of the model's items, the share that passed at the last count; only a hint. */
+	double share;
+
 	/* Two bits for each item below capacity. */
 	uint8 *verdicts;
 	uint32 capacity;
@@ -60,11 +63,14 @@ extern Availability *availability_begin(Availability *previous, MemoryContext co
 										const Model *model, Numbering *numbering);
 
 /*
- * Gets the answers for some items, or for all.  On a complete sieve both
- * return at once, and may be called from any thread.
+ * Gets the answers for some items, or for all.  On a complete sieve these
+ * and sieve_expect return at once, and may be called from any thread.
  */
 extern void sieve_ask(Sieve *sieve, const uint32 *items, uint32 count);
 extern void sieve_complete(Sieve *sieve);
+
+/* Completes the sieve if that costs less than asking about so many items. */
+extern void sieve_expect(Sieve *sieve, size_t count);
 
 static inline int
 sieve_verdict(const Sieve *sieve, uint32 item)

@@ -44,6 +44,7 @@ typedef struct PopulationReader
 {
 	const History *history;
 	DatasetBuilder *builder;
+	const Job *checked; /* the builder's job if its failure is an error, or NULL */
 } PopulationReader;
 
 static History *
@@ -183,8 +184,10 @@ read_population_row(void *argument, TupleTableSlot *slot)
 	const PopulationReader *reader = argument;
 	Interaction row;
 
-	if (decode_row(reader->history, slot, &row))
-		dataset_add(reader->builder, &row.user, &row.item, row.value, row.time);
+	if (decode_row(reader->history, slot, &row) &&
+		!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time) &&
+		reader->checked != NULL)
+		backend_raise(reader->checked);
 }
 
 /*
@@ -192,7 +195,7 @@ read_population_row(void *argument, TupleTableSlot *slot)
  * with newcomers to a log of their own.  Both the dataset and the model order
  * their items by id, so the remaining events stay sorted.
  */
-static Status
+static void
 populate(Job *job, Numbering *numbering, Dataset *dataset, Population *population)
 {
 	Log *log = &dataset->log;
@@ -224,14 +227,15 @@ populate(Job *job, Numbering *numbering, Dataset *dataset, Population *populatio
 		job_free(job, newer);
 		log_free(job, log);
 	}
-	return job_failed(job) ? job->status : ids_prepare(job, &population->users);
+	if (!job_failed(job))
+		ids_prepare(job, &population->users);
 }
 
 /* Reads the rows of some users, or for NULL those of all. */
-static Status
-read_population(History *history, Job *job, const Ids *users, Population *population)
+static void
+read_population(History *history, Job *job, const Ids *users, bool required, Population *population)
 {
-	PopulationReader reader = {history, reader_begin(job, &history->columns, NULL)};
+	PopulationReader reader = {history, reader_begin(job, &history->columns, NULL), required ? job : NULL};
 	Dataset dataset;
 
 	if (users == NULL)
@@ -246,9 +250,8 @@ read_population(History *history, Job *job, const Ids *users, Population *popula
 		lookup_many(history->lookup, keys, users->count, read_population_row, &reader);
 		job_free(job, keys);
 	}
-	if (dataset_finish(reader.builder, &dataset, NULL) != STATUS_OK)
-		return job->status;
-	return populate(job, history->numbering, &dataset, population);
+	if (dataset_finish(reader.builder, &dataset, NULL) == STATUS_OK)
+		populate(job, history->numbering, &dataset, population);
 }
 
 /* Unless it is required, a pass that exceeds the memory limit is given up. */
@@ -259,7 +262,8 @@ read_everybody(History *history, bool required)
 												  "recsys population", ALLOCSET_SMALL_SIZES);
 	Job *job = backend_job(context);
 
-	if (read_population(history, job, NULL, &history->everybody) == STATUS_OVER_BUDGET && !required)
+	read_population(history, job, NULL, required, &history->everybody);
+	if (job->status == STATUS_OVER_BUDGET && !required)
 	{
 		MemoryContextDelete(context);
 		history->too_large = true;
@@ -308,7 +312,7 @@ history_of_some(History *history, const Model *model, Job *job, const Ids *users
 
 	if (serves_from_pass(history, users->count))
 		return history_of_all(history, model);
-	read_population(history, job, users, &population);
+	read_population(history, job, users, true, &population);
 	backend_check(job);
 	return population;
 }
