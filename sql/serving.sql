@@ -144,6 +144,15 @@ UPDATE stock SET available = CASE WHEN item_id % 2 = 0 THEN true END;
 SELECT array_agg(item_id) FROM stocked.recommend(404, 5);
 SELECT array_agg(item_id) FROM stocked.recommend_all(5, '{404}');
 
+-- Lists made in many batches, on several threads, are those made one at a time.
+SET recsys.threads = 3;
+SET recsys.max_memory = '2MB';
+SELECT count(*) FROM stocked.recommend_all(20, ARRAY(SELECT generate_series(1, 3000)), exclude => '{4}')
+NATURAL JOIN (SELECT * FROM generate_series(1, 3000) user_id, stocked.recommend(user_id, 20, exclude => '{4}')) r
+WHERE user_id > 11;
+RESET recsys.threads;
+RESET recsys.max_memory;
+
 -- An item added after training is left out once the user has it, or it is excluded.
 INSERT INTO stock VALUES (2001, true), (2002, true), (2003, true);
 INSERT INTO views VALUES (1, 2001), (77, 2002);
@@ -151,6 +160,20 @@ SELECT item_id, basis FROM stocked.recommend(1, exclude => '{2003}');
 SELECT array_agg(item_id) FROM stocked.recommend(1, among => '{2001, 2003, 2004}', include_seen => true);
 SELECT user_id, array_agg(item_id) FROM stocked.recommend_all(among => '{2001, 2002}')
 WHERE user_id IN (1, 2, 77) GROUP BY 1 ORDER BY 1;
+
+-- A lookup in a partitioned history reads one partition.
+CREATE TABLE sharded (user_id int, item_id int) PARTITION BY HASH (user_id);
+CREATE TABLE shard_0 PARTITION OF sharded FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE shard_1 PARTITION OF sharded FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO sharded TABLE sales;
+SELECT items FROM recsys.train('sharded', 'sharded', 'popular');
+BEGIN;
+CREATE VIEW shard_scans AS
+SELECT pg_stat_get_xact_numscans('shard_0'::regclass) + pg_stat_get_xact_numscans('shard_1'::regclass) AS scans;
+TABLE shard_scans \gset
+SELECT array_agg(item_id) FROM sharded.recommend(7);
+SELECT scans - :scans FROM shard_scans;
+COMMIT;
 
 -- Ids are equal as their type says, in the history, the catalog and the arguments.
 CREATE EXTENSION citext;
@@ -188,7 +211,10 @@ SELECT array_agg(item_id) FROM recommend(9223372036854775807, 2);
 
 -- A model follows its schema's name, and a detached one says what to do.
 SELECT count(*) FROM stocked.recommend(404);
+SELECT count(*) FROM factors.recommend(NULL);
 ALTER SCHEMA stocked RENAME TO "Stocked Shop";
+ALTER SCHEMA factors RENAME TO moved;
+SELECT count(*) FROM moved.recommend(1);
 SELECT count(*) FROM "Stocked Shop".recommend(404);
 SELECT recsys.detach('Stocked Shop');
 SELECT count(*) FROM "Stocked Shop".similar_items(1);
@@ -211,4 +237,4 @@ SELECT recsys._serve('recsys_model', 'similar_users', 1, 1::bigint, NULL::jsonb)
 SELECT * FROM recsys._serve('recsys_model', 'similar_users', 1, 'ten', NULL::jsonb) AS r (rank bigint);
 SELECT * FROM recsys._serve('recsys_model', 'similar_users', 1, 1::bigint, NULL::jsonb)
     AS r (rank bigint, user_id text, score float8);
-SELECT * FROM recsys._serve_factors('factors.recsys_model', 'item_factors', NULL::uuid, NULL::jsonb);
+SELECT * FROM recsys._serve_factors('moved.recsys_model', 'item_factors', NULL::uuid, NULL::jsonb);

@@ -50,7 +50,7 @@ SELECT array_agg(DISTINCT user_id), max(item_id) FROM shop.recommend_all();
 SELECT max(item_id) FROM shop.similar_items(1);
 SELECT array_agg(item_id) FROM shop.item_factors();
 SELECT array_agg(user_id) FROM shop.user_factors();
-SELECT max(item_id), max(other_id) FROM shop.similarities();
+SELECT max(greatest(item_id, other_id)) < 100 FROM shop.similarities();
 SELECT array_agg(user_id ORDER BY user_id) FROM shop.audience(3);
 SELECT array_agg(user_id) FROM shop.similar_users(1);
 

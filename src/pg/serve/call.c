@@ -200,10 +200,10 @@ call_array(const Call *call, Parameter parameter)
 			OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(*datum), TEXTOID, -1) :
 			*datum);
 	if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) > MAX_ARRAY_LENGTH)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("%s has more than %d elements", parameters[parameter].name,
-					   MAX_ARRAY_LENGTH),
-				errhint("Pass it in several calls, or filter in the catalog."));
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%s has more than %d elements", parameters[parameter].name, MAX_ARRAY_LENGTH),
+			errhint("Pass it in several calls, or filter in the catalog."));
 	return array;
 }
 
@@ -249,10 +249,10 @@ call_count(const Call *call, Parameter parameter)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("n must not be null"),
 				errhint("Omit it for the default, or pass %d for every row.", MAX_COUNT));
 	if (count < 0 || count > MAX_COUNT)
-		ereport(ERROR,
-				errcode(count < 0 ? ERRCODE_INVALID_PARAMETER_VALUE :
-									ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("%s must be from 0 to %d", parameters[parameter].name, MAX_COUNT));
+		ereport(
+			ERROR,
+			errcode(count < 0 ? ERRCODE_INVALID_PARAMETER_VALUE : ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%s must be from 0 to %d", parameters[parameter].name, MAX_COUNT));
 	return (uint32) count;
 }
 

@@ -109,12 +109,8 @@ next_factors(Call *call, void *state, ResultRow *row)
 }
 
 const Operation item_factors_operation = {
-	"item_factors",
-	{PARAMETER_OPTIONS},
-	{ITEM_ID_COLUMN, FLOAT4ARRAYOID},
-	.start = start_factors,
-	.next = next_factors,
-	.n_type_arguments = 1,
+	"item_factors",			{PARAMETER_OPTIONS},  {ITEM_ID_COLUMN, FLOAT4ARRAYOID},
+	.start = start_factors, .next = next_factors, .n_type_arguments = 1,
 };
 
 static void *

@@ -176,7 +176,8 @@ remember_value(Site *site, const struct varlena *value)
 	if (site->value_start != NULL)
 		pfree(site->value_start);
 	site->value_start = NULL;
-	site->value_start = MemoryContextAlloc(site->call.fcinfo->flinfo->fn_mcxt, compared_bytes(value));
+	site->value_start =
+		MemoryContextAlloc(site->call.fcinfo->flinfo->fn_mcxt, compared_bytes(value));
 	memcpy(site->value_start, value, compared_bytes(value));
 	site->value = value;
 }

@@ -25,8 +25,8 @@ typedef struct ItemSet
 /* Which items are eligible, and how many are wanted. */
 typedef struct Selection
 {
-	Request request;	 /* for the model's items */
-	ItemSet among_new;	 /* those available, in the order of their ids */
+	Request request;   /* for the model's items */
+	ItemSet among_new; /* those available, in the order of their ids */
 	ItemSet exclude_new;
 	Availability *availability; /* NULL without a catalogue */
 } Selection;

@@ -241,12 +241,8 @@ next_factors_row(Call *call, void *state, ResultRow *row)
 }
 
 const Operation user_factors_operation = {
-	"user_factors",
-	{PARAMETER_OPTIONS},
-	{USER_ID_COLUMN, FLOAT4ARRAYOID},
-	.start = start_factors,
-	.next = next_factors_row,
-	.n_type_arguments = 1,
+	"user_factors",			{PARAMETER_OPTIONS},	  {USER_ID_COLUMN, FLOAT4ARRAYOID},
+	.start = start_factors, .next = next_factors_row, .n_type_arguments = 1,
 };
 
 /* A search for the best of all users, in a job that ends with the current context. */

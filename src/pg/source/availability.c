@@ -48,7 +48,7 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 		model,
 		type,
 		.available = {lookup_create(view, "item_id", condition, "item_id", type), result,
- .share = 1},
+					  .share = 1},
 		.shown = {lookup_create(view, "item_id", NULL, "item_id", type), result},
 		.described = {lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
 	MemoryContextSwitchTo(caller);
@@ -138,9 +138,9 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 	if (availability->row_type == NULL)
 		availability->row_type = CreateTupleDescCopy(slot->tts_tupleDescriptor);
 	description = &availability->descriptions[newcomer];
-	description->rows = lappend(description->rows, heap_form_tuple(availability->row_type,
-																   slot->tts_values,
-																   slot->tts_isnull));
+	description->rows =
+		lappend(description->rows,
+				heap_form_tuple(availability->row_type, slot->tts_values, slot->tts_isnull));
 	MemoryContextSwitchTo(caller);
 }
 

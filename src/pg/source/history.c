@@ -235,7 +235,8 @@ populate(Job *job, Numbering *numbering, Dataset *dataset, Population *populatio
 static void
 read_population(History *history, Job *job, const Ids *users, bool required, Population *population)
 {
-	PopulationReader reader = {history, reader_begin(job, &history->columns, NULL), required ? job : NULL};
+	PopulationReader reader = {history, reader_begin(job, &history->columns, NULL),
+							   required ? job : NULL};
 	Dataset dataset;
 
 	if (users == NULL)
@@ -258,8 +259,8 @@ read_population(History *history, Job *job, const Ids *users, bool required, Pop
 static void
 read_everybody(History *history, bool required)
 {
-	MemoryContext context = AllocSetContextCreate(history->numbering->context,
-												  "recsys population", ALLOCSET_SMALL_SIZES);
+	MemoryContext context = AllocSetContextCreate(history->numbering->context, "recsys population",
+												  ALLOCSET_SMALL_SIZES);
 	Job *job = backend_job(context);
 
 	read_population(history, job, NULL, required, &history->everybody);

@@ -25,10 +25,10 @@
 #include "pg/source/shortcut.h"
 
 #define QUERY_COST 150
-#define KEY_COST 12		 /* descending an index */
+#define KEY_COST 12			/* descending an index */
 #define COMPARISON_COST 0.1 /* of a scanned row with one key of a list */
-#define FETCH_COST 4	 /* of a row that an index found */
-#define KEEP_COST 2		 /* of a row that a pass returns */
+#define FETCH_COST 4		/* of a row that an index found */
+#define KEEP_COST 2			/* of a row that a pass returns */
 
 /* A lookup that the planner prices at this share of a pass is a scan. */
 #define SCAN_SHARE 0.8
@@ -55,8 +55,10 @@ typedef struct Prepared
 struct Lookup
 {
 	Oid view;
-	char *select; /* ends in WHERE and its condition */
-	char *comparison;
+	char *columns;
+	char *condition;
+	char *key_name;
+	IdType column_type;
 	IdType key_type; /* of the parameter */
 	Prepared prepared[N_REACHES];
 	MemoryContextCallback cleanup;
@@ -87,17 +89,10 @@ lookup_create(Oid view, const char *columns, const char *condition, const char *
 	Lookup *lookup = palloc0(sizeof(Lookup));
 
 	lookup->view = view;
-	lookup->select = psprintf(
-		"SELECT %s FROM %s WHERE %s", columns,
-		quote_qualified_identifier(get_namespace_name(get_rel_namespace(view)), get_rel_name(view)),
-		condition != NULL ? condition : "true");
-
-	/* The cast only takes a domain off, so that no operator on the domain is chosen. */
-	lookup->comparison =
-		psprintf("%s::%s %s", key_name,
-				 format_type_extended(key_type.type, -1,
-									  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY),
-				 id_type_operator(key_type));
+	lookup->columns = pstrdup(columns);
+	lookup->condition = pstrdup(condition != NULL ? condition : "true");
+	lookup->key_name = pstrdup(key_name);
+	lookup->column_type = key_type;
 
 	/* Integers compare across widths, and a key may be too wide for the column. */
 	lookup->key_type = key_type.kind == ID_INTEGER ? id_type_served(ID_INTEGER) : key_type;
@@ -143,11 +138,27 @@ parameter_type(const Lookup *lookup, Reach reach)
 	return reach == REACH_MANY ? get_array_type(lookup->key_type.type) : lookup->key_type.type;
 }
 
+/* The cast only takes a domain off, so that no operator on the domain is chosen. */
+static char *
+query_text(const Lookup *lookup, Reach reach)
+{
+	char *view = quote_qualified_identifier(get_namespace_name(get_rel_namespace(lookup->view)),
+											get_rel_name(lookup->view));
+	char *all = psprintf("SELECT %s FROM %s WHERE %s", lookup->columns, view, lookup->condition);
+
+	if (reach == REACH_ALL)
+		return all;
+	return psprintf("%s AND %s::%s %s %s", all, lookup->key_name,
+					format_type_extended(lookup->column_type.type, -1,
+										 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY),
+					id_type_operator(lookup->column_type), reach == REACH_MANY ? "ANY ($1)" : "$1");
+}
+
 static const Prepared *
 prepare(Lookup *lookup, Reach reach)
 {
 	Prepared prepared = lookup->prepared[reach];
-	const char *query = lookup->select;
+	const char *query;
 	Oid type;
 
 	if (prepared.plan != NULL)
@@ -155,9 +166,7 @@ prepare(Lookup *lookup, Reach reach)
 
 	SPI_connect();
 	type = parameter_type(lookup, reach);
-	if (reach != REACH_ALL)
-		query = psprintf("%s AND %s %s", query, lookup->comparison,
-						 reach == REACH_MANY ? "ANY ($1)" : "$1");
+	query = query_text(lookup, reach);
 	prepared.plan = SPI_prepare_cursor(query, reach != REACH_ALL, &type, CURSOR_OPT_GENERIC_PLAN);
 	if (prepared.plan == NULL)
 		elog(ERROR, "could not prepare \"%s\": %s", query, SPI_result_code_string(SPI_result));
