@@ -19,8 +19,22 @@ CREATE FUNCTION hidden_pairs() RETURNS SETOF pairs LANGUAGE plpgsql
 AS 'BEGIN RETURN QUERY TABLE public.pairs; END';
 
 SELECT version FROM recsys.train('pairs', 'early', 'popular');
+SELECT recsys.grant_usage('early', 'public');
+SET ROLE regress_recsys_north;
+SELECT count(*) FROM early.similar_items(10);
+RESET ROLE;
 ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
 ALTER TABLE products ENABLE ROW LEVEL SECURITY;
+
+-- A model without a catalogue then serves only those whom the policies do not bind.
+SELECT count(*) FROM early.similar_items(10);
+SET ROLE regress_recsys_north;
+SELECT count(*) FROM early.similar_items(10);
+\set VERBOSITY terse
+SELECT count(*) FROM early.recommend(1);
+SELECT early.predict(1, 20);
+\set VERBOSITY default
+RESET ROLE;
 
 -- A catalogue is required, however the table is reached, and even if the policies came later.
 SELECT recsys.train('pairs', 'shop', 'popular');
@@ -33,6 +47,9 @@ SELECT recsys.attach('early');
 \set VERBOSITY default
 SELECT recsys.attach('early', items => 'shelf');
 SELECT version FROM recsys.retrain('early');
+SET ROLE regress_recsys_north;
+SELECT item_id FROM early.similar_items(10);
+RESET ROLE;
 
 -- History is stored only on request.
 SELECT recsys.train('pairs', 'stored', 'user_knn', 'shelf');

@@ -203,7 +203,7 @@ call_array(const Call *call, Parameter parameter)
 		ereport(
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("%s has more than %d elements", parameters[parameter].name, MAX_ARRAY_LENGTH),
-			errhint("Pass it in several calls, or filter in the catalog."));
+			errhint("Pass it in several calls, or filter in the catalogue."));
 	return array;
 }
 

@@ -203,6 +203,8 @@ find_session(Site *site, Datum model)
 		remember_value(site, value);
 	call->session =
 		site->is_managed ? session_of_table(DatumGetObjectId(model)) : session_of_value(value);
+	call->session->interrupted = true;
+	session_check_policies(call->session);
 }
 
 static void

@@ -15,6 +15,7 @@
 #include "core/score/formula.h"
 #include "pg/api/backend.h"
 #include "pg/serve/operations.h"
+#include "pg/source/language.h"
 
 /* Profiles may take this fraction of the memory that is left, and this many are always kept. */
 #define PROFILES_SHARE 2
@@ -148,9 +149,9 @@ emit_reason(const Call *call, const Reason *reason)
 	if (reason->index != NO_INDEX && reason->kind == REASON_TERM)
 	{
 		char buffer[FEATURE_NAME_SIZE];
-		Id name = {.key = content_term_name(&session->model->content, reason->index, buffer)};
+		Bytes name = content_term_name(&session->model->content, reason->index, buffer);
 
-		row.values[2] = PointerGetDatum(id_to_text(ID_TEXT, &name));
+		row.values[2] = PointerGetDatum(language_term_text(name));
 		row.nulls[2] = false;
 	}
 	else if (reason->index != NO_INDEX)

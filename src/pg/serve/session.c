@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "pg/api/backend.h"
@@ -88,16 +90,44 @@ session_end(Session *session)
 	cache_unpin(cached);
 }
 
-History *
-session_history(Session *session)
+static History *
+history_view(Session *session)
 {
-	if (!OidIsValid(session->table) || session->model->history.starts != NULL)
-		return NULL;
 	if (!session->history_begun)
 		session->history = history_begin(session->history, session->context, session->table,
 										 session->model, &session->numbering);
 	session->history_begun = true;
 	return session->history;
+}
+
+/* Training makes the same check, but policies can be enabled afterwards. */
+void
+session_check_policies(Session *session)
+{
+	Oid secured;
+
+	if (!OidIsValid(session->table) || session->has_catalogue)
+		return;
+	secured = history_secured_table(history_view(session));
+	if (OidIsValid(secured))
+	{
+		const char *model = get_namespace_name(get_rel_namespace(session->table));
+
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("table \"%s\" has row-level security, but model \"%s\" has no items",
+					   get_rel_name(secured), model),
+				errdetail("Without a catalogue, any caller could be shown any item."),
+				errhint("Its owner can run: SELECT recsys.attach(%s, items => ...)",
+						quote_literal_cstr(model)));
+	}
+}
+
+History *
+session_history(Session *session)
+{
+	if (!OidIsValid(session->table) || session->model->history.starts != NULL)
+		return NULL;
+	return history_view(session);
 }
 
 Availability *
@@ -122,7 +152,7 @@ session_secrecy(Session *session)
 {
 	Availability *availability = session_availability(session);
 
-	if (availability == NULL || !lookup_has_row_security(availability->shown.lookup))
+	if (availability == NULL || !OidIsValid(lookup_secured_table(availability->shown.lookup)))
 		return NULL;
 	return &availability->shown;
 }

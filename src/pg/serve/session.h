@@ -47,6 +47,9 @@ typedef struct NamedItem
 extern Session *session_of_table(Oid table);
 extern Session *session_of_value(struct varlena *value);
 
+/* Refuses a model that has no catalogue to hide what the history's policies do. */
+extern void session_check_policies(Session *session);
+
 /* Raises no error. */
 extern void session_end(Session *session);
 

@@ -38,7 +38,7 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 		type.kind != model->items.kind)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"item_id\" of items does not have the type of the model's items"),
-				errhint("Give the model its own catalog with recsys.attach."));
+				errhint("Give the model its own catalogue with recsys.attach."));
 
 	context = AllocSetContextCreate(parent, "recsys availability", ALLOCSET_SMALL_SIZES);
 	caller = MemoryContextSwitchTo(context);

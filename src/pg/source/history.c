@@ -100,6 +100,12 @@ history_begin(History *previous, MemoryContext context, Oid table, const Model *
 	return history;
 }
 
+Oid
+history_secured_table(const History *history)
+{
+	return lookup_secured_table(history->lookup);
+}
+
 static bool
 decode_row(const History *history, const TupleTableSlot *slot, Interaction *row)
 {

@@ -33,6 +33,9 @@ typedef struct Population
 extern History *history_begin(History *previous, MemoryContext context, Oid table,
 							  const Model *model, Numbering *numbering);
 
+/* As lookup_secured_table. */
+extern Oid history_secured_table(const History *history);
+
 /* Sorts events in place, and sets those with newcomers apart. */
 extern UserHistory history_of_events(const Numbering *numbering, Events events);
 

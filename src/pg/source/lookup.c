@@ -18,7 +18,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
+#include "utils/rls.h"
 
 #include "pg/api/settings.h"
 #include "pg/source/lookup.h"
@@ -48,6 +48,7 @@ typedef struct Prepared
 {
 	SPIPlanPtr plan;
 	CachedPlanSource *source;
+	bool planned;
 	double cost; /* the planner's */
 	double rows;
 } Prepared;
@@ -115,23 +116,6 @@ lookup_is_current(const Lookup *lookup, Oid view)
 	return lookup->view == view;
 }
 
-/* Compiling cannot be cancelled, and these plans have little to compile. */
-static void
-plan_without_jit(Prepared *prepared)
-{
-	int nest_level = NewGUCNestLevel();
-	CachedPlan *generic;
-	const Plan *top;
-
-	set_locally("jit", "off");
-	generic = GetCachedPlan(prepared->source, NULL, NULL, NULL);
-	top = linitial_node(PlannedStmt, generic->stmt_list)->planTree;
-	prepared->cost = top->total_cost;
-	prepared->rows = top->plan_rows;
-	ReleaseCachedPlan(generic, NULL);
-	AtEOXact_GUC(true, nest_level);
-}
-
 static Oid
 parameter_type(const Lookup *lookup, Reach reach)
 {
@@ -154,7 +138,7 @@ query_text(const Lookup *lookup, Reach reach)
 					id_type_operator(lookup->column_type), reach == REACH_MANY ? "ANY ($1)" : "$1");
 }
 
-static const Prepared *
+static Prepared *
 prepare(Lookup *lookup, Reach reach)
 {
 	Prepared prepared = lookup->prepared[reach];
@@ -180,15 +164,47 @@ prepare(Lookup *lookup, Reach reach)
 
 	SPI_keepplan(prepared.plan);
 	lookup->prepared[reach] = prepared;
-	plan_without_jit(&lookup->prepared[reach]);
 	SPI_finish();
 	return &lookup->prepared[reach];
 }
 
-bool
-lookup_has_row_security(Lookup *lookup)
+/* Without JIT, which cannot be cancelled and would have little to compile. */
+static const Prepared *
+plan(Lookup *lookup, Reach reach)
 {
-	return prepare(lookup, REACH_MANY)->source->dependsOnRLS;
+	Prepared *prepared = prepare(lookup, reach);
+	int nest_level;
+	CachedPlan *generic;
+	const Plan *top;
+
+	if (prepared->planned)
+		return prepared;
+	nest_level = NewGUCNestLevel();
+	set_locally("jit", "off");
+	generic = GetCachedPlan(prepared->source, NULL, NULL, NULL);
+	top = linitial_node(PlannedStmt, generic->stmt_list)->planTree;
+	prepared->cost = top->total_cost;
+	prepared->rows = top->plan_rows;
+	prepared->planned = true;
+	ReleaseCachedPlan(generic, NULL);
+	AtEOXact_GUC(true, nest_level);
+	return prepared;
+}
+
+Oid
+lookup_secured_table(Lookup *lookup)
+{
+	const CachedPlanSource *source = prepare(lookup, REACH_ONE)->source;
+	ListCell *cell;
+
+	if (!source->dependsOnRLS)
+		return InvalidOid;
+	foreach(cell, source->relationOids)
+	{
+		if (check_enable_rls(lfirst_oid(cell), InvalidOid, true) == RLS_ENABLED)
+			return lfirst_oid(cell);
+	}
+	return InvalidOid;
 }
 
 void
@@ -210,10 +226,10 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 		return false;
 
 	/* A scan's cost is about half for its tuples, and half for their pages. */
-	pass = prepare(lookup, REACH_ALL);
+	pass = plan(lookup, REACH_ALL);
 	scanned = pass->cost / Max(2 * cpu_tuple_cost, 1e-6);
 	spent = queries * QUERY_COST;
-	if (prepare(lookup, n_keys > 1 ? REACH_MANY : lookup->reach)->cost >= SCAN_SHARE * pass->cost)
+	if (plan(lookup, n_keys > 1 ? REACH_MANY : lookup->reach)->cost >= SCAN_SHARE * pass->cost)
 		spent += scanned * (queries + keys * COMPARISON_COST);
 	else
 		spent += keys * KEY_COST + lookup->rows * FETCH_COST;
@@ -239,7 +255,7 @@ count_row(void *argument, TupleTableSlot *slot)
 static void
 look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visitor, void *argument)
 {
-	const Prepared *prepared = prepare(lookup, reach);
+	const Prepared *prepared = plan(lookup, reach);
 	Counter counter = {lookup, visitor, argument};
 
 	if (reach != REACH_ONE || !shortcut_scan(prepared->source, key, count_row, &counter))
@@ -284,5 +300,5 @@ lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor, v
 void
 lookup_all(Lookup *lookup, RowVisitor visitor, void *argument)
 {
-	source_scan_plan(prepare(lookup, REACH_ALL)->plan, NULL, visitor, argument);
+	source_scan_plan(plan(lookup, REACH_ALL)->plan, NULL, visitor, argument);
 }
