@@ -61,7 +61,8 @@ archive_similarity(Archive *archive, SimilaritySettings *settings)
 	archive_bounded(archive, &settings->source_exponent, MAX_EXPONENT);
 	archive_bounded(archive, &settings->target_exponent, MAX_EXPONENT);
 	archive_bounded(archive, &settings->witness_exponent, MAX_EXPONENT);
-	archive_require(archive, settings->neighbours > 0, "there are no neighbours");
+	if (archive_checking(archive))
+		archive_require(archive, settings->neighbours > 0, "there are no neighbours");
 }
 
 static void
@@ -108,14 +109,18 @@ archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours)
 
 	if (neighbours_take_mean(neighbours))
 	{
-		archive_require(archive, model->feedback != FEEDBACK_EVENTS, "events have no residuals");
+		if (archive_checking(archive))
+			archive_require(archive, model->feedback != FEEDBACK_EVENTS,
+							"events have no residuals");
 		archive_count(archive, &neighbours->centering, CENTERING_NONE);
 		archive_count(archive, &neighbours->nearest, MAX_IDS);
 		archive_bounded(archive, &neighbours->regularization, FLT_MAX);
 	}
 	if (neighbours_are_users(neighbours))
 	{
-		archive_require(archive, model->history.starts != NULL, "user neighbours have no history");
+		if (archive_checking(archive))
+			archive_require(archive, model->history.starts != NULL,
+							"user neighbours have no history");
 		archive_similarity(archive, &neighbours->users.measure.settings);
 		if (archive->mode == ARCHIVE_READ)
 			neighbours->users.measure.settings.on_ratings = neighbours_take_mean(neighbours);

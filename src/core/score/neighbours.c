@@ -11,6 +11,9 @@
 /* Searching beats merging when one row is this many times longer. */
 #define LOPSIDED 8
 
+/* Binary searches in flight at once. */
+#define SEARCHES 32
+
 /* What a history's rows are fetched ahead by, in rows and in cache lines. */
 #define ROWS_AHEAD 2
 #define LINES_AHEAD 4
@@ -125,18 +128,50 @@ match_rows(Row weights, Row values, Vote *votes)
 	return count;
 }
 
+/*
+ * Looks for the item in the rows of a few of the history's items.  The searches
+ * take their steps in turn, so that they wait for memory together.
+ */
+static uint32_t
+search_rows(const Matrix *weights, Row history, uint32_t item, Vote *votes)
+{
+	uint64_t places[SEARCHES];
+	uint32_t lengths[SEARCHES];
+	uint32_t longest = 0;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < history.count; i++)
+	{
+		lengths[i] = matrix_row(weights, history.columns[i]).count;
+		places[i] = lengths[i] > 0 ? weights->starts[history.columns[i]] : 0;
+		longest = MAX(longest, lengths[i]);
+	}
+	for (; longest > 1; longest -= longest / 2)
+		for (uint32_t i = 0; i < history.count; i++)
+		{
+			uint32_t half = lengths[i] / 2;
+
+			places[i] += half & -(uint32_t) (weights->columns[places[i] + half] <= item);
+			lengths[i] -= half;
+		}
+	for (uint32_t i = 0; i < history.count; i++)
+		if (lengths[i] > 0 && weights->columns[places[i]] == item)
+			votes[count++] =
+				(Vote){history.columns[i], weights->values[places[i]], history.values[i]};
+	return count;
+}
+
 static uint32_t
 search_weights(const Matrix *weights, Row history, uint32_t item, Vote *votes)
 {
 	uint32_t count = 0;
 
-	for (uint32_t i = 0; i < history.count; i++)
+	for (uint32_t first = 0; first < history.count; first += SEARCHES)
 	{
-		Row row = matrix_row(weights, history.columns[i]);
-		int64_t found = row_find(row, item);
+		Row some = {MIN(history.count - first, SEARCHES), history.columns + first,
+					history.values + first};
 
-		if (found >= 0)
-			votes[count++] = (Vote){history.columns[i], row.values[found], history.values[i]};
+		count += search_rows(weights, some, item, votes + count);
 	}
 	return count;
 }
