@@ -40,7 +40,7 @@ static Seed seeds[N_ALGORITHMS * FEEDBACK_KINDS * N_VARIANTS];
 static size_t n_seeds;
 
 extern int LLVMFuzzerInitialize(int *argc, char ***argv);
-extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length);
 
 static void
 require(bool condition)
@@ -118,7 +118,8 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 static size_t
 apply_edit(char *bytes, size_t size, const uint8_t *edit)
 {
-	static const float extremes[] = {0, -1, FLT_TRUE_MIN, FLT_MIN, 1e-20F, 1e20F, FLT_MAX, -FLT_MAX};
+	static const float extremes[] = {0,		 -1,	FLT_TRUE_MIN, FLT_MIN,
+									 1e-20F, 1e20F, FLT_MAX,	  -FLT_MAX};
 	size_t place = (edit[0] | (size_t) edit[1] << 8) % (size / sizeof(uint32_t));
 	uint32_t *word = (uint32_t *) bytes + place;
 	uint32_t operand;

@@ -175,8 +175,8 @@ random_shop(Job *job, Feedback feedback)
 						id % 11);
 		products[id] = (Product){id, texts[id], {id % 4 == 0, id % 4 == 1}};
 	}
-	return (Shop){products, N_ITEMS, 2, feedback, fixture_rows(job, feedback, 60, 80, 2400, false, 5),
-				  2400};
+	return (Shop){
+		products, N_ITEMS, 2, feedback, fixture_rows(job, feedback, 60, 80, 2400, false, 5), 2400};
 }
 
 /* The worst difference between the inverted index, a single score and its reasons. */

@@ -88,13 +88,13 @@ static const ClassRange class_ranges[] = {
 	{0xF900, 0xFAFF, CLASS_UNSPACED},
 	{0xFE00, 0xFE0F, CLASS_IGNORED}, /* variation selectors */
 	{0xFE10, 0xFE6F, CLASS_SYMBOL},
-	{0xFEFF, 0xFEFF, CLASS_IGNORED},   /* byte order mark */
-	{0xFF00, 0xFF0F, CLASS_SYMBOL}, /* wide punctuation */
+	{0xFEFF, 0xFEFF, CLASS_IGNORED}, /* byte order mark */
+	{0xFF00, 0xFF0F, CLASS_SYMBOL},	 /* wide punctuation */
 	{0xFF1A, 0xFF20, CLASS_SYMBOL},
 	{0xFF3B, 0xFF40, CLASS_SYMBOL},
 	{0xFF5B, 0xFF65, CLASS_SYMBOL},
-	{0xFFE0, 0xFFFF, CLASS_SYMBOL},	   /* the replacement character among them */
-	{0x1F000, 0x1FBFF, CLASS_SYMBOL},  /* emoji */
+	{0xFFE0, 0xFFFF, CLASS_SYMBOL},		/* the replacement character among them */
+	{0x1F000, 0x1FBFF, CLASS_SYMBOL},	/* emoji */
 	{0x20000, 0x3FFFF, CLASS_UNSPACED}, /* rare ideographs */
 	{0xE0000, 0xE01EF, CLASS_IGNORED},
 	{MALFORMED, MALFORMED, CLASS_SPACE},

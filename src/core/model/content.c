@@ -45,7 +45,8 @@ archive_terms(Archive *archive, Content *content)
 	archive_ids(archive, &content->terms);
 	archive_require(archive, content->terms.kind == ID_TEXT, "the terms are not text");
 	for (uint32_t term = 0; archive_checking(archive) && term < content->terms.count; term++)
-		archive_require(archive, is_valid_utf8(ids_get(&content->terms, term).key), "a term is not text");
+		archive_require(archive, is_valid_utf8(ids_get(&content->terms, term).key),
+						"a term is not text");
 	archive_floats_within(archive, &content->idf, content->terms.count, 1, MAX_IDF);
 }
 

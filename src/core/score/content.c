@@ -210,6 +210,8 @@ content_cosine(Row a, Row b)
 
 	if (a.count > b.count)
 		return content_cosine(b, a);
+	if (b.count == 0)
+		return 0;
 
 	if (b.count / SEARCH_RATIO > a.count)
 	{
@@ -342,6 +344,8 @@ content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double we
 	Row taste = taste_of(scorer, profile);
 	Row vector = matrix_row(&content->vectors, item);
 
+	if (taste.count == 0)
+		return;
 	if (content->dimensions > 0)
 	{
 		explain_latent(content, taste, item, weight, explanation);

@@ -39,7 +39,7 @@ typedef struct Column
 {
 	Role role;
 	Oid type;		 /* the base type of the value, or of an array's elements */
-	bool is_text; /* or laid out as text is */
+	bool is_text;	 /* or laid out as text is */
 	FmgrInfo output; /* for the other strings */
 } Column;
 
@@ -370,14 +370,15 @@ Row
 catalogue_live_vector(CatalogueReader *reader)
 {
 	Catalogue catalogue;
-	Matrix vectors = {0};
+	Matrix vectors;
 	Row vector;
 
 	if (reader->builder == NULL)
 		return (Row){0};
 
-	if (catalogue_finish(reader->builder, NULL, 1, &catalogue) == STATUS_OK)
-		vectorise_items(reader->job, reader->content, &catalogue, &vectors);
+	catalogue_finish(reader->builder, NULL, 1, &catalogue);
+	backend_check(reader->job);
+	vectorise_items(reader->job, reader->content, &catalogue, &vectors);
 	backend_check(reader->job);
 
 	vector = matrix_row(&vectors, 0);
