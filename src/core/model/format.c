@@ -296,7 +296,8 @@ read_header(Archive *archive, size_t size, Layout layout)
 
 	if (size < sizeof(Header) || memcmp(header->magic, MAGIC, sizeof(header->magic)) != 0)
 		job_fail(archive->job, STATUS_CORRUPT,
-				 "Pass the result of recsys.fit or recsys.item_similarity.",
+				 "Pass the result of recsys.fit or recsys.item_similarity. A model from "
+				 "recsys.train has functions in its own schema, such as shop.recommend.",
 				 "the value is not a recsys model");
 	else if (header->version > FORMAT_VERSION)
 		job_fail(archive->job, STATUS_CORRUPT, UPGRADE_HINT,

@@ -34,7 +34,10 @@ profile_allocate(Job *job, const Estimator *estimator, size_t n_events)
 	return profile;
 }
 
-/* Own counts are log2(1 + the sum of the strengths of the pair's events, each decayed). */
+/*
+ * Own counts are log2(1 + the pair's events, each decayed): a habit is how often, not how much.
+ * Where events cannot be told apart, the pair's strength stands in for their number.
+ */
 static float
 own_counts(const Model *model, const Events *events, Pair pair, int64_t anchor)
 {
@@ -46,13 +49,8 @@ own_counts(const Model *model, const Events *events, Pair pair, int64_t anchor)
 							 time_decay(pair.time, anchor, weighting->repeat_half_life));
 
 	for (uint32_t k = pair.first; k < pair.end; k++)
-	{
-		float weight = event_value(events, k);
-
-		if (weight > 0)
-			sum += pair_strength(weighting, FEEDBACK_EVENTS, weight) *
-				   time_decay(events->times[k], anchor, weighting->repeat_half_life);
-	}
+		if (event_value(events, k) > 0)
+			sum += time_decay(events->times[k], anchor, weighting->repeat_half_life);
 	return log2f(1 + sum);
 }
 
