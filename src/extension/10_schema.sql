@@ -6,3 +6,6 @@ CREATE SCHEMA recsys;
 GRANT USAGE ON SCHEMA recsys TO PUBLIC;
 COMMENT ON SCHEMA recsys IS 'recommendations inside SQL';
 
+
+-- pg_dump would repeat the control file's comment, which only a superuser could restore.
+COMMENT ON EXTENSION recsys IS NULL;

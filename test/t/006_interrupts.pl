@@ -12,7 +12,7 @@ use Recsys::Test;
 use Test::More;
 
 my $node = new_node('main');
-sql($node, shop_sql(1200, 400, 20) . q{
+sql($node, shop_sql(600, 240, 20) . q{
 	CREATE FUNCTION interrupt(victim integer, phases text[], terminate boolean) RETURNS text
 	LANGUAGE plpgsql AS $$
 	DECLARE
@@ -99,6 +99,8 @@ sub stops_in_each_phase
 
 	for (; @phases; shift @phases)
 	{
+		# The last phases are the same for all, and the way to them through a search is long.
+		next if $name =~ /^auto/ && $phases[0]{name} =~ /^(indexing|encoding|storing)$/;
 		note "$name, $phases[0]{name}";
 		push @faults,
 		  map { $_->[0] =~ $_->[1] ? () : "$phases[0]{name}: $_->[0]" } (

@@ -59,14 +59,14 @@ SKIP:
 	skip 'qemu-x86_64 cannot run this server', 2
 	  unless (POSIX::uname())[4] eq 'x86_64' && IPC::Cmd::can_run('qemu-x86_64');
 
-	# User 1 has the taste of the items that leave 1 when divided by 8.
-	my $script = join ";\n", 'DELETE FROM ratings WHERE user_id > 80 OR item_id >= 160',
-	  (map { train_sql(model => 'small', algorithm => $_->[0], source => $_->[1], options => $_->[2]) }
-		  [ 'bayesian_mf', 'ratings', '{"factors": 2, "iterations": 2}' ],
-		  [ 'ease', 'orders', '{}' ],
-		  [ 'als', 'orders', '{"factors": 8, "iterations": 3}' ]),
-	  'SELECT item_id % 8 AS taste FROM small.recommend(1, 1)',
-	  'SELECT item_id % 8 AS taste FROM als.recommend(1, 1)', '';
+	# By chance, one first choice in eight would be to the user's taste.
+	my $tasteful = 'SELECT count(*) > 40 AS tasteful FROM %s.recommend_all(1, '
+	  . 'ARRAY(SELECT generate_series(1, 80))) WHERE item_id %% 8 = user_id %% 8';
+	my $script = join '', map { "$_\n" } 'DELETE FROM ratings WHERE user_id > 400 OR item_id >= 160',
+	  train_sql(model => 'small', algorithm => 'bayesian_mf', source => 'ratings', options => '{"factors": 2, "iterations": 2}'),
+	  train_sql(model => 'small', options => '{"factors": 16, "iterations": 3}'),
+	  train_sql(model => 'small', algorithm => 'ease'),
+	  map { sprintf $tasteful, $_ } qw(small als);
 
 	$node->stop;
 	delete local $ENV{OPENBLAS_CORETYPE};
@@ -78,8 +78,8 @@ SKIP:
 				'--single', '-D', $node->data_dir, '-c', 'exit_on_error=on', 'postgres'
 			],
 			\$script, \my $printed, \my $log);
-		is(scalar(() = $printed =~ /taste = "1"/g), 2, "the same build trains and serves on a $cpu CPU")
-		  or diag $printed, $log;
+		is(scalar(() = $printed =~ /tasteful = "t"/g), 2, "the same build trains and serves on a $cpu CPU")
+		  or diag $printed, $log =~ s/.*TCG doesn't support.*\n//gr;
 	}
 }
 

@@ -29,7 +29,7 @@ END
 my $pgbench = IPC::Run::start(
 	[
 		'pgbench', '--no-vacuum', '--protocol=prepared', "--client=$CLIENTS", '--time=600',
-		"--file=$script", $node->connstr('postgres')
+		"--file=$script", $node->connstr('postgres') . ' application_name=pgbench'
 	],
 	'>', \my $report, '2>', \my $errors);
 

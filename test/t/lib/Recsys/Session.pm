@@ -36,7 +36,7 @@ sub start
 
 	$self->{timer}->start;
 	$self->{in} .= "$sql;\n\\echo $MARK\n\\warn $MARK\n";
-	$self->{run}->pump while length $self->{in};
+	$self->{run}->pump_nb while length $self->{in};
 	return $self;
 }
 
