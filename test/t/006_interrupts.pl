@@ -113,8 +113,14 @@ sub stops_in_each_phase
 	return;
 }
 
-stops_in_each_phase("$_->[0] on $_->[1]", train_sql(algorithm => $_->[0], source => $_->[1]))
-  for @TRAININGS;
+for (@TRAININGS)
+{
+	my ($algorithm, $source) = @$_;
+	my $options = $algorithm eq 'auto' ? '{"factors": 4, "iterations": 2}' : '{}';
+
+	stops_in_each_phase("$algorithm on $source",
+		train_sql(algorithm => $algorithm, source => $source, options => $options));
+}
 stops_in_each_phase('fit', q{SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') FROM orders});
 stops_in_each_phase('item_similarity', 'SELECT recsys.item_similarity(user_id, item_id) FROM orders');
 

@@ -7,7 +7,7 @@ use Recsys::Test;
 use Test::More;
 
 my $node = new_node('main', conf => 'max_parallel_workers_per_gather = 0');
-sql($node, shop_sql(20000, 8000, 20));
+sql($node, shop_sql(10000, 4000, 20));
 sql($node, train_sql(options => '{"iterations": 2}'));
 
 my $session = session($node);
@@ -78,7 +78,7 @@ sub holds
 }
 
 holds("$_->[0] on $_->[1] trains or refuses",
-	24, train_sql(model => 'capped', algorithm => $_->[0], source => $_->[1]), qr/^$|$REFUSAL/)
+	16, train_sql(model => 'capped', algorithm => $_->[0], source => $_->[1]), qr/^$|$REFUSAL/)
   for @TRAININGS;
 
 my $endless = 'SELECT i / 10 AS user_id, i % 1000 AS item_id FROM (SELECT generate_series(1, 2000000000) i) s';
@@ -95,11 +95,11 @@ holds('ease on 65,000 items with one buyer each trains or refuses', 256,
 	qr/^$|$REFUSAL/);
 
 holds("$_ is served", 16, "SELECT count(*) FROM shop.$_", qr/^$/)
-  for 'recommend_all(200)', 'user_factors()', 'audience(1)', 'similar_users(1)',
+  for 'recommend_all(300)', 'user_factors()', 'audience(1)', 'similar_users(1)',
   'recommend(1, 2147483647)';
 holds('predict on every row is served', 16, 'SELECT sum(shop.predict(user_id, item_id)) FROM orders', qr/^$/);
 
-$session = capped_session(4096, 16);
+$session = capped_session(4096, 64);
 like($session->error(train_sql(model => 'endless', source => $endless)),
 	qr/53200: /, 'when the system refuses memory first, that is an error too');
 is($session->query('SELECT count(*) FROM shop.recommend(1)'), 10, 'and the connection lives on');

@@ -67,7 +67,7 @@ append_to_file("$folder/retrain.sql", "SELECT recsys.retrain('shop');\n");
 command_like(
 	[
 		'pgbench', '--no-vacuum', '--protocol=extended', '--client=12', '--transactions=50',
-		'--random-seed=1', "--file=$folder/serve.sql\@30", "--file=$folder/retrain.sql\@1", $pool
+		"--file=$folder/serve.sql\@30", "--file=$folder/retrain.sql\@1", $pool
 	],
 	qr{processed: 600/600},
 	'pooled clients get their own lists, and retrain among them');
