@@ -22,7 +22,6 @@ sub crash
 	my $offset = -s $node->logfile;
 
 	kill 'KILL', $session->pid;
-	$session->finish;
 	$node->wait_for_log(qr/ready to accept connections/, $offset);
 	return;
 }
