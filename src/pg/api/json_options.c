@@ -275,6 +275,11 @@ options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const char *const *reserv
 		for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 			if (strcmp(spec->name, other) == 0)
 				refuse_foreign_option(spec, algorithm);
+		if (strcmp(other, "algorithm") == 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("\"algorithm\" is an option only of fit"),
+					errhint("Give train the argument algorithm => 'als', and compare the argument "
+							"algorithms => ARRAY['als']."));
 		refuse_key(other, known);
 	}
 	options_init(options);

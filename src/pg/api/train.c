@@ -230,6 +230,17 @@ facts_to_replace(const Managed *managed, bool replace)
 	return managed_facts(managed);
 }
 
+/* train('ratings', 'als') is valid, but seldom means what was intended. */
+static void
+notice_if_named_as_algorithm(const char *model)
+{
+	AlgorithmId named = algorithm_find(model);
+
+	if (named != N_ALGORITHMS && named != ALGORITHM_AUTO)
+		ereport(NOTICE, errmsg("\"%s\" is the model's name, and its algorithm is auto", model),
+				errhint("To choose the algorithm, give algorithm => '%s'.", model));
+}
+
 /* train(source, model, algorithm, items, history, options, replace) */
 Datum
 recsys_train(PG_FUNCTION_ARGS)
@@ -246,6 +257,8 @@ recsys_train(PG_FUNCTION_ARGS)
 
 	run.managed = managed_begin("train", OPTIONAL_TEXT(1), true);
 	facts = facts_to_replace(run.managed, OPTIONAL_FLAG(6));
+	if (facts == NULL && run.algorithm == ALGORITHM_AUTO)
+		notice_if_named_as_algorithm(run.managed->schema);
 	views->source = input_from(run.managed, OPTIONAL_TEXT(0), NULL, "source");
 	views->items = input_from(run.managed, OPTIONAL_TEXT(3), NULL, "items");
 	views->history = input_from(run.managed, OPTIONAL_TEXT(4), NULL, "history");

@@ -20,6 +20,7 @@
 #include "utils/varlena.h"
 
 #include "pg/api/settings.h"
+#include "pg/source/datums.h"
 #include "pg/source/source.h"
 
 typedef struct RowReceiver
@@ -187,26 +188,37 @@ source_find_column(const Source *source, const char *name)
 	return found;
 }
 
+/* Does the name start with one of the words, which end in NULL? */
+static bool
+starts_with_any(const char *name, const char *const *words)
+{
+	for (; *words != NULL; words++)
+		if (pg_strncasecmp(name, *words, strlen(*words)) == 0)
+			return true;
+	return false;
+}
+
 /* How much a column's name looks like that of the wanted one; 0 if it has another use. */
 static int
 resemblance(const char *name, const char *wanted)
 {
 	static const char *const taken[] = {"user_id", "item_id",  "rating",	  "liked",
 										"weight",  "features", "occurred_at", "available"};
-	static const char *const users[] = {"user", "customer", "member", "account", "visitor"};
+	static const char *const users[] = {"user", "customer", "member", "account", "visitor", NULL};
+	static const char *const items[] = {"sku", "product", "article", "movie", "track", NULL};
 	size_t length = strlen(name);
 	bool is_key = length > 2 && pg_strcasecmp(name + length - 2, "id") == 0;
-	bool is_user = false;
+	bool wants_user = strcmp(wanted, "user_id") == 0;
 
 	for (size_t i = 0; i < lengthof(taken); i++)
 		if (strcmp(name, taken[i]) == 0)
 			return 0;
 	if (pg_strncasecmp(name, wanted, strlen("item")) == 0)
 		return 6 + is_key;
-	for (size_t i = 0; i < lengthof(users); i++)
-		is_user |= pg_strncasecmp(name, users[i], strlen(users[i])) == 0;
-	if (is_user)
-		return strcmp(wanted, "user_id") == 0 ? 4 + is_key : 1;
+	if (starts_with_any(name, wants_user ? users : items))
+		return 4 + is_key;
+	if (starts_with_any(name, wants_user ? items : users))
+		return 1;
 	return is_key ? 3 : 1 + (pg_strcasecmp(name, "id") != 0);
 }
 
@@ -300,6 +312,28 @@ source_require_column(const Source *source, const char *name)
 	return column;
 }
 
+/* Part of an ereport: an unused time, or a catalogue's boolean, may only lack its name. */
+static int
+hint_at_use(const Source *source)
+{
+	bool is_catalogue = strcmp(source->argument, "items") == 0;
+
+	if (source_find_column(source, is_catalogue ? "available" : "occurred_at") >= 0)
+		return 0;
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		Oid type = getBaseType(TupleDescAttr(source->columns, column)->atttypid);
+		const char *name = quote_identifier(source_column_name(source, column));
+
+		if (is_catalogue && type == BOOLOID)
+			return errhint("To list only items for which %s is true, select it AS available.",
+						   name);
+		if (!is_catalogue && type_is_time(type))
+			return errhint("To use recency and trends, select %s AS occurred_at.", name);
+	}
+	return 0;
+}
+
 void
 source_report_unused(const Source *source, const List *used)
 {
@@ -308,7 +342,8 @@ source_report_unused(const Source *source, const List *used)
 	if (unused != NIL)
 		ereport(NOTICE, errmsg_plural("%s has a column that is not used: %s",
 									  "%s has columns that are not used: %s", list_length(unused),
-									  source->argument, join_names(unused)));
+									  source->argument, join_names(unused)),
+				hint_at_use(source));
 }
 
 static bool

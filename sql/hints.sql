@@ -1,0 +1,22 @@
+-- A newcomer's likely slips are answered with what to type instead.
+\set SHOW_CONTEXT never
+CREATE TABLE lines (invoice text, customer int, sku text, placed_at date);
+CREATE TABLE products (item_id text, in_stock boolean);
+CREATE INDEX ON lines (customer);
+INSERT INTO lines VALUES ('A1', 1, 'tea', '2020-01-01'), ('A2', 2, 'cup', '2020-01-02');
+INSERT INTO products VALUES ('tea', true), ('cup', false);
+
+-- The guess at the item is the column that is named like one, not the first.
+SELECT FROM recsys.train('lines');
+
+-- A time and a catalogue's boolean that lack their names are pointed out.
+CREATE VIEW purchases AS SELECT customer AS user_id, sku AS item_id, placed_at FROM lines;
+SELECT FROM recsys.train('purchases', 'unnamed', 'popular', items => 'products');
+
+-- Where those names are taken, there is nothing to suggest.
+SELECT FROM recsys.train('SELECT *, placed_at AS occurred_at FROM purchases', 'named', 'popular',
+                         items => 'SELECT *, true AS available FROM products');
+
+-- The algorithm is neither an option nor the second argument.
+SELECT FROM recsys.train('purchases', options => '{"algorithm": "als"}');
+SELECT model, algorithm FROM recsys.train('SELECT user_id, item_id FROM purchases', 'als');

@@ -1,0 +1,251 @@
+"""A second reader of stored models, which follows docs/format.md and shares no code with recsys."""
+
+import json
+import struct
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+MASK = 2**64 - 1
+ALGORITHMS = [
+    "auto",
+    "popular",
+    "als",
+    "bayesian_mf",
+    "gradient_descent",
+    "pure_svd",
+    "item_knn",
+    "user_knn",
+    "ease",
+    "content",
+    "content_regression",
+]
+
+
+def pad(count, step=16):
+    return -(-count // step) * step
+
+
+def mix(x):
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 & MASK
+    x = (x ^ x >> 27) * 0x94D049BB133111EB & MASK
+    return x ^ x >> 31
+
+
+def checksum(data):
+    sums = np.frombuffer(data, "<u4", offset=32).astype(np.uint64)
+    result = 0
+    for _ in range(4):
+        sums = sums.cumsum()
+        result = mix(result + int(sums[-1]) & MASK)
+    return result
+
+
+class Reader:
+    """Reads a whole model, and asserts that each section ends where its header says."""
+
+    def __init__(self, data):
+        self.data, self.position = data, 0
+        header = self.scalars("8sIIQQ32x")
+        assert header == (b"\x89RECSYS\n", 1, 0, len(data), checksum(data))
+        while self.position < len(data):
+            tag, flags, length = self.scalars("4sIQ")
+            end = self.position + length
+            getattr(self, f"read_{tag.decode().lower()}")()
+            assert (flags, pad(self.position)) == (1, end), tag
+            self.position = end
+
+    def scalars(self, layout):
+        values = struct.unpack_from(f"<{layout}", self.data, self.position)
+        self.position += struct.calcsize(f"<{layout}")
+        return values
+
+    def count(self):
+        return self.scalars("I")[0]
+
+    def array(self, dtype, count):
+        start = pad(self.position, 64)
+        values = np.frombuffer(self.data, f"<{dtype}", int(count), start)
+        self.position = start + values.nbytes
+        return values
+
+    def optional(self, dtype, count):
+        return self.array(dtype, count) if self.count() else None
+
+    def rows(self, count, width):
+        return self.array("f4", count * pad(width)).reshape(count, -1)[:, :width].astype(float)
+
+    def strings(self, count):
+        starts = self.array("u8", count + 1)
+        joined = self.array("u1", starts[-1]).tobytes()
+        return [joined[starts[i] : starts[i + 1]] for i in range(count)]
+
+    def ids(self):
+        kind, count = self.scalars("II")
+        keys = self.array("i8", count).tolist() if kind == 0 else self.strings(count)
+        assert keys == sorted(set(keys))
+        if kind >= 4:
+            self.strings(count)
+        return keys
+
+    def matrix(self, rows, columns):
+        starts = self.array("u8", rows + 1).astype(int)
+        indexes = self.array("u4", starts[-1])
+        dense = np.zeros((rows, columns))
+        dense[np.repeat(range(rows), np.diff(starts)), indexes] = self.array("f4", starts[-1])
+        return dense, starts[-1]
+
+    def read_summ(self):
+        self.feedback, self.algorithm, _, self.users, self.pairs = self.scalars("IIIIq")
+        self.settings = json.loads(self.array("u1", self.count()).tobytes())
+
+    def read_item(self):
+        self.items = self.ids()
+        self.n = len(self.items)
+        self.array("u4", self.n)
+        self.array("f4", self.n)
+
+    def read_wght(self):
+        self.scalars("7fq")
+
+    def read_base(self):
+        self.low, self.high, *_ = self.scalars("5f")
+        self.array("f4", self.n)
+
+    def read_hist(self):
+        events = self.array("u8", len(self.ids()) + 1)[-1]
+        self.array("u4", events)
+        self.optional("f4", events)
+        self.optional("i8", events)
+
+    def read_rank(self):
+        self.ranker = self.estimator()
+
+    def read_pred(self):
+        self.predictor = self.estimator()
+
+    def read_cont(self):
+        self.count()
+        self.array("u1", self.count())
+        self.terms = self.ids()
+        self.array("f4", len(self.terms))
+        features = self.count()
+        self.array("f4", features)
+        self.array("f4", features)
+        width = len(self.terms) + features
+        if dimensions := self.count():
+            self.rows(width, dimensions)
+            self.matrix(self.n, width)
+        self.matrix(self.n, dimensions or width)
+
+    def estimator(self):
+        part = SimpleNamespace(prior=self.array("f4", self.n), prior_weight=self.scalars("f")[0])
+        self.optional("f4", self.n)
+        self.scalars("3fI2f")
+        if fold_in := self.count():
+            self.factors(part, fold_in)
+        if form := self.count():
+            part.weights, entries = self.matrix(self.n, self.n)
+            self.optional("u4", entries)
+            self.scalars(("IIf" if form in (2, 4) else "") + ("III4f" if form >= 3 else ""))
+        return part
+
+    def factors(self, part, fold_in):
+        rank = self.count()
+        part.vectors = self.rows(self.n, rank)
+        if fold_in == 2:
+            (part.alpha,) = self.scalars("f")
+            (part.diagonal,) = self.rows(1, rank)
+        elif fold_in == 3 and self.count():
+            part.counts = self.scalars("II")
+            part.precision = self.rows(rank + 1, rank + 1)
+            (part.base,) = self.rows(1, rank + 1)
+            (part.per_log_count,) = self.rows(1, rank + 1)
+            part.item_pulls = self.rows(self.n, rank + 1)
+            part.variances = self.rows(self.n, rank)
+            part.item_weights = self.array("f4", self.n)
+        elif fold_in == 3:
+            self.scalars("2f")
+
+
+@pytest.fixture
+def database(connection):
+    connection.execute(
+        """CREATE TABLE ratings AS
+           SELECT u AS user_id, i AS item_id, 1 + (u * i + i / 4) % 5 AS rating,
+                  date '2020-01-01' + u + i AS occurred_at
+           FROM generate_series(1, 40) u, generate_series(0, 19) i WHERE (u * 7 + i * i) % 11 < 5;
+           CREATE VIEW events AS SELECT user_id, item_id FROM ratings;
+           CREATE VIEW items AS
+           SELECT i AS item_id, (ARRAY['red tea', 'green tea', 'cup'])[1 + i % 3] AS title,
+                  ARRAY[i, i % 2]::real[] AS features
+           FROM generate_series(0, 19) i"""
+    )
+    return connection
+
+
+def trained(database, source, algorithm, items=None, options=None):
+    database.execute(
+        "SELECT recsys.train(%s, NULL, %s, %s, options => %s)",
+        [source, algorithm, items, json.dumps(options or {})],
+    )
+    chunks = database.execute("SELECT bytes FROM recsys_model WHERE part > 0 ORDER BY part")
+    return Reader(b"".join(chunk for (chunk,) in chunks))
+
+
+def history_and_predictions(database):
+    """User 1's items and ratings, and predict for each item.  An item's id is its position."""
+    rows = database.execute("SELECT item_id, rating FROM ratings WHERE user_id = 1").fetchall()
+    scores = database.execute("SELECT predict(1, i) FROM generate_series(0, 19) i ORDER BY i")
+    return *np.array(rows).T, [score for (score,) in scores]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("options", [{}, {"history": "stored", "dimensions": 2}])
+def test_every_section_is_as_long_as_its_fields(database, algorithm, options):
+    model = trained(database, "ratings", algorithm, "items", options)
+    assert (model.feedback, ALGORITHMS[model.algorithm]) == (1, algorithm)
+    assert (model.users, model.items) == (40, list(range(20)))
+    assert model.terms == [b"cup", b"green", b"red", b"tea"]
+
+
+def test_numeric_keys_are_a_class_an_exponent_and_digits(database):
+    model = trained(database, "SELECT 1 user_id, unnest(ARRAY[-1.2, 0, 0.050]) item_id", "popular")
+    assert model.items == [b"\x02\x7f\xff\xff\xfe\xce\xcd\xff", b"\x03", b"\x04\x7f\xff\xff\xff5"]
+
+
+@pytest.mark.parametrize("algorithm", ["als", "pure_svd", "ease"])
+def test_a_ranker_scores_as_described(database, algorithm):
+    ranker = trained(database, "events", algorithm).ranker
+    items, _, scores = history_and_predictions(database)
+    if algorithm == "ease":
+        personal = ranker.weights[items].sum(axis=0)
+    else:
+        own = ranker.vectors[items]
+        user = own.sum(axis=0)
+        if algorithm == "als":
+            system = np.diag(ranker.diagonal) + ranker.alpha * own.T @ own
+            user = np.linalg.solve(system, (1 + ranker.alpha) * user)
+        personal = ranker.vectors @ user
+    assert scores == pytest.approx(personal + ranker.prior_weight * ranker.prior, abs=1e-3)
+
+
+def test_a_learned_prior_predicts_as_described(database):
+    model = trained(database, "ratings", "bayesian_mf")
+    part = model.predictor
+    items, ratings, scores = history_and_predictions(database)
+    extended = np.column_stack([part.vectors, np.ones(model.n)])
+    weighted = extended[items].T * part.item_weights[items]
+    variances = np.append(part.item_weights[items] @ part.variances[items], 0)
+    pull = (
+        part.base
+        + np.log1p(np.clip(len(items), *part.counts)) * part.per_log_count
+        + part.item_pulls[items].sum(axis=0) / np.sqrt(len(items))
+    )
+    user = np.linalg.solve(
+        part.precision + weighted @ extended[items] + np.diag(variances),
+        pull + weighted @ (ratings - part.prior[items]),
+    )
+    expected = np.clip(part.prior + extended @ user, model.low, model.high)
+    assert scores == pytest.approx(expected, abs=1e-3)
