@@ -340,9 +340,10 @@ source_report_unused(const Source *source, const List *used)
 	List *unused = columns_except(source, used);
 
 	if (unused != NIL)
-		ereport(NOTICE, errmsg_plural("%s has a column that is not used: %s",
-									  "%s has columns that are not used: %s", list_length(unused),
-									  source->argument, join_names(unused)),
+		ereport(NOTICE,
+				errmsg_plural("%s has a column that is not used: %s",
+							  "%s has columns that are not used: %s", list_length(unused),
+							  source->argument, join_names(unused)),
 				hint_at_use(source));
 }
 
