@@ -21,8 +21,15 @@
 /* The float 2^-31. */
 #define TINY_BITS 0x30000000
 
-#define EACH_VECTOR(v, shape) \
-	_Pragma("GCC unroll 16") for (size_t v = 0; (v) < (shape).n_vectors; (v)++)
+/* Unrolling pays while a row fits in this many registers. */
+#define UNROLLED_VECTORS 8
+
+#if defined(__clang__) || LANES == 4
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+#define EACH_VECTOR(v, shape) UNROLL for (size_t v = 0; (v) < (shape).n_vectors; (v)++)
 
 /* The same four lanes of every group of four. */
 #if LANES == 16
@@ -258,17 +265,19 @@ invert_diagonal(const RowSystem *system, Vector *inverse)
 }
 
 /* Runs a statement with shape as a constant, for the common widths. */
+#define IS_SPECIAL(width, constant) \
+	((constant) <= UNROLLED_VECTORS * LANES && (width) == (constant))
 #define WITH_WIDTH(constant, is_packed, statement) \
 	{ \
 		const Shape shape = {(constant) / LANES, is_packed}; \
 		statement; \
 	}
 #define WITH_SHAPE(width, is_packed, statement) \
-	if ((width) == 32) \
+	if (IS_SPECIAL(width, 32)) \
 		WITH_WIDTH(32, is_packed, statement) \
-	else if ((width) == 64) \
+	else if (IS_SPECIAL(width, 64)) \
 		WITH_WIDTH(64, is_packed, statement) \
-	else if ((width) == 128) \
+	else if (IS_SPECIAL(width, 128)) \
 		WITH_WIDTH(128, is_packed, statement) \
 	else \
 		WITH_WIDTH(width, is_packed, statement)
