@@ -20,3 +20,13 @@ SELECT FROM recsys.train('SELECT *, placed_at AS occurred_at FROM purchases', 'n
 -- The algorithm is neither an option nor the second argument.
 SELECT FROM recsys.train('purchases', options => '{"algorithm": "als"}');
 SELECT model, algorithm FROM recsys.train('SELECT user_id, item_id FROM purchases', 'als');
+
+-- A half-life needs times.
+SELECT FROM recsys.train('SELECT user_id, item_id FROM purchases', 'timeless', 'popular',
+                         options => '{"popularity_half_life": 7}');
+
+-- A catalogue on another key is pointed out, and one with a single item in common is not.
+SELECT FROM recsys.train('SELECT user_id, item_id FROM purchases', 'unrelated', 'popular',
+                         items => 'SELECT invoice AS item_id FROM lines');
+SELECT FROM recsys.train('SELECT user_id, item_id FROM purchases', 'related', 'popular',
+                         items => $$SELECT invoice AS item_id FROM lines UNION SELECT 'tea'$$);

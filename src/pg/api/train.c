@@ -230,6 +230,31 @@ facts_to_replace(const Managed *managed, bool replace)
 	return managed_facts(managed);
 }
 
+/* Such a model works, so this is no error; but it can list nothing that it has learned of. */
+static void
+warn_if_catalogue_is_unrelated(const Run *run)
+{
+	const Catalogue *catalogue = run->dataset.catalogue;
+
+	if (catalogue != NULL &&
+		items_with_users(&run->model) + catalogue->n_listed <= run->model.items.count)
+		ereport(WARNING, errmsg("items has none of the source's items"),
+				errdetail("Lists hold only items that it has."),
+				errhint("Check that item_id is the same key in both."));
+}
+
+static void
+notice_if_times_are_missing(const Run *run)
+{
+	const Options *options = &run->options;
+
+	if (!OidIsValid(run->views.columns.time_type) &&
+		(options->half_life > 0 || options->repeat_half_life > 0 ||
+		 options->popularity_half_life > 0 || options->trend_half_life > 0 || options->trend > 0))
+		ereport(NOTICE, errmsg("half-lives and trends have no effect, since source has no times"),
+				errhint("Select a timestamp or a date AS occurred_at."));
+}
+
 /* train('ratings', 'als') is valid, but seldom means what was intended. */
 static void
 notice_if_named_as_algorithm(const char *model)
@@ -268,7 +293,9 @@ recsys_train(PG_FUNCTION_ARGS)
 	if (facts == NULL)
 		views_install(run.managed, views);
 	begin_job(&run, "train");
+	notice_if_times_are_missing(&run);
 	fit(&run);
+	warn_if_catalogue_is_unrelated(&run);
 	result = publish(&run);
 	if (facts != NULL)
 		views_install(run.managed, views);
