@@ -82,3 +82,60 @@ END;
 
 SET jit = off;
 SELECT name, broken_by(c) FROM cases c;
+
+-- The model of one training, from any query with the columns of log.
+CREATE FUNCTION bytes_of(t trainings, query text, threads integer, options jsonb DEFAULT '{}')
+RETURNS bytea LANGUAGE plpgsql SET recsys.threads = 0 AS $$
+BEGIN
+    PERFORM set_config('recsys.threads', threads::text, true);
+    PERFORM recsys.drop_model('model', if_exists => true);
+    PERFORM recsys.train(format('SELECT user_id, item_id, %I FROM (%s) q', t.feedback_column, query),
+                         'model', t.algorithm, CASE WHEN t.needs_catalog THEN 'catalog' END,
+                         options => options);
+    RETURN (SELECT string_agg(bytes, '' ORDER BY part) FROM model.recsys_model);
+END $$;
+
+INSERT INTO log SELECT g, g FROM generate_series(1, 10) g;
+SELECT 'no rows are an error that says so' AS name, count(*) AS trainings, fault
+FROM trainings t, fault(NULL, format($$SELECT bytes_of(%L, 'TABLE log LIMIT 0', 1) > ''$$, t))
+GROUP BY fault;
+
+SELECT 'an identity matrix stays finite with 15 factors and 100 iterations' AS name,
+    count(*) AS trainings, fault
+FROM trainings t, fault(
+    format($$SELECT bytes_of(%L, 'TABLE log', 1, '{"factors": 15, "iterations": 100}')$$, t), $$
+    SELECT count(*) = 90 AND bool_and(abs(score) + abs(model.predict(user_id, item_id)) < 'Infinity')
+    FROM model.recommend_all() $$)
+WHERE algorithm IN ('auto', 'als', 'bayesian_mf', 'gradient_descent', 'pure_svd')
+GROUP BY fault;
+
+-- Some pairs are repeated, with other values.
+TRUNCATE log;
+INSERT INTO log
+SELECT g % 150, floor(15 * noise(g, 1)) * 4 + g % 150 % 4, 3 * noise(g, 2), 1 + floor(5 * noise(g, 3)),
+    noise(g, 4) < 0.7
+FROM generate_series(1, 1500) g;
+SELECT 'shuffled rows on four threads give the same bytes' AS name, count(*) AS trainings,
+    string_agg(algorithm || ' on ' || feedback, ', ') FILTER (
+        WHERE bytes_of(t, 'TABLE log', 1) IS DISTINCT FROM
+              bytes_of(t, 'SELECT * FROM log ORDER BY md5(log::text)', 4)) AS broken_by
+FROM trainings t;
+
+-- Item 2 has only a rating of 0, so its vector has no direction.
+SELECT 'an undefined cosine is left out' AS name, count(*) AS pairs
+FROM recsys.similarities((
+    SELECT recsys.item_similarity(u, i, r, '{"feedback": "rating", "similarity": "cosine"}')
+    FROM (VALUES (1, 1, 0), (2, 1, 1), (2, 2, 0)) ratings(u, i, r)));
+
+-- The catalog hides all but the ten items that a user's whole list ends with.
+TRUNCATE log;
+INSERT INTO log SELECT u, i FROM generate_series(1, 1000) i, generate_series(1 + i % 7, 9, 4) u;
+CREATE TABLE stock AS SELECT *, true AS available FROM catalog;
+SELECT 'the ten worst of a thousand items are found' AS name, count(*) AS trainings, fault
+FROM trainings t, fault(format($$
+    SELECT recsys.train('SELECT user_id, item_id, %I FROM log', 'shop', %L, 'stock');
+    UPDATE stock SET available = item_id IN (
+        SELECT item_id FROM shop.recommend(1, 1000) ORDER BY rank DESC LIMIT 10) $$,
+    feedback_column, algorithm), $$
+    SELECT count(*) = 10 AND bool_and(available) FROM shop.recommend(1) JOIN stock USING (item_id) $$)
+GROUP BY fault;
