@@ -36,7 +36,7 @@ study_enter(Study *study, Trial trial, Family family)
 	study->trial = trial;
 	study->family = family;
 	trial(study, &study->best, false, study->best_gains);
-	job_trace(study->job, "%s scores %.4f", family < N_FAMILIES ? family_names[family] : "the sum",
+	job_trace(study->job, "%s scores %.4f", family < N_FAMILIES ? families[family].name : "the sum",
 			  study_score(study));
 	return study_score(study);
 }

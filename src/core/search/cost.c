@@ -7,8 +7,8 @@
  */
 #include "core/search/study.h"
 
-#define PER_LINK 1.0		/* two items of one user, in a pass over co-occurrences */
-#define PER_WEIGHT 30.0		/* an item-item weight that is selected and kept */
+#define PER_LINK 2.0		/* two items of one user, in a pass over co-occurrences */
+#define PER_WEIGHT 60.0		/* an item-item weight that is selected and kept */
 #define PER_OPERATION 0.012 /* of dense linear algebra */
 #define PER_FACTOR 0.6		/* of a pair, in an iteration of ALS */
 #define PER_LIST 20000.0

@@ -12,6 +12,7 @@
 #include "core/math/parallel.h"
 #include "core/score/bulk.h"
 #include "core/search/study.h"
+#include "core/train/popular.h"
 
 #define POOL_WIDTH ((size_t) N_FAMILIES * TRIAL_DEPTH)
 #define USERS_PER_CHUNK 1024
@@ -109,7 +110,7 @@ score_family(Job *job, Bench *bench, Family family)
 }
 
 Status
-pool_fill(Job *job, Bench *bench, const bool fitted[N_FAMILIES])
+pool_fill(Job *job, Bench *bench, const Options *options, const bool fitted[N_FAMILIES])
 {
 	size_t count = bench->fold.answers.count;
 
@@ -119,11 +120,14 @@ pool_fill(Job *job, Bench *bench, const bool fitted[N_FAMILIES])
 		.items = NEW(job, uint32_t, count * POOL_WIDTH),
 	};
 	for (Family family = 0; family < N_FAMILIES; family++)
-		if (fitted[family])
+		if (fitted[family] && bench_follow(job, bench, options, family) == STATUS_OK)
 			gather_family(job, bench, family);
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (fitted[family])
+		{
+			bench->pool.powers[family] = NEW(job, float, bench->base.items.count);
 			score_family(job, bench, family);
+		}
 	return job->status;
 }
 
@@ -148,7 +152,8 @@ mix_scores(const Mixing *work, size_t position, float sums[POOL_WIDTH])
 		float share = (float) family_share(work->options, family);
 
 		for (uint32_t k = 0; share > 0 && k < count; k++)
-			sums[k] += share * pool->scores[family][start + k];
+			sums[k] += share * pool->scores[family][start + k] *
+					   pool->powers[family][pool->items[start + k]];
 	}
 	for (uint32_t k = 0; k < count; k++)
 		sums[k] *= sums[k] > 0 ? work->bench->multipliers[pool->items[start + k]] : 1;
@@ -192,7 +197,14 @@ trial_of_pools(Study *study, const Options *options, bool refitted, double *gain
 		Bench *bench = &study->benches[i];
 		Mixing work = {bench, options, gains};
 
-		bench_follow(study->job, bench, options);
+		if (bench_follow(study->job, bench, options, N_FAMILIES) != STATUS_OK)
+			return;
+		for (Family family = 0; family < N_FAMILIES; family++)
+			if (family_share(options, family) > 0)
+				popularity_powers(&bench->base,
+								  ranker_exponent(options, family) -
+									  ranker_exponent(options, N_FAMILIES),
+								  bench->pool.powers[family]);
 		parallel_for(study->job, bench->fold.answers.count, USERS_PER_CHUNK, mix_users, &work);
 		gains += bench->fold.answers.count;
 	}

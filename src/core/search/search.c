@@ -29,8 +29,9 @@
 /* Folds are added, within the allowance, until this many users are judged. */
 #define ENOUGH_USERS 2500
 
-/* A family that scores below this share of the best is not worth tuning. */
+/* Shares of the best family's score that another needs to join the sum, and to be tuned. */
 #define HOPEFUL_SHARE 0.6
+#define TUNED_SHARE 0.75
 
 /* Margins in standard errors: to move a setting, and to add to the model. */
 #define TO_MOVE 0.5
@@ -42,7 +43,7 @@
 		__VA_ARGS__, NAN \
 	}
 
-static const Knob trend_knob = {KNOB(trend, 0, 0.5, 1, 1.5, 2), TO_ADD};
+static const Knob trend_knob = {KNOB(trend, 0, 0.5, 1, 1.5, 2, 3), TO_ADD};
 static const Knob trend_half_life_knob = {
 	KNOB(trend_half_life, 4, 2, 1, 0.5, 0.25, 0.125, 0.0625, 0.03125), TO_MOVE, .in_days = true};
 static const Knob half_life_knob = {
@@ -51,8 +52,6 @@ static const Knob decay_floor_knob = {KNOB(decay_floor, 0.01, 0.03, 0.1, 0.25, 0
 
 static const Knob damping_knob = {KNOB(damping, 2, 1.5, 1, 0.5, 0.25, 0), TO_MOVE, true};
 static const Knob low_strength_knob = {KNOB(low_strength, 0, 0.15, 0.4, 0.7, 1), TO_MOVE, true};
-static const Knob popularity_exponent_knob = {
-	KNOB(popularity_exponent, 0.5, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.45), TO_MOVE};
 
 static const Knob *const family_knobs[N_FAMILIES] = {
 	[FAMILY_EASE] =
@@ -64,22 +63,24 @@ static const Knob *const family_knobs[N_FAMILIES] = {
 		},
 	[FAMILY_KNN] =
 		(const Knob[]){
-			{KNOB(target_exponent, 0, 0.15, 0.3, 0.45, 0.6, 0.8), TO_MOVE, true},
 			{KNOB(source_exponent, 1, 0.75, 0.5, 0.25), TO_MOVE, true},
 			{KNOB(neighbors, 20, 50, 100, 250), TO_ADD, true},
 			{KNOB(user_exponent, 1.4, 1, 0.6, 0.2), TO_MOVE, true},
+			{KNOB(target_exponent, 0, 0.15, 0.3, 0.45, 0.6, 0.8), TO_MOVE, true},
 			{0},
 		},
 	[FAMILY_ALS] =
 		(const Knob[]){
 			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
-			{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60), TO_MOVE, true},
-			{KNOB(factors, 128, 64, 32, 16, 8), TO_MOVE, true},
+			{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE, true},
+			{KNOB(factors, 8, 16, 32, 64, 128), TO_MOVE, true},
 			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
 			{0},
 		},
 };
 
+static const double exponents[] = {0.8,	 0.6,  0.45, 0.3,	0.2,  0.1, 0,
+								   -0.1, -0.2, -0.3, -0.45, -0.6, NAN};
 static const double shares[] = {0, 0.15, 0.3, 0.6, 1, 1.6, 3, 6, NAN};
 
 static const Knob popularity_weight_knob = {
@@ -88,9 +89,9 @@ static const Knob popularity_half_life_knob = {
 	KNOB(popularity_half_life, 16, 4, 1, 0.25, 0.0625, 0.015625), TO_MOVE, .in_days = true};
 static const Knob content_weight_knob = {KNOB(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD};
 static const Knob cold_weight_knob = {KNOB(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD};
-static const Knob repeat_weight_knob = {KNOB(repeat_weight, 0, 0.25, 0.5, 1, 2, 4, 10, 30),
-										TO_MOVE};
-static const Knob repeat_half_life_knob = {KNOB(repeat_half_life, 0, 16, 8, 4, 2, 1, 0.5, 0.25),
+static const Knob repeat_weight_knob = {
+	KNOB(repeat_weight, 0, 0.25, 0.5, 1, 1.5, 2.2, 3.3, 5, 10, 30), TO_MOVE};
+static const Knob repeat_half_life_knob = {KNOB(repeat_half_life, 0, 32, 16, 8, 4, 2, 1, 0.5, 0.25),
 										   TO_MOVE, .in_days = true};
 
 static bool
@@ -120,18 +121,42 @@ bench_begin(const Study *study, Bench *bench)
 	return study->job->status;
 }
 
+/*
+ * The rarer the pairs, the more each must weigh against the zeros.  Rarity is
+ * the users for each one who has the item of a typical pair.
+ */
+static double
+starting_alpha(const Model *model)
+{
+	double squares = 1;
+	double rarity;
+
+	for (uint32_t item = 0; item < model->items.count; item++)
+		squares += (double) model->item_users[item] * model->item_users[item];
+	rarity = model->n_users * (double) model->n_pairs / squares;
+	return rarity < 60 ? 4 : rarity < 200 ? 10 : 25;
+}
+
 /* Where the user gave no value, the search starts from these. */
 static void
-start_options(Study *study, const Log *log, double work)
+start_options(Study *study, const Model *model, double work)
 {
 	Options *options = &study->best;
 
+	option_or(&options->alpha, starting_alpha(model));
+
 	for (Family family = 0; family < N_FAMILIES; family++)
+	{
 		family_defaults(family, options);
-	option_or(&options->exact_items, affordable_items(work / 25));
-	option_or(&options->popularity_exponent, 0);
+		option_put(options, families[family].exponent,
+				   option_if_set(option_get(options, families[family].exponent), 0));
+	}
+	option_or(
+		&options->exact_items,
+		affordable_items(work / (study->benches[0].fold.answers.count < ENOUGH_USERS ? 50 : 30)));
+
 	option_or(&options->popularity_weight, 0);
-	if (log->feedback != FEEDBACK_EVENTS)
+	if (model->feedback != FEEDBACK_EVENTS)
 		options->low_strength = option_if_set(study->given->low_strength, 0.4);
 	if (is_by_time(study))
 	{
@@ -152,7 +177,7 @@ add_benches(Study *study, const Dataset *dataset, double work, double bytes)
 	for (Family family = 0; family < N_FAMILIES; family++)
 		round += fit_cost(study, family, &study->best) + lists_cost(study, family);
 	while (study->n_benches < MAX_FOLDS && judged < ENOUGH_USERS &&
-		   (study->n_benches + 1) * round * 6 < work &&
+		   (study->n_benches + 1) * round * 5 < work &&
 		   (study->n_benches + 1) * bytes < (double) job_available(study->job))
 	{
 		Bench *bench = &study->benches[study->n_benches];
@@ -184,13 +209,19 @@ study_begin(Study *study, const Training *training, double work)
 	for (uint32_t user = 0; user < log->n_users; user++)
 		study->links += pow(MIN(log_events(log, user).count, log->n_items), 2);
 
-	start_options(study, log, work);
+	start_options(study, training->model, work);
 	study->n_benches = 1;
 	study->best_gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
 	study->gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
 	if (bench_begin(study, &study->benches[0]) == STATUS_OK)
 		add_benches(study, dataset, work, BYTES_PER_EVENT * (double) log_size(log) * 10);
 	return !job_failed(job);
+}
+
+static void
+tune_exponent(Study *study, Family family)
+{
+	study_climb(study, &(Knob){families[family].exponent, exponents, TO_MOVE});
 }
 
 static void
@@ -228,6 +259,7 @@ rank_families(Study *study, double scores[N_FAMILIES], Family order[N_FAMILIES])
 			continue;
 		study_fit(study, family, &study->best, false);
 		study_enter(study, trial_of_lists, family);
+		tune_exponent(study, family);
 		if (count++ == 0 && is_by_time(study))
 		{
 			tune_trend(study);
@@ -256,8 +288,7 @@ tune_family(Study *study, Family family, bool leads)
 	const Knob *knob = family_knobs[family];
 
 	study_enter(study, trial_of_lists, family);
-	if (leads && family != FAMILY_KNN)
-		study_climb(study, &popularity_exponent_knob);
+
 	study_climb(study, knob++);
 	if (leads && strengths_vary(study))
 		study_climb(study, study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping_knob :
@@ -282,7 +313,9 @@ tune_families(Study *study, double work, Family order[N_FAMILIES])
 	{
 		Family family = order[i];
 
-		study->allowed = study->spent + (work - study->spent) * (i == count - 1 ? 1 : 0.55);
+		study->allowed = scores[family] < TUNED_SHARE * scores[order[0]] ?
+							 0 :
+							 study->spent + (work - study->spent) * (i == count - 1 ? 1 : 0.55);
 		if (study->best.damping < fitted.damping || study->best.damping > fitted.damping ||
 			study->best.low_strength < fitted.low_strength ||
 			study->best.low_strength > fitted.low_strength)
@@ -307,19 +340,20 @@ tune_shares(Study *study, const Family order[N_FAMILIES], int count)
 		fitted[order[i]] = true;
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (!option_is_set(family_share(&study->best, family)))
-			option_put(&study->best, family_shares[family], family == order[0]);
+			option_put(&study->best, families[family].share, family == order[0]);
 	for (int i = 0; i < study->n_benches; i++)
-		if (bench_follow(study->job, &study->benches[i], &study->best) == STATUS_OK)
-			pool_fill(study->job, &study->benches[i], fitted);
+		pool_fill(study->job, &study->benches[i], &study->best, fitted);
 
 	study_enter(study, trial_of_pools, N_FAMILIES);
-	for (int round = 0; round < 2; round++)
+	for (int round = 0; round < 3; round++)
 	{
 		for (int i = 1; i < count; i++)
 			study_climb(study,
-						&(Knob){family_shares[order[i]], shares,
+						&(Knob){families[order[i]].share, shares,
 								family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
-		study_climb(study, &popularity_exponent_knob);
+		for (int i = 0; i < count; i++)
+			if (family_share(&study->best, order[i]) > 0)
+				tune_exponent(study, order[i]);
 		if (is_by_time(study))
 			tune_trend(study);
 	}
@@ -364,11 +398,14 @@ tune_repeats(Study *study)
 					 &fold->answers);
 	}
 	option_or(&study->best.repeat_weight, 1);
-	option_or(&study->best.repeat_half_life, 4 * study->pace);
+	option_or(&study->best.repeat_half_life, 8 * study->pace);
 	study_enter(study, trial_of_lists, N_FAMILIES);
 	study_climb(study, &repeat_weight_knob);
 	if (study->best.repeat_weight > 0)
+	{
 		study_climb(study, &repeat_half_life_knob);
+		study_climb(study, &repeat_weight_knob);
+	}
 }
 
 static void
@@ -384,7 +421,7 @@ validate_best(Study *study, Validation *validation)
 
 	options_init(&options);
 	options.seed = study->best.seed;
-	bench_follow(job, bench, &study->best);
+	bench_follow(job, bench, &study->best, N_FAMILIES);
 	mark = job_mark(job);
 	if (bench_model(job, bench, &bench->sum, &study->best, &ranker) == STATUS_OK &&
 		(!rated || train_model(job, &bench->fold.dataset, ALGORITHM_BAYESIAN_MF, &options,
@@ -400,9 +437,14 @@ study_finish(const Study *study, Options *options)
 	*options = study->best;
 	options->exact_items = study->given->exact_items;
 	for (Family family = 0; family < N_FAMILIES; family++)
-		for (const Knob *knob = family_knobs[family];
-			 family_share(options, family) == 0 && knob->values != NULL; knob++)
+	{
+		if (family_share(options, family) > 0)
+			continue;
+		for (const Knob *knob = family_knobs[family]; knob->values != NULL; knob++)
 			option_put(options, knob->option, option_get(study->given, knob->option));
+		option_put(options, families[family].exponent,
+				   option_get(study->given, families[family].exponent));
+	}
 }
 
 Status

@@ -24,6 +24,7 @@ typedef struct Pool
 	uint32_t *hits; /* how many of a user's candidates are relevant; those come first */
 	uint32_t *items;
 	float *scores[N_FAMILIES]; /* in units of the family's typical score; or NULL */
+	float *powers[N_FAMILIES]; /* by item: what the family's own exponent makes of it */
 } Pool;
 
 /* One fold, and what has been fitted on it. */
@@ -93,8 +94,8 @@ extern void trial_of_lists(Study *study, const Options *options, bool refitted, 
 /* Fits the family on every fold, as its parts or as the candidates. */
 extern void study_fit(Study *study, Family family, const Options *options, bool as_candidate);
 
-/* Brings the base and the multipliers up to date with the options. */
-extern Status bench_follow(Job *job, Bench *bench, const Options *options);
+/* Brings the base up to date with the options, and the multipliers for a family or the sum. */
+extern Status bench_follow(Job *job, Bench *bench, const Options *options, Family family);
 
 /* The model that the options make of a part, after bench_follow. */
 extern Status bench_model(Job *job, const Bench *bench, const Part *part, const Options *options,
@@ -104,7 +105,8 @@ extern Status bench_model(Job *job, const Bench *bench, const Part *part, const 
 extern double trial_gain(uint64_t hits, uint32_t relevant);
 
 /* pool.c: gathers the families that have parts, and tries sums of them cheaply. */
-extern Status pool_fill(Job *job, Bench *bench, const bool fitted[N_FAMILIES]);
+extern Status pool_fill(Job *job, Bench *bench, const Options *options,
+						const bool fitted[N_FAMILIES]);
 extern void trial_of_pools(Study *study, const Options *options, bool refitted, double *gains);
 
 /* cost.c: the work of one fit, and of one trial of lists, on all folds. */

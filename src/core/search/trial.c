@@ -31,7 +31,7 @@ trial_gain(uint64_t hits, uint32_t relevant)
 }
 
 Status
-bench_follow(Job *job, Bench *bench, const Options *options)
+bench_follow(Job *job, Bench *bench, const Options *options, Family family)
 {
 	Options own = *options;
 	Training training = {job, &bench->fold.dataset, &own, &bench->base};
@@ -50,9 +50,11 @@ bench_follow(Job *job, Bench *bench, const Options *options)
 		bench->trends = measure_trends(&training);
 		bench->trend_half_life = own.trend_half_life;
 	}
-	if (!job_failed(job))
-		combine_multipliers(&bench->base, trending ? bench->trends : NULL, &own,
-							bench->multipliers);
+	if (job_failed(job))
+		return job->status;
+	popularity_powers(&bench->base, ranker_exponent(options, family), bench->multipliers);
+	if (trending)
+		apply_trends(&bench->base, bench->trends, own.trend, bench->multipliers);
 	return job->status;
 }
 
@@ -72,7 +74,7 @@ study_fit(Study *study, Family family, const Options *options, bool as_candidate
 	{
 		Bench *bench = &study->benches[i];
 
-		if (bench_follow(study->job, bench, options) == STATUS_OK)
+		if (bench_follow(study->job, bench, options, family) == STATUS_OK)
 			part_fit(study->job, family, &bench->fold.dataset.log, &bench->base.weighting, options,
 					 as_candidate ? &bench->candidate : &bench->parts[family]);
 	}
@@ -110,7 +112,7 @@ trial_of_lists(Study *study, const Options *options, bool refitted, double *gain
 		JobMark mark;
 		Model model;
 
-		if (bench_follow(job, bench, options) != STATUS_OK)
+		if (bench_follow(job, bench, options, study->family) != STATUS_OK)
 			return;
 		mark = job_mark(job);
 		if (bench_model(job, bench, refitted ? &bench->candidate : part, options, &model) ==

@@ -50,9 +50,20 @@ name_choice(const Training *training, char *name, size_t size)
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (family_share(training->options, family) > 0)
 			length += snprintf(name + length, size - length, "%s%s", length > 0 ? " + " : "",
-							   family_names[family]);
+							   families[family].name);
 	snprintf(name + length, size - length, "%s%s", length > 0 ? "" : "popular",
 			 training->model->feedback != FEEDBACK_EVENTS ? " with bayesian_mf" : "");
+}
+
+static Status
+fit_multipliers(const Training *training)
+{
+	Training summed = *training;
+	Options options = *training->options;
+
+	options.popularity_exponent = ranker_exponent(&options, N_FAMILIES);
+	summed.options = &options;
+	return fit_trend(&summed);
 }
 
 static Status
@@ -66,7 +77,7 @@ fit_ranker(Training *training)
 
 	/* The search may have changed the options that these follow. */
 	if (fit_weighting(training) != STATUS_OK || fit_popularity(training) != STATUS_OK ||
-		fit_trend(training) != STATUS_OK)
+		fit_multipliers(training) != STATUS_OK)
 		return job->status;
 
 	for (Family family = 0; family < N_FAMILIES; family++)

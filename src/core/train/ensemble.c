@@ -16,6 +16,7 @@
 #include "core/similarity/similar.h"
 #include "core/train/blend.h"
 #include "core/train/ease.h"
+#include "core/train/popular.h"
 #include "core/train/trainers.h"
 
 /* A larger dense system costs much, and adds little to the other families. */
@@ -24,13 +25,24 @@
 /* The sum keeps this many weights for an item, unless more neighbours are asked for. */
 #define SUMMED_NEIGHBOURS 300
 
-const char *const family_names[N_FAMILIES] = {"ease", "item_knn", "als"};
+#define PLAIN_ALPHA 4
 
-const size_t family_shares[N_FAMILIES] = {
-	offsetof(Options, ease_weight),
-	offsetof(Options, knn_weight),
-	offsetof(Options, als_weight),
+const FamilySpec families[N_FAMILIES] = {
+	{"ease", offsetof(Options, ease_weight), offsetof(Options, ease_popularity_exponent)},
+	{"item_knn", offsetof(Options, knn_weight), offsetof(Options, knn_popularity_exponent)},
+	{"als", offsetof(Options, als_weight), offsetof(Options, als_popularity_exponent)},
 };
+
+/* Factors cannot be scaled item by item, so a sum that has them takes their exponent. */
+double
+ranker_exponent(const Options *options, Family family)
+{
+	double exponent = option_if_set(options->popularity_exponent, 0);
+
+	if (family == N_FAMILIES)
+		return options->als_weight > 0 ? ranker_exponent(options, FAMILY_ALS) : exponent;
+	return exponent + option_if_set(option_get(options, families[family].exponent), 0);
+}
 
 void
 family_defaults(Family family, Options *options)
@@ -53,7 +65,7 @@ family_defaults(Family family, Options *options)
 	{
 		option_or(&options->factors, 64);
 		option_or(&options->iterations, 8);
-		option_or(&options->alpha, 4);
+		option_or(&options->alpha, PLAIN_ALPHA);
 		option_or(&options->als_penalty, 1);
 	}
 }
@@ -91,7 +103,10 @@ fit_als_part(Job *job, const Matrix *strengths, const Options *options, Part *pa
 {
 	Options own = *options;
 
-	option_or(&own.regularization, own.als_penalty * als_default_penalty(strengths, own.alpha));
+	/* The best penalty grows as the root of the confidence, so the two can be searched apart. */
+	double alpha = sqrt((1 + PLAIN_ALPHA) * (1 + own.alpha)) - 1;
+
+	option_or(&own.regularization, own.als_penalty * als_default_penalty(strengths, alpha));
 	fit_confidence_factors(job, strengths, &own, &part->factors);
 }
 
@@ -154,10 +169,23 @@ part_scale(Job *job, const Model *base, const Log *log, const Part *part)
 	return scale;
 }
 
+static void
+scale_targets(Job *job, const Model *base, double exponent, const Matrix *weights)
+{
+	float *powers = NEW(job, float, base->items.count);
+
+	if (powers == NULL)
+		return;
+	popularity_powers(base, exponent, powers);
+	for (uint64_t k = 0; k < matrix_entries(weights) && !job_stops_at(job, k); k++)
+		weights->values[k] *= powers[weights->columns[k]];
+	job_free(job, powers);
+}
+
 /* The factors' scale is tied to their fold-in, so the weights are scaled to match it. */
 static void
 sum_neighbours(Job *job, const Model *base, const Log *log, const Options *options,
-			   const Part parts[N_FAMILIES], Neighbours *sum)
+			   Part parts[N_FAMILIES], Neighbours *sum)
 {
 	Neighbours sparse[N_FAMILIES];
 	float weights[N_FAMILIES];
@@ -167,15 +195,18 @@ sum_neighbours(Job *job, const Model *base, const Log *log, const Options *optio
 	if (options->als_weight > 0)
 		unit = part_scale(job, base, log, &parts[FAMILY_ALS]) / options->als_weight;
 	for (Family family = FAMILY_EASE; family <= FAMILY_KNN; family++)
-		if (family_share(options, family) > 0)
-		{
-			double weight =
-				unit * family_share(options, family) / part_scale(job, base, log, &parts[family]);
+	{
+		double weight = unit * family_share(options, family);
 
-			sparse[count] = parts[family].neighbours;
-			weights[count++] = (float) MIN(weight, 1e15);
-		}
-	if (!job_failed(job))
+		if (weight == 0)
+			continue;
+		weights[count] = (float) MIN(weight / part_scale(job, base, log, &parts[family]), 1e15);
+		sparse[count++] = parts[family].neighbours;
+		scale_targets(job, base,
+					  ranker_exponent(options, family) - ranker_exponent(options, N_FAMILIES),
+					  &parts[family].neighbours.weights);
+	}
+	if (count > 0 && !job_failed(job))
 		neighbours_blend(job, sparse, weights, count,
 						 (uint32_t) fmax(SUMMED_NEIGHBOURS, options->neighbors), sum);
 }
@@ -184,24 +215,8 @@ Status
 parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
 		  Part parts[N_FAMILIES], Part *sum)
 {
-	Family whole = FAMILY_ALS;
-	int count = 0;
-
-	for (Family family = 0; family < N_FAMILIES; family++)
-		if (family_share(options, family) > 0)
-		{
-			whole = family;
-			count++;
-		}
-
 	*sum = (Part){0};
-	if (count > 1)
-		sum_neighbours(job, base, log, options, parts, &sum->neighbours);
-	else if (count == 1)
-	{
-		sum->neighbours = parts[whole].neighbours;
-		parts[whole].neighbours = (Neighbours){0};
-	}
+	sum_neighbours(job, base, log, options, parts, &sum->neighbours);
 	if (options->als_weight > 0)
 	{
 		sum->factors = parts[FAMILY_ALS].factors;

@@ -15,16 +15,27 @@ typedef enum Family
 	N_FAMILIES
 } Family;
 
-extern const char *const family_names[N_FAMILIES];
+/* A family's name, and the positions in Options of what each has one of. */
+typedef struct FamilySpec
+{
+	const char *name;
+	size_t share;	 /* of the sum */
+	size_t exponent; /* of an item's count, which multiplies the family's scores */
+} FamilySpec;
 
-/* The position in Options of each family's share of the sum. */
-extern const size_t family_shares[N_FAMILIES];
+extern const FamilySpec families[N_FAMILIES];
 
 static inline double
 family_share(const Options *options, Family family)
 {
-	return option_get(options, family_shares[family]);
+	return option_get(options, families[family].share);
 }
+
+/*
+ * The popularity exponent of a ranker that holds one family's part, or for
+ * N_FAMILIES the result of parts_sum.
+ */
+extern double ranker_exponent(const Options *options, Family family);
 
 /* What one family, or a sum of them, adds to a ranker.  It starts zeroed. */
 typedef struct Part

@@ -92,6 +92,9 @@ typedef struct Options
 	double ease_penalty; /* a multiple of ease's default regularization */
 	double ease_user_exponent;
 	double als_penalty; /* the same for als, where regularization is not set */
+	double ease_popularity_exponent;
+	double knn_popularity_exponent;
+	double als_popularity_exponent;
 
 	/* Content. */
 	double dimensions; /* latent semantic analysis; 0 for none */

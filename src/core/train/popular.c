@@ -230,25 +230,28 @@ measure_trends(Training *training)
 	return trends;
 }
 
-/* trend ^ power * (users / the mean item's users) ^ exponent */
+/* The typical item is that of a typical pair, so a list's scores keep their size. */
 void
-combine_multipliers(const Model *model, const float *trends, const Options *options,
-					float *multipliers)
+popularity_powers(const Model *model, double exponent, float *powers)
 {
-	float power = (float) option_if_set(options->trend, 0);
-	float exponent = (float) option_if_set(options->popularity_exponent, 0);
-	double pairs = 1;
+	double logarithms = 0;
+	double typical;
 
-	for (uint32_t item = 0; item < model->items.count; item++)
-		pairs += model->item_users[item];
 	for (uint32_t item = 0; item < model->items.count; item++)
 	{
-		double users = MAX(model->item_users[item], 1);
-
-		multipliers[item] = powf((float) (users * model->items.count / pairs), exponent);
-		if (trends != NULL)
-			multipliers[item] *= powf(trends[item], power);
+		powers[item] = logf((float) MAX(model->item_users[item], 1));
+		logarithms += (double) model->item_users[item] * powers[item];
 	}
+	typical = logarithms / (double) MAX(model->n_pairs, 1);
+	for (uint32_t item = 0; item < model->items.count; item++)
+		powers[item] = expf((float) (exponent * (powers[item] - typical)));
+}
+
+void
+apply_trends(const Model *model, const float *trends, double power, float *multipliers)
+{
+	for (uint32_t item = 0; item < model->items.count; item++)
+		multipliers[item] *= powf(trends[item], (float) power);
 }
 
 Status
@@ -267,8 +270,12 @@ fit_trend(Training *training)
 
 	trends = trending ? measure_trends(training) : NULL;
 	ranker->trend = NEW(job, float, training->model->items.count);
-	if (!job_failed(job))
-		combine_multipliers(training->model, trends, options, ranker->trend);
+	if (job_failed(job))
+		return job->status;
+	popularity_powers(training->model, option_if_set(options->popularity_exponent, 0),
+					  ranker->trend);
+	if (trending)
+		apply_trends(training->model, trends, options->trend, ranker->trend);
 	job_free(job, trends);
 	return job->status;
 }

@@ -19,8 +19,10 @@ extern double default_half_life(Job *job, const Log *log, int64_t latest);
 /* Each item's trend, which is 1 for a steady one, in an array of the job's. */
 extern float *measure_trends(Training *training);
 
-/* What an estimator holds as its trend.  trends may be NULL. */
-extern void combine_multipliers(const Model *model, const float *trends, const Options *options,
-								float *multipliers);
+/* Each item's (users / a typical item's users) ^ exponent. */
+extern void popularity_powers(const Model *model, double exponent, float *powers);
+
+/* Multiplies each item's multiplier by its trend to a power. */
+extern void apply_trends(const Model *model, const float *trends, double power, float *multipliers);
 
 #endif
