@@ -41,12 +41,13 @@ run_test() {
 
 # run_tests SUITE COMMAND... runs COMMAND on each of TESTS, PARALLEL at a time.
 run_tests() {
-	local file logs=() skips
+	local file name logs=() skips
 	((${#TESTS[@]})) || return 0
 	mkdir -p "$OUTPUT/$1"
 	for file in "${TESTS[@]}"; do
 		while (($(jobs -rp | wc -l) >= ${PARALLEL:-2})); do wait -n || true; done
-		logs+=("$OUTPUT/$1/$(basename "${file%.*}").log")
+		name=$(sed -E 's,^(test/[^/]*|sql|docs)/,,; s,\.[a-z]+$,,; s,/,-,g' <<<"$file")
+		logs+=("$OUTPUT/$1/$name.log")
 		run_test "${logs[-1]}" "${@:2}" "$file" &
 	done
 	wait
