@@ -37,11 +37,10 @@ def predict(connection, ratings, pairs, options):
     users, items, values = map(list, zip(*ratings, strict=True))
     rows = connection.execute(
         """
-        WITH m AS MATERIALIZED (
-            SELECT recsys.fit(u, i, r, %s::jsonb) AS model
-            FROM unnest(%s::int[], %s::int[], %s::float8[]) t (u, i, r))
-        SELECT recsys.predict(model, u, i)
-        FROM m, unnest(%s::int[], %s::int[]) WITH ORDINALITY p (u, i, n) ORDER BY n
+        SELECT recsys.predict(
+            (SELECT recsys.fit(u, i, r, %s::jsonb)
+             FROM unnest(%s::int[], %s::int[], %s::float8[]) t (u, i, r)), u, i)
+        FROM unnest(%s::int[], %s::int[]) WITH ORDINALITY p (u, i, n) ORDER BY n
         """,
         [json.dumps(options), users, items, values, *map(list, zip(*pairs, strict=True))],
     )

@@ -15,6 +15,14 @@ typedef struct ProductKernels
 	/* tile -= left' right, for two strips of depth rows. */
 	void (*subtract_product)(float *tile, size_t stride, const float *left, const float *right,
 							 size_t depth);
+
+	/*
+	 * The same in two steps, for strips that are used many times.  Where that
+	 * is faster, the first rounds each column to about 1e-5 of its length.
+	 */
+	void (*round_strip)(float *strip, size_t depth);
+	void (*subtract_rounded)(float *tile, size_t stride, const float *left, const float *right,
+							 size_t depth);
 } ProductKernels;
 
 DECLARE_KERNELS(ProductKernels, product_kernels)

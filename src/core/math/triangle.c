@@ -13,6 +13,10 @@
  * as inversion by Cholesky factors, but every step is one large update whose
  * tiles are independent, so threads stay busy to the end.  Each tile has its
  * own fixed order of sums, whatever their number.
+ *
+ * Past the first block and the delicate rows, the update takes V rounded.  Its
+ * error is relative to the step's own V, a small part of the diagonal, and the
+ * steps' errors are independent.
  */
 #include "core/math/triangle.h"
 
@@ -24,8 +28,8 @@
 
 /* A wider block passes over the matrix less often, but has a longer pivot. */
 #define NARROW_BLOCK 128
-#define WIDE_BLOCK 256
-#define WIDE_FROM 8192
+#define WIDE_BLOCK 384
+#define WIDE_FROM 6144
 
 /* The side, in tiles, of the square that one chunk updates. */
 #define SQUARE 12
@@ -41,6 +45,7 @@ typedef struct Sweep
 	size_t n_bands;
 	size_t first; /* the block's first column */
 	size_t width;
+	bool rounded;
 	float *pivot;	/* width x width: A_KK, then M */
 	float *forward; /* M' and M, each cut into strips */
 	float *backward;
@@ -178,6 +183,8 @@ sweep_bands(void *argument, size_t begin, size_t end, int thread)
 									  strip_at(sweep, sweep->backward, k / TILE) + k * TILE,
 									  strip + k * TILE, width - k);
 		exchange_strip(sweep, band, scratch, true);
+		if (sweep->rounded)
+			kernels->round_strip(strip, width);
 	}
 }
 
@@ -205,18 +212,19 @@ update_squares(void *argument, size_t begin, size_t end, int thread)
 
 			for (size_t other = left; other < left + SQUARE && other <= band; other++)
 				if (!in_block(sweep, band) && !in_block(sweep, other))
-					kernels->subtract_product(rows + other * TILE, (band + 1) * TILE,
-											  strip_at(sweep, sweep->strips, band),
-											  strip_at(sweep, sweep->strips, other), sweep->width);
+					(sweep->rounded ? kernels->subtract_rounded : kernels->subtract_product)(
+						rows + other * TILE, (band + 1) * TILE,
+						strip_at(sweep, sweep->strips, band), strip_at(sweep, sweep->strips, other),
+						sweep->width);
 		}
 	}
 }
 
 Status
-triangle_sweep(Job *job, const Triangle *triangle)
+triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 {
 	size_t size = ROUND_UP(triangle->size, TILE);
-	size_t block = MIN(size, size < WIDE_FROM ? NARROW_BLOCK : WIDE_BLOCK);
+	size_t block = MIN(MAX(size, TILE), size < WIDE_FROM ? NARROW_BLOCK : WIDE_BLOCK);
 	JobMark mark = job_mark(job);
 	Sweep sweep = {.triangle = triangle,
 				   .n_bands = size / TILE,
@@ -235,6 +243,7 @@ triangle_sweep(Job *job, const Triangle *triangle)
 	for (; sweep.first < size; sweep.first += block)
 	{
 		sweep.width = MIN(block, size - sweep.first);
+		sweep.rounded = sweep.first > 0 && sweep.first >= delicate;
 		if (job_progress(job, "inverting", sweep.first / block, (size + block - 1) / block))
 			break;
 		if (!invert_pivot(&sweep))

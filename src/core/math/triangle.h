@@ -38,8 +38,8 @@ extern Status triangle_create(Job *job, size_t size, const Triangle *original, T
 
 /*
  * Replaces a positive definite A by -inverse(A), in size ^ 3 operations.  It
- * loads OpenBLAS.
+ * loads OpenBLAS.  Beyond the delicate rows, A must be well conditioned.
  */
-extern Status triangle_sweep(Job *job, const Triangle *triangle);
+extern Status triangle_sweep(Job *job, const Triangle *triangle, size_t delicate);
 
 #endif

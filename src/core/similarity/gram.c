@@ -7,6 +7,9 @@
 /* A penalty below this share of the diagonal would be lost in a float. */
 #define LEAST_PENALTY 2e-5
 
+/* One above this share keeps a row well conditioned. */
+#define AMPLE_PENALTY 0.02
+
 typedef struct Filling
 {
 	const Triangle *gram;
@@ -54,13 +57,21 @@ gram_diagonal(const Totals *totals, double regularization, double exponent)
 
 Status
 gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use, double regularization,
-		   double exponent, Triangle *swept)
+		   double exponent, bool may_round, Triangle *swept)
 {
+	size_t delicate = 0;
+
 	*swept = *gram;
 	if (job_failed(job) || (!last_use && triangle_create(job, gram->size, gram, swept)))
 		return job->status;
 	for (size_t subject = 0; subject < swept->size; subject++)
-		triangle_row(swept, subject)[subject] =
-			gram_diagonal(&pairs->totals[subject], regularization, exponent);
-	return triangle_sweep(job, swept);
+	{
+		const Totals *totals = &pairs->totals[subject];
+		double diagonal = gram_diagonal(totals, regularization, exponent);
+
+		triangle_row(swept, subject)[subject] = diagonal;
+		if (!may_round || diagonal < (1 + AMPLE_PENALTY) * totals->squares)
+			delicate = subject + 1;
+	}
+	return triangle_sweep(job, swept, delicate);
 }

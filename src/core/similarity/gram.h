@@ -19,10 +19,10 @@ extern double gram_diagonal(const Totals *totals, double regularization, double 
 
 /*
  * swept = -inverse(the Gram matrix with that diagonal).  On its last use, the
- * matrix itself becomes swept.
+ * matrix itself becomes swept.  may_round allows about five digits for speed.
  */
 extern Status gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use,
-						 double regularization, double exponent, Triangle *swept);
+						 double regularization, double exponent, bool may_round, Triangle *swept);
 
 static inline float
 gram_entry(const Pairs *pairs, const SumsRow *row, size_t other)

@@ -343,7 +343,8 @@ measure_rule(Job *job, const SimilarityMeasure *measure, const Totals *totals, u
 						  .targets = NEW_ZERO(job, float, padded),
 						  .shifts = NEW_ZERO(job, float, padded)};
 
-	for (uint32_t subject = 0; subject < n_subjects && !job_failed(job); subject++)
+	for (uint32_t subject = 0;
+		 subject < n_subjects && !job_failed(job) && !job_stops_at(job, subject); subject++)
 	{
 		SubjectTerms terms = measure_terms(measure, &totals[subject]);
 

@@ -210,7 +210,7 @@ fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, ui
 		if (selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds,
 							 &selection) ||
 			gram_sweep(job, &pairs, &gram, i == count - 1, regularizations[i],
-					   settings->penalty_exponent, &swept))
+					   settings->penalty_exponent, true, &swept))
 			return job->status;
 		select_head(job, &swept, &selection);
 		if (head < pairs.n_subjects && pairs.totals[head].count > 0)

@@ -8,7 +8,8 @@
  *		S = Z' H Z,		H = inverse(X diag(d) X' + regularization * inverse(W))
  *
  * So the weight from i to j is S_ij / (d_j - S_jj).  S is made and pruned a few
- * rows at a time, and never held.
+ * rows at a time, and never held.  The difference magnifies errors, so H is
+ * made without rounding.
  */
 #include "core/kernels/basic.h"
 #include "core/math/parallel.h"
@@ -163,7 +164,7 @@ fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *setting
 
 	for (size_t i = 0; i < count; i++)
 		if (gram_sweep(job, &side.pairs, &gram, i == count - 1, regularizations[i],
-					   settings->user_exponent, &side.swept) ||
+					   settings->user_exponent, false, &side.swept) ||
 			prune(job, &side, settings->neighbours, &results[i]))
 			return job->status;
 	pairs_free(job, &side.pairs);
