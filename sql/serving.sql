@@ -49,7 +49,10 @@ SELECT * FROM similarities(options => '[]');
 -- A basket's values: NULL and NaN skip their item, and a return takes it back.
 SELECT array_agg(item_id) FROM recommend_for_items('{1, 2, 3, 4, 4}', 4, '{1, NULL, NaN, 1, -1}');
 SELECT * FROM recommend_for_items('{1, 2}', item_values => '{1}');
+
+-- A model says what it lacks.
 SELECT * FROM item_factors();
+SELECT * FROM similarities();
 
 -- A stream can be left early and started again.
 SELECT n, a.user_id, a.item_id FROM generate_series(1, 2) n,
@@ -85,6 +88,13 @@ DELETE FROM sales WHERE user_id = 50;
 SELECT count(*), bool_and(abs(factors.predict(user_id, item_id) -
         (SELECT sum(a * b) FROM unnest(u.factors, i.factors) v (a, b))) < 1e-3)
 FROM factors.user_factors() u, factors.item_factors() i;
+
+-- Without item-item weights, its similarities are the similar items that score above 0.
+SELECT count(*) > 0, bool_and(s.score IS NOT DISTINCT FROM l.score)
+FROM factors.similarities() s
+FULL JOIN (SELECT id AS item_id, r.item_id AS other_id, score
+           FROM generate_series(1, 9) id, factors.similar_items(id) r WHERE score > 0) l
+USING (item_id, other_id);
 
 -- History is read the same by any plan, whatever has been updated, deleted or rolled back.
 CREATE TABLE ratings (note text, user_id int, item_id int, rating numeric) WITH (fillfactor = 50);

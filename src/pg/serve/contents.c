@@ -116,10 +116,16 @@ const Operation item_factors_operation = {
 static void *
 start_similarities(Call *call)
 {
-	const Neighbours *stored = model_item_weights(call->session->model);
+	const Model *model = call->session->model;
+	const Neighbours *stored = model_item_weights(model);
 	Walk *walk = start_walk(call);
 	uint32 capacity = COMPUTED_NEIGHBOURS;
 
+	if (stored == NULL && model_factored(model) == NULL && !content_present(&model->content))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the model does not compare items"),
+				errdetail("It has no item-item weights, factors or content."),
+				errhint("Train one with algorithm => 'item_knn'."));
 	for (uint32 item = 0; stored != NULL && item < stored->weights.n_rows; item++)
 		capacity = Max(capacity, matrix_row(&stored->weights, item).count);
 	top_init(&walk->neighbours,
