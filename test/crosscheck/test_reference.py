@@ -1,4 +1,4 @@
-"""Holds docs/reference.md against the code: nothing is missing from it, and its defaults are true."""
+"""Holds docs/reference.md against the code, and checks the links between the manual's pages."""
 
 import re
 from pathlib import Path
