@@ -21,7 +21,7 @@ ease_cost(const Study *study, const Options *options)
 	double head = fmin(base->items.count, options->exact_items);
 
 	return PER_OPERATION * head * head * head + PER_LINK * study->links +
-		   PER_WEIGHT * 200 * base->items.count;
+		   PER_WEIGHT / 3 * kept_weights(base->items.count) * base->items.count;
 }
 
 static double

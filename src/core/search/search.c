@@ -20,7 +20,7 @@
 
 /* The work of a search grows with the events, up to a limit. */
 #define WORK_PER_EVENT 2e5
-#define MOST_WORK 12e9
+#define MOST_WORK 14e9
 
 /* Larger data are searched on a sample of the users. */
 #define MOST_EVENTS 2e6
@@ -29,9 +29,11 @@
 /* Folds are added, within the allowance, until this many users are judged. */
 #define ENOUGH_USERS 2500
 
-/* Shares of the best family's score that another needs to join the sum, and to be tuned. */
+/* The share of the best family's score that another needs to be tried in the sum. */
 #define HOPEFUL_SHARE 0.6
-#define TUNED_SHARE 0.75
+
+/* From this share up, it starts in the sum: between near equals, a choice is mostly noise. */
+#define EQUAL_SHARE 0.95
 
 /* Margins in standard errors: to move a setting, and to add to the model. */
 #define TO_MOVE 0.5
@@ -57,8 +59,8 @@ static const Knob *const family_knobs[N_FAMILIES] = {
 	[FAMILY_EASE] =
 		(const Knob[]){
 			{KNOB(ease_penalty, 0.1, 0.2, 0.45, 1, 2.2, 5, 12, 30, 100), TO_MOVE, true},
-			{KNOB(penalty_exponent, 0.75, 0.5, 0.25, 0), TO_MOVE, true},
 			{KNOB(ease_user_exponent, 1, 0.5, 0), TO_MOVE, true},
+			{KNOB(penalty_exponent, 0.75, 0.5, 0.25, 0), TO_MOVE, true},
 			{0},
 		},
 	[FAMILY_KNN] =
@@ -74,10 +76,13 @@ static const Knob *const family_knobs[N_FAMILIES] = {
 			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
 			{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE, true},
 			{KNOB(factors, 8, 16, 32, 64, 128), TO_MOVE, true},
-			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
 			{0},
 		},
 };
+
+/* The share of the best family's score from which tuning tends to pay; ALS gains most by it. */
+static const double tuned_shares[N_FAMILIES] = {
+	[FAMILY_EASE] = 0.8, [FAMILY_KNN] = 0.92, [FAMILY_ALS] = HOPEFUL_SHARE};
 
 static const double exponents[] = {0.8,	 0.6,  0.45, 0.3,	0.2,  0.1, 0,
 								   -0.1, -0.2, -0.3, -0.45, -0.6, NAN};
@@ -98,12 +103,6 @@ static bool
 is_by_time(const Study *study)
 {
 	return study->benches[0].fold.split.kind == SPLIT_TIME;
-}
-
-static bool
-is_allowed(const Study *study, Family family)
-{
-	return family_share(study->given, family) != 0;
 }
 
 static Status
@@ -221,7 +220,7 @@ study_begin(Study *study, const Training *training, double work)
 static void
 tune_exponent(Study *study, Family family)
 {
-	study_climb(study, &(Knob){families[family].exponent, exponents, TO_MOVE});
+	study_climb(study, &(Knob){families[family].exponent, exponents, TO_ADD});
 }
 
 static void
@@ -243,34 +242,22 @@ tune_decay(Study *study)
 		study_climb(study, &decay_floor_knob);
 }
 
-/* Fits each family with its defaults, and puts those allowed in order, best first. */
-static int
-rank_families(Study *study, double scores[N_FAMILIES], Family order[N_FAMILIES])
+static Family
+best_family(const Study *study)
 {
-	static const Family cheapest_first[] = {FAMILY_KNN, FAMILY_EASE, FAMILY_ALS};
-	int count = 0;
+	Family best = 0;
 
-	for (size_t i = 0; i < LENGTH_OF(cheapest_first); i++)
-	{
-		Family family = cheapest_first[i];
-		int place = count;
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (study->scores[family] > study->scores[best])
+			best = family;
+	return best;
+}
 
-		if (!is_allowed(study, family))
-			continue;
-		study_fit(study, family, &study->best, false);
-		study_enter(study, trial_of_lists, family);
-		tune_exponent(study, family);
-		if (count++ == 0 && is_by_time(study))
-		{
-			tune_trend(study);
-			tune_decay(study);
-		}
-		scores[family] = study_score(study);
-		for (; place > 0 && scores[order[place - 1]] < scores[family]; place--)
-			order[place] = order[place - 1];
-		order[place] = family;
-	}
-	return count;
+static bool
+reaches(const Study *study, Family family, double share)
+{
+	return study->scores[family] >= 0 &&
+		   study->scores[family] >= share * study->scores[best_family(study)];
 }
 
 static bool
@@ -282,78 +269,88 @@ strengths_vary(const Study *study)
 		   log_size(&bench->fold.dataset.log) > (uint64_t) bench->base.n_pairs;
 }
 
+/* The first family also settles what all of them share. */
 static void
-tune_family(Study *study, Family family, bool leads)
+start_families(Study *study, double work)
 {
-	const Knob *knob = family_knobs[family];
+	bool first = true;
 
-	study_enter(study, trial_of_lists, family);
-
-	study_climb(study, knob++);
-	if (leads && strengths_vary(study))
-		study_climb(study, study->benches[0].base.feedback == FEEDBACK_EVENTS ? &damping_knob :
-																				&low_strength_knob);
-	for (; knob->values != NULL; knob++)
-		study_climb(study, knob);
-}
-
-/* Leaves the families that may join the sum in order, best first, and returns their number. */
-static int
-tune_families(Study *study, double work, Family order[N_FAMILIES])
-{
-	double scores[N_FAMILIES];
-	int count = rank_families(study, scores, order);
-	Options fitted = study->best;
-
-	while (count > 1 && scores[order[count - 1]] < HOPEFUL_SHARE * scores[order[0]] &&
-		   !option_is_set(family_share(study->given, order[count - 1])))
-		count--;
-
-	for (int i = 0; i < count; i++)
-	{
-		Family family = order[i];
-
-		study->allowed = scores[family] < TUNED_SHARE * scores[order[0]] ?
-							 0 :
-							 study->spent + (work - study->spent) * (i == count - 1 ? 1 : 0.55);
-		if (study->best.damping < fitted.damping || study->best.damping > fitted.damping ||
-			study->best.low_strength < fitted.low_strength ||
-			study->best.low_strength > fitted.low_strength)
-			study_fit(study, family, &study->best, false);
-		tune_family(study, family, i == 0);
-		scores[family] = study_score(study);
-		for (int place = i; place > 0 && scores[order[place - 1]] < scores[family]; place--)
-		{
-			order[place] = order[place - 1];
-			order[place - 1] = family;
-		}
-	}
-	return count;
-}
-
-static void
-tune_shares(Study *study, const Family order[N_FAMILIES], int count)
-{
-	bool fitted[N_FAMILIES] = {0};
-
-	for (int i = 0; i < count; i++)
-		fitted[order[i]] = true;
 	for (Family family = 0; family < N_FAMILIES; family++)
-		if (!option_is_set(family_share(&study->best, family)))
-			option_put(&study->best, families[family].share, family == order[0]);
+	{
+		study->scores[family] = -1;
+		if (family_share(study->given, family) == 0)
+			continue;
+		study_fit(study, family, &study->best, false);
+		study_enter(study, trial_of_lists, family);
+		if (first && is_by_time(study))
+		{
+			tune_trend(study);
+			tune_decay(study);
+		}
+		tune_exponent(study, family);
+		if (first && strengths_vary(study))
+		{
+			study->allowed = study->spent + work / 4;
+			study_climb(study, study->benches[0].base.feedback == FEEDBACK_EVENTS ?
+								   &damping_knob :
+								   &low_strength_knob);
+			study->allowed = INFINITY;
+		}
+		study->scores[family] = study_score(study);
+		first = false;
+	}
+}
+
+/* The cheapest goes first, and leaves the others what it does not spend. */
+static void
+tune_families(Study *study, double work)
+{
+	static const Family order[] = {FAMILY_ALS, FAMILY_KNN, FAMILY_EASE};
+
+	for (size_t i = 0; i < N_FAMILIES; i++)
+	{
+		int waiting = 0;
+
+		if (!reaches(study, order[i], tuned_shares[order[i]]))
+			continue;
+		for (size_t j = i; j < N_FAMILIES; j++)
+			waiting += reaches(study, order[j], tuned_shares[order[j]]);
+		study->allowed = study->spent + (work - study->spent) / waiting;
+		study_enter(study, trial_of_lists, order[i]);
+		for (const Knob *knob = family_knobs[order[i]]; knob->values != NULL; knob++)
+			study_climb(study, knob);
+		study->scores[order[i]] = study_score(study);
+	}
+	study->allowed = INFINITY;
+}
+
+static void
+tune_shares(Study *study)
+{
+	bool pooled[N_FAMILIES];
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+	{
+		pooled[family] =
+			reaches(study, family, HOPEFUL_SHARE) || family_share(study->given, family) > 0;
+		if (!option_is_set(family_share(study->given, family)))
+			option_put(&study->best, families[family].share, reaches(study, family, EQUAL_SHARE));
+	}
 	for (int i = 0; i < study->n_benches; i++)
-		pool_fill(study->job, &study->benches[i], &study->best, fitted);
+		pool_fill(study->job, &study->benches[i], &study->best, pooled);
 
 	study_enter(study, trial_of_pools, N_FAMILIES);
 	for (int round = 0; round < 3; round++)
 	{
-		for (int i = 1; i < count; i++)
-			study_climb(study,
-						&(Knob){families[order[i]].share, shares,
-								family_share(&study->best, order[i]) > 0 ? TO_MOVE : TO_ADD});
-		for (int i = 0; i < count; i++)
-			if (family_share(&study->best, order[i]) > 0)
-				tune_exponent(study, order[i]);
+		for (Family family = 0; family < N_FAMILIES; family++)
+		{
+			if (pooled[family] && family != best_family(study))
+				study_climb(study,
+							&(Knob){families[family].share, shares,
+									family_share(&study->best, family) > 0 ? TO_MOVE : TO_ADD});
+			if (family_share(&study->best, family) > 0)
+				tune_exponent(study, family);
+		}
 		if (is_by_time(study))
 			tune_trend(study);
 	}
@@ -456,14 +453,12 @@ search_options(Training *training, Validation *validation)
 	double work = MIN(WORK_PER_EVENT * events, MOST_WORK);
 	JobMark mark = job_mark(job);
 	Study study = {job, &training->given, .best = *training->options, .allowed = INFINITY};
-	Family order[N_FAMILIES];
 
 	if (job_progress(job, "searching", 0, 0) == STATUS_OK && study_begin(&study, training, work))
 	{
-		int count = tune_families(&study, work, order);
-
-		study.allowed = INFINITY;
-		tune_shares(&study, order, count);
+		start_families(&study, work);
+		tune_families(&study, work);
+		tune_shares(&study);
 		tune_sum(&study, &model->content);
 		if (validation != NULL)
 			validate_best(&study, validation);

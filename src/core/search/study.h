@@ -58,6 +58,8 @@ struct Study
 	int n_benches;
 	double links; /* the pairs of items that share a user, in one fold */
 
+	double scores[N_FAMILIES]; /* of each on its own; -1 if the user left it out */
+
 	/* The present stage. */
 	Trial trial;
 	Family family; /* N_FAMILIES for the sum */

@@ -19,11 +19,15 @@
 #include "core/train/popular.h"
 #include "core/train/trainers.h"
 
-/* A larger dense system costs much, and adds little to the other families. */
-#define DEFAULT_EXACT_ITEMS 8000
+/* The items that ease solves exactly.  Only much data repays the larger system. */
+#define EXACT_ITEMS 4000
+#define MORE_EXACT_ITEMS 8000
+#define MANY_PAIRS 2000000
 
-/* The sum keeps this many weights for an item, unless more neighbours are asked for. */
-#define SUMMED_NEIGHBOURS 300
+/* More weights for an item rank better and serve more slowly; large catalogues get fewer. */
+#define LEAST_KEPT 200
+#define MOST_KEPT 450
+#define KEPT_IN_ALL 8e6
 
 #define PLAIN_ALPHA 4
 
@@ -70,16 +74,24 @@ family_defaults(Family family, Options *options)
 	}
 }
 
+uint32_t
+kept_weights(uint32_t n_items)
+{
+	return (uint32_t) MAX(MIN(KEPT_IN_ALL / n_items, MOST_KEPT), LEAST_KEPT);
+}
+
 static void
 fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
 {
 	EaseSettings settings = ease_defaults(job);
+	double head = matrix_entries(strengths) > MANY_PAIRS ? MORE_EXACT_ITEMS : EXACT_ITEMS;
 	double penalty;
 
 	settings.user_exponent = (float) options->ease_user_exponent;
 	settings.penalty_exponent = (float) options->penalty_exponent;
-	settings.exact_items = (uint32_t) MIN(settings.exact_items,
-										  option_if_set(options->exact_items, DEFAULT_EXACT_ITEMS));
+	settings.exact_items =
+		(uint32_t) MIN(settings.exact_items, option_if_set(options->exact_items, head));
+	settings.neighbours = kept_weights(strengths->n_columns);
 	penalty = options->ease_penalty * ease_default_regularization(job, strengths, &settings);
 	fit_ease(job, strengths, &settings, &penalty, 1, &part->neighbours);
 }
@@ -208,7 +220,7 @@ sum_neighbours(Job *job, const Model *base, const Log *log, const Options *optio
 	}
 	if (count > 0 && !job_failed(job))
 		neighbours_blend(job, sparse, weights, count,
-						 (uint32_t) fmax(SUMMED_NEIGHBOURS, options->neighbors), sum);
+						 (uint32_t) fmax(kept_weights(base->items.count), options->neighbors), sum);
 }
 
 Status

@@ -47,6 +47,9 @@ typedef struct Part
 /* Gives the family's options their defaults where they are not set. */
 extern void family_defaults(Family family, Options *options);
 
+/* The weights that ease, and a sum, keep for each item. */
+extern uint32_t kept_weights(uint32_t n_items);
+
 /* Fits on the log under the weighting, replacing what the part held. */
 extern Status part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 					   const Options *options, Part *part);
