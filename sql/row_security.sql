@@ -19,7 +19,8 @@ CREATE FUNCTION hidden_pairs() RETURNS SETOF pairs LANGUAGE plpgsql
 AS 'BEGIN RETURN QUERY TABLE public.pairs; END';
 
 SELECT version FROM recsys.train('pairs', 'early', 'popular');
-SELECT recsys.grant_usage('early', 'public');
+SELECT version FROM recsys.train('pairs', 'early_users', 'user_knn', 'shelf');
+SELECT recsys.grant_usage('early', 'public'), recsys.grant_usage('early_users', 'public');
 SET ROLE regress_recsys_north;
 SELECT count(*) FROM early.similar_items(10);
 RESET ROLE;
@@ -34,6 +35,8 @@ SELECT count(*) FROM early.similar_items(10);
 SELECT count(*) FROM early.recommend(1);
 SELECT early.predict(1, 20);
 \set VERBOSITY default
+-- So does one that stores history without having been asked to.
+SELECT count(*) FROM early_users.recommend(3);
 RESET ROLE;
 
 -- A catalogue is required, however the table is reached, and even if the policies came later.
@@ -57,6 +60,10 @@ SELECT recsys.train('pairs', 'stored', 'user_knn', 'shelf', options => '{"histor
 SELECT version FROM recsys.train('pairs', 'stored', 'user_knn', 'shelf',
                                  options => '{"history": "stored"}');
 SELECT version FROM recsys.retrain('stored');
+SELECT recsys.grant_usage('stored', 'public');
+SET ROLE regress_recsys_north;
+SELECT item_id FROM stored.recommend(1);
+RESET ROLE;
 
 -- Each tenant sees its own items, and another tenant's user is unknown to it.
 SELECT users, items FROM recsys.train('pairs', 'shop', 'item_knn', 'shelf');

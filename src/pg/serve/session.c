@@ -8,8 +8,10 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "core/train/train.h"
 #include "pg/api/backend.h"
 #include "pg/serve/session.h"
+#include "pg/store/managed.h"
 
 /* Enough for a query that calls several functions of one model. */
 #define MAX_IDLE_SESSIONS 4
@@ -100,26 +102,43 @@ history_view(Session *session)
 	return session->history;
 }
 
-/* Training makes the same check, but policies can be enabled afterwards. */
+static bool
+asked_to_store_history(Oid table)
+{
+	Jsonb *facts = DatumGetJsonbP(DirectFunctionCall1(recsys_model_facts, ObjectIdGetDatum(table)));
+	const char *history = facts_text(facts_object(facts, "options"), "history");
+
+	return history != NULL && strcmp(history, "stored") == 0;
+}
+
+/* Training makes the same checks, but policies can be enabled afterwards. */
 void
 session_check_policies(Session *session)
 {
+	const char *model;
 	Oid secured;
 
-	if (!OidIsValid(session->table) || session->has_catalogue)
+	if (!OidIsValid(session->table) ||
+		(session->has_catalogue && !algorithms[session->model->algorithm].needs_history))
 		return;
 	secured = history_secured_table(history_view(session));
-	if (OidIsValid(secured))
-	{
-		const char *model = get_namespace_name(get_rel_namespace(session->table));
+	if (!OidIsValid(secured))
+		return;
 
+	model = get_namespace_name(get_rel_namespace(session->table));
+	if (!session->has_catalogue)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("table \"%s\" has row-level security, but model \"%s\" has no items",
 					   get_rel_name(secured), model),
 				errdetail("Without a catalogue, any caller could be shown any item."),
 				errhint("Its owner can run: SELECT recsys.attach(%s, items => ...)",
 						quote_literal_cstr(model)));
-	}
+	if (!asked_to_store_history(session->table))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("table \"%s\" has row-level security, but model \"%s\" stores its rows",
+					   get_rel_name(secured), model),
+				errhint("Its owner can replace it with another algorithm, or accept that with the "
+						"option {\"history\": \"stored\"}."));
 }
 
 History *

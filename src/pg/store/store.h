@@ -11,6 +11,7 @@
 #ifndef RECSYS_STORE_H
 #define RECSYS_STORE_H
 
+#include "fmgr.h"
 #include "utils/relcache.h"
 #include "utils/uuid.h"
 
@@ -52,5 +53,8 @@ extern char *store_load(Job *job, Oid oid, const StoredVersion *version, size_t 
  * says that the model is detached.  Replacing a model may change its OID.
  */
 extern Oid store_view(Oid table, const char *name);
+
+/* recsys._facts: what is recorded of a model, as jsonb. */
+extern PGDLLEXPORT Datum recsys_model_facts(PG_FUNCTION_ARGS);
 
 #endif
