@@ -186,6 +186,9 @@ build_log(DatasetBuilder *builder, Log *log)
 	builder->log = log;
 	log->starts = NEW(job, uint64_t, (size_t) log->n_users + 1);
 	log_create(job, log, builder->count, builder->shape.has_values, builder->shape.has_times);
+	parallel_touch(job, log->items, builder->count * sizeof(uint32_t));
+	parallel_touch(job, log->values, builder->count * sizeof(float));
+	parallel_touch(job, log->times, builder->count * sizeof(int64_t));
 	parallel_scatter(job, builder->count, log->n_users, log->starts, count_rows, place_rows,
 					 builder);
 	job_free(job, builder->users);

@@ -118,6 +118,8 @@ matrix_transpose(Job *job, const Matrix *matrix, Matrix *transposed)
 	if (job_failed(job) || matrix_create(job, matrix->n_columns, matrix->n_rows,
 										 matrix_entries(matrix), transposed) != STATUS_OK)
 		return job->status;
+	parallel_touch(job, transposed->columns, matrix_entries(matrix) * sizeof(uint32_t));
+	parallel_touch(job, transposed->values, matrix_entries(matrix) * sizeof(float));
 	return parallel_scatter(job, matrix_entries(matrix), matrix->n_columns, transposed->starts,
 							count_columns, place_columns, &work);
 }

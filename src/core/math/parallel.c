@@ -155,6 +155,22 @@ parallel_rows(Job *job, const uint64_t *starts, size_t n_rows, size_t grain, Par
 	return parallel_for(job, starts[n_rows] - starts[0] + n_rows, grain, run_rows, &rows);
 }
 
+#define TOUCH_STEP 4096
+#define TOUCH_GRAIN ((size_t) 8 << 20)
+
+static void
+touch_pages(void *memory, size_t begin, size_t end, int thread)
+{
+	for (size_t offset = begin; offset < end; offset += TOUCH_STEP)
+		((char *) memory)[offset] = 0;
+}
+
+Status
+parallel_touch(Job *job, void *memory, size_t size)
+{
+	return parallel_for(job, memory != NULL ? size : 0, TOUCH_GRAIN, touch_pages, memory);
+}
+
 /* Each slice does this many entries between chances to stop. */
 #define SCATTER_ROUND ((size_t) 1 << 20)
 

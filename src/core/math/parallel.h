@@ -25,6 +25,12 @@ extern Status parallel_for(Job *job, size_t count, size_t grain, ParallelBody bo
 extern Status parallel_rows(Job *job, const uint64_t *starts, size_t n_rows, size_t grain,
 							ParallelBody body, void *argument);
 
+/*
+ * Has the system back memory that is about to be filled in no order.  Otherwise
+ * the first chunk to write there would wait for every page.  NULL is fine.
+ */
+extern Status parallel_touch(Job *job, void *memory, size_t size);
+
 /* Does entries [begin, end), advancing the cursor of each one's bucket. */
 typedef void (*ScatterBody)(void *argument, size_t begin, size_t end, uint64_t *cursors);
 
