@@ -9,6 +9,13 @@ use Test::More;
 my $new_bindir = $ENV{RECSYS_UPGRADE_BINDIR} or plan skip_all => 'RECSYS_UPGRADE_BINDIR is not set';
 
 my $old = new_node('old');
+
+# Recent minor releases give every column the option pg_attver.  A target that
+# predates it can take no database with a table, with recsys or without.
+plan skip_all => 'the new server is too old a minor release to know pg_attver'
+  if slurp_file($old->config_data('--bindir') . '/pg_dump') =~ /pg_attver/
+  && slurp_file("$new_bindir/pg_dump") !~ /pg_attver/;
+
 my %models = map { ("$_->[0]_$_->[1]" => $_) } grep { $_->[0] ne 'popular' } @TRAININGS;
 my $from_value = 'SELECT rank, item_id FROM kept, recsys.recommend(model, 1)';
 
@@ -38,7 +45,9 @@ command_ok(
 		'--old-port=' . $old->port, '--new-port=' . $new->port,
 		'--socketdir=' . $new->host
 	],
-	'pg_upgrade succeeds');
+	'pg_upgrade succeeds')
+  or diag map { slurp_file($_) =~ /^pg_restore: error.*\n/mg }
+  glob $new->data_dir . '/pg_upgrade_output.d/*/log/*.log';
 $new->start;
 
 is_deeply(all_lists($new), $lists, 'every model gives the same lists');
