@@ -184,3 +184,11 @@ SELECT items FROM recsys.train(
     'SELECT 1 AS user_id, generate_series(1, 100000) AS item_id UNION ALL SELECT 2, generate_series(1, 3)',
     'crawler', 'item_knn', options => '{"similarity": "jaccard", "neighbors": 3}');
 SELECT item_id, score, support FROM crawler.similar_items(1, 3);
+
+-- With nothing liked there is nothing to invert, and with no exact items all is tail.
+SELECT options, r.item_id, r.basis
+FROM (VALUES (false, '{"algorithm": "ease"}'::jsonb), (true, '{"algorithm": "ease", "exact_items": 0}'))
+     o (liked, options),
+     LATERAL (SELECT recsys.fit(u, i, liked, options) AS model
+              FROM (VALUES (1, 1), (1, 2), (2, 1)) v (u, i)) m,
+     recsys.recommend(model, 2) r;

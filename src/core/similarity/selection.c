@@ -47,10 +47,11 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	kept = MAX(MIN(kept, n_subjects), 1);
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
 		total += room_for(kept, bounds, subject);
-	*selection = (Selection){.n_subjects = n_subjects,
-							 .lists = NEW(job, SharedList, n_subjects),
-							 .candidates = NEW(job, Candidate, total),
-							 .sieves = NEW(job, Sieve, job->threads)};
+	*selection =
+		(Selection){.n_subjects = n_subjects,
+					.lists = NEW(job, SharedList, n_subjects),
+								 .candidates = NEW(job, Candidate, total),
+												   .sieves = NEW(job, Sieve, job->threads)};
 	if (job_failed(job))
 		return job->status;
 
@@ -67,9 +68,9 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	for (int thread = 0; thread < job->threads; thread++)
 		selection->sieves[thread] =
 			(Sieve){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
-					.lists = selection->lists,
-					.floors = NEW_ZERO(job, float, padded),
-					.ties = NEW_ZERO(job, int32_t, padded)};
+										.lists = selection->lists,
+										.floors = NEW_ZERO(job, float, padded),
+														   .ties = NEW_ZERO(job, int32_t, padded)};
 	return job->status;
 }
 
