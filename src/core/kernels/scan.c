@@ -63,6 +63,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 	const ScanIndex *index = &query->estimator->factors.index;
 	size_t width = PADDED(query->estimator->factors.rank);
 	float prior_weight = query->estimator->prior_weight;
+	float loss = query->gains_only ? 0 : 1;
 
 	for (size_t block = from; block < n_blocks; block++)
 	{
@@ -86,7 +87,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 
 			if (!query->by_cosine)
 				bound = bound * vector_select(bound > 0, vector_load(index->reaches + at),
-											  vector_load(index->norms + at)) +
+											  loss * vector_load(index->norms + at)) +
 						prior_weight * vector_load(index->priors + at);
 			mask |= vector_at_least(bound, threshold) << (part * LANES);
 		}
@@ -96,31 +97,47 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 	return (Candidates){n_blocks, 0};
 }
 
-/* The factors' share of p is at most the product of the two lengths. */
 ALWAYS_INLINE Vector
-bound_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at)
+vector_positive(Vector vector)
+{
+	return vector_select(vector > 0, vector, (Vector){0});
+}
+
+/* The factors' share of p is at most the product of the two lengths. */
+ALWAYS_INLINE uint32_t
+test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, float threshold,
+			 float least_gain)
 {
 	const Estimator *estimator = query->estimator;
 	Vector sum = vector_load(accumulator->neighbours + at);
+	Vector gain = vector_positive(sum);
 	Vector prior = estimator->prior_weight * vector_load(estimator->prior + at);
 
 	if (query->length > 0)
 		sum += query->length * vector_load(estimator->factors.norms + at);
 	if (estimator->trend != NULL)
-		sum = vector_select(sum > 0, sum * vector_load(estimator->trend + at), sum);
+	{
+		Vector trend = vector_load(estimator->trend + at);
+
+		/* Even under a trend of 0, a gain can cancel the factors' loss. */
+		gain = vector_select(gain > 0, gain * trend + FLT_MIN, gain);
+		sum = vector_select(sum > 0, sum * trend, sum);
+	}
 	sum += prior + ROUNDING * (vector_abs(sum) + vector_abs(prior));
 	if (accumulator->has_content)
 	{
-		Vector content = vector_load(accumulator->content + at);
 		float weight = MAX(estimator->content_weight, estimator->cold_weight) * (1 + ROUNDING);
+		Vector content = weight * vector_positive(vector_load(accumulator->content + at));
 
-		sum += vector_select(content > 0, weight * content, (Vector){0});
+		gain += content;
+		sum += content;
 	}
-	return sum;
+	return vector_at_least(sum, threshold) & vector_at_least(gain, least_gain);
 }
 
 static Candidates
-in_touched(const ScanQuery *query, const Accumulator *accumulator, size_t from, float threshold)
+in_touched(const ScanQuery *query, const Accumulator *accumulator, size_t from, float threshold,
+		   float least_gain)
 {
 	for (size_t k = from; k < accumulator->n_touched; k++)
 	{
@@ -128,8 +145,7 @@ in_touched(const ScanQuery *query, const Accumulator *accumulator, size_t from, 
 		uint32_t mask = 0;
 
 		for (size_t lane = 0; lane < SCAN_BLOCK; lane += LANES)
-			mask |= vector_at_least(bound_touched(query, accumulator, first + lane), threshold)
-					<< lane;
+			mask |= test_touched(query, accumulator, first + lane, threshold, least_gain) << lane;
 		if (mask != 0)
 			return (Candidates){k, mask};
 	}

@@ -30,7 +30,8 @@ typedef struct ScanQuery
 {
 	const Estimator *estimator;
 	bool by_cosine;
-	float length; /* of the user's vector, or 0 without one */
+	bool gains_only; /* a negative dot product counts as 0 */
+	float length;	 /* of the user's vector, or 0 without one */
 
 	/* The vector as codes, and the most that they miss of a dot product with a unit vector. */
 	int8_t codes[MAX_FACTORS];
@@ -50,9 +51,12 @@ typedef struct ScanKernels
 	/* Over the blocks of the scan index, as if the accumulator were empty. */
 	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks, float threshold);
 
-	/* Over the accumulator's listed blocks.  Bits past the last item may be set. */
+	/*
+	 * Over the accumulator's listed blocks, for items that also gain at least
+	 * least_gain from it.  Bits past the last item may be set.
+	 */
 	Candidates (*in_touched)(const ScanQuery *query, const Accumulator *accumulator, size_t from,
-							 float threshold);
+							 float threshold, float least_gain);
 } ScanKernels;
 
 DECLARE_KERNELS(ScanKernels, scan_kernels)

@@ -11,6 +11,10 @@
  *
  * An item whose sparse terms help it is found by the first, and any other by
  * the second.  Whichever finds it, it is scored in full, and only once.
+ *
+ * The first knows little of an item's factors, so where a ranker sums both kinds
+ * of term it would find too many.  But a sum cannot reach the threshold unless one
+ * of its two parts reaches half of it, and there each search looks for that half.
  */
 #include "core/score/rank.h"
 
@@ -91,6 +95,13 @@ offer_block(Search *search, size_t block, uint32_t mask, const uint32_t *items)
 	}
 }
 
+/* The part of the threshold that is left to the sparse terms. */
+static float
+sparse_share(const Search *search, float threshold)
+{
+	return search->query.gains_only && threshold > 0 ? threshold / 2 : 0;
+}
+
 static void
 search_touched(Search *search)
 {
@@ -99,8 +110,10 @@ search_touched(Search *search)
 
 	for (Candidates found = {0};; found.position++)
 	{
-		found = kernels->in_touched(&search->query, accumulator, found.position,
-									kernel_threshold(search));
+		float threshold = kernel_threshold(search);
+
+		found = kernels->in_touched(&search->query, accumulator, found.position, threshold,
+									MAX(sparse_share(search, threshold), FLT_TRUE_MIN));
 		if (found.mask == 0)
 			return;
 		offer_block(search, accumulator->blocks[found.position], found.mask, NULL);
@@ -115,8 +128,10 @@ search_factors(Search *search)
 
 	for (Candidates found = {0};; found.position++)
 	{
+		float threshold = kernel_threshold(search);
+
 		found = kernels->in_factors(&search->query, found.position, search->accumulator->n_blocks,
-									kernel_threshold(search));
+									threshold - sparse_share(search, threshold));
 		if (found.mask == 0)
 			return;
 		offer_block(search, found.position, found.mask, items);
@@ -161,6 +176,7 @@ prepare_query(Search *search)
 
 	query->estimator = profile->estimator;
 	query->by_cosine = profile->by_cosine;
+	query->gains_only = false;
 	query->length = 0;
 	search->angle = 0;
 	if (profile->vector == NULL)
@@ -168,6 +184,9 @@ prepare_query(Search *search)
 
 	rounding = round_vector(profile->vector, width, QUERY_CODE_LIMIT, query->codes);
 	query->length = rounding.length * (1 + DOT_ROUNDING);
+	query->gains_only = query->length > 0 && profile->estimator == &search->model->ranker &&
+						(profile->estimator->neighbours.form != NEIGHBOURS_NONE ||
+						 profile->estimator->content_weight > 0);
 	query->step = rounding.length * rounding.step;
 	search->angle = factors->index.error + rounding.error;
 	query->slack = rounding.length * (DOT_ROUNDING + (profile->by_cosine ? 0 : search->angle));
