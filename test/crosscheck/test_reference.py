@@ -77,7 +77,7 @@ def test_links_between_pages_lead_to_a_page_and_a_heading():
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 def anchors(page):
