@@ -36,7 +36,7 @@ cmp_ok(sql($node, "SELECT pg_total_relation_size('shop.recsys_model') / size FRO
 	'<', 8, 'the table takes the room of a few versions');
 is($most_files, 2, 'the cache never holds more than two files of the model');
 cmp_ok($trainer->status('RssAnon') - $memory[0], '<', 4096, 'the trainer does not grow');
-cmp_ok($reader->status('RssAnon') - $memory[1], '<', 1024, 'a reader does not grow');
+cmp_ok($reader->status('RssAnon') - $memory[1],  '<', 1024, 'a reader does not grow');
 is(scalar(() = $reader->maps =~ /pgsql_tmp_recsys/g), 1, 'a reader maps one version');
 
 my $nightly = plain_psql($node->connstr('postgres'), "SELECT version FROM recsys.retrain('shop')");
@@ -56,7 +56,8 @@ SKIP:
 	$node->append_conf('postgresql.conf',
 		"shared_preload_libraries = pg_cron\ncron.host = '@{[ $node->host ]}'");
 	$node->restart;
-	sql($node, q{
+	sql(
+		$node, q{
 		CREATE EXTENSION pg_cron;
 		SELECT cron.schedule('@reboot', $$SELECT recsys.retrain('shop')$$)});
 

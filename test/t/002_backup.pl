@@ -6,9 +6,9 @@ use PostgreSQL::Test::Utils;
 use Recsys::Test;
 use Test::More;
 
-my $node = new_node('main');
+my $node   = new_node('main');
 my %models = (factors => 'als', neighbours => 'ease', users => 'user_knn', words => 'content');
-my $dump = PostgreSQL::Test::Utils::tempdir . '/dump';
+my $dump   = PostgreSQL::Test::Utils::tempdir . '/dump';
 
 sub as_owner
 {
@@ -22,7 +22,8 @@ sub all_lists
 	return { map { $_ => lists($node, $_, $database) } keys %models };
 }
 
-sql($node, q{
+sql(
+	$node, q{
 	CREATE ROLE owner LOGIN;
 	CREATE ROLE app;
 	CREATE DATABASE original OWNER owner;
@@ -31,16 +32,20 @@ $node->safe_psql($_, 'CREATE EXTENSION recsys') for qw(original restored);
 
 as_owner('original', shop_sql(200, 400, 20));
 as_owner('original', train_sql(model => $_, algorithm => $models{$_})) for keys %models;
-as_owner('original', q{
+as_owner(
+	'original', q{
 	GRANT SELECT ON ratings, orders, products TO app;
 	SELECT recsys.grant_usage('factors', 'app');
 	INSERT INTO ratings SELECT user_id, item_id + 8, 3 FROM ratings WHERE item_id < 80;
 	SELECT recsys.retrain('factors'), recsys.retrain('neighbours');
 	SELECT recsys.rollback('neighbours');
-	CREATE TABLE kept AS SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') AS model FROM orders});
+	CREATE TABLE kept AS
+	SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') AS model FROM orders}
+);
 
 my $lists = all_lists('original');
-my $models = 'SELECT model, owner, version, pinned, attached, base_tables FROM recsys.models ORDER BY 1';
+my $models =
+  'SELECT model, owner, version, pinned, attached, base_tables FROM recsys.models ORDER BY 1';
 my $from_value = 'SELECT r.* FROM kept, recsys.recommend(model, 1) r';
 
 $node->command_ok(
@@ -52,11 +57,14 @@ $node->command_ok(
 
 is_deeply(all_lists('restored'), $lists, 'restored models give the same lists');
 is(as_owner('restored', $models), as_owner('original', $models), 'versions and pins are restored');
-is(as_owner('restored', $from_value), as_owner('original', $from_value), 'so is a model as a value');
+is(as_owner('restored', $from_value), as_owner('original', $from_value),
+	'so is a model as a value');
 is($node->safe_psql('restored', 'SET ROLE app;' . lists_sql('factors')),
 	$lists->{factors}, 'a role that was granted usage is still served');
-like(($node->psql('restored', 'SET ROLE app;' . lists_sql('words')))[2],
-	qr/permission denied/, 'and not by another model');
+like(
+	($node->psql('restored', 'SET ROLE app;' . lists_sql('words')))[2],
+	qr/permission denied/,
+	'and not by another model');
 is(as_owner('restored', "SELECT version FROM recsys.retrain('factors')"), 3, 'retraining works');
 is(lists($node, 'factors', 'restored'), $lists->{factors}, 'and the same rows give the same lists');
 
@@ -64,8 +72,10 @@ my $bytes = q{
 	SELECT md5(string_agg(bytes, '' ORDER BY version, part)), count(*) FROM factors.recsys_model};
 my $before = as_owner('original', $bytes);
 
-like(($node->psql('original', 'DROP EXTENSION recsys'))[2],
-	qr/other objects depend on it/, 'DROP EXTENSION is refused while there are models');
+like(
+	($node->psql('original', 'DROP EXTENSION recsys'))[2],
+	qr/other objects depend on it/,
+	'DROP EXTENSION is refused while there are models');
 $node->safe_psql('original', 'DROP EXTENSION recsys CASCADE');
 is(as_owner('original', $bytes), $before, 'with CASCADE it keeps every byte of a model');
 

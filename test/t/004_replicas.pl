@@ -21,12 +21,13 @@ $standby->start;
 sub replicate
 {
 	my ($from, $to, $name, $tables, @dump_options) = @_;
+	my $origin = $from->connstr('postgres');
 	my ($definitions) =
-	  run_command([ 'pg_dump', '--schema-only', @dump_options, $from->connstr('postgres') ]);
+	  run_command([ 'pg_dump', '--schema-only', @dump_options, $origin ]);
 
-	sql($to, $definitions);
+	sql($to,   $definitions);
 	sql($from, "CREATE PUBLICATION $name FOR TABLE $tables");
-	sql($to, "CREATE SUBSCRIPTION $name CONNECTION \$\$@{[ $from->connstr('postgres') ]}\$\$ PUBLICATION $name");
+	sql($to,   "CREATE SUBSCRIPTION $name CONNECTION \$\$$origin\$\$ PUBLICATION $name");
 	$to->wait_for_subscription_sync($from, $name);
 	return;
 }
@@ -47,7 +48,8 @@ sub follows
 
 	my $lists = lists($primary);
 	die "$what does not change the lists" if $lists eq $previous;
-	is($replicas{$_}->query(lists_sql('shop')), $lists, "the $_ serves $what") for sort keys %replicas;
+	is($replicas{$_}->query(lists_sql('shop')), $lists, "the $_ serves $what")
+	  for sort keys %replicas;
 	$previous = $lists;
 	return;
 }
@@ -55,11 +57,13 @@ sub follows
 follows('the first version', 'SELECT');
 is(scalar cache_files($standby), 1, 'the standby has a cache of its own');
 follows('a new purchase', 'INSERT INTO ratings SELECT 1, item_id, 5 FROM shop.recommend(1, 1)');
-follows('a retrain', "DELETE FROM ratings WHERE user_id > 180; SELECT recsys.retrain('shop')");
-follows('a rollback', "SELECT recsys.rollback('shop')");
+follows('a retrain',      "DELETE FROM ratings WHERE user_id > 180; SELECT recsys.retrain('shop')");
+follows('a rollback',     "SELECT recsys.rollback('shop')");
 
-like($replicas{standby}->error("SELECT recsys.retrain('shop', force => true)"),
-	qr/25006: cannot execute recsys.retrain\(\) in a read-only/, 'a standby refuses to retrain');
+like(
+	$replicas{standby}->error("SELECT recsys.retrain('shop', force => true)"),
+	qr/25006: cannot execute recsys.retrain\(\) in a read-only/,
+	'a standby refuses to retrain');
 
 my $fit = q{SELECT md5(recsys.fit(user_id, item_id, '{"algorithm": "als"}')) FROM orders};
 is(sql($standby, $fit), sql($primary, $fit), 'but it fits a model as a value');
@@ -67,7 +71,9 @@ is(sql($standby, $fit), sql($primary, $fit), 'but it fits a model as a value');
 # The subscriber trains, and the model's table flows the other way.
 sql($subscriber, train_sql(model => 'nightly', algorithm => 'ease'));
 replicate($subscriber, $primary, 'nightly', 'nightly.recsys_model', '--schema=nightly');
-is(lists($primary, 'nightly'), lists($subscriber, 'nightly'),
+is(
+	lists($primary,    'nightly'),
+	lists($subscriber, 'nightly'),
 	'the primary serves a model that the subscriber trained');
 
 sql($primary, 'DELETE FROM ratings WHERE user_id > 160');

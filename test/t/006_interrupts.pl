@@ -12,7 +12,9 @@ use Recsys::Test;
 use Test::More;
 
 my $node = new_node('main');
-sql($node, shop_sql(600, 240, 20) . q{
+sql(
+	$node,
+	shop_sql(600, 240, 20) . q{
 	CREATE FUNCTION interrupt(victim integer, phases text[], terminate boolean) RETURNS text
 	LANGUAGE plpgsql AS $$
 	DECLARE
@@ -26,15 +28,16 @@ sql($node, shop_sql(600, 240, 20) . q{
 			EXIT WHEN phase = ANY (phases) OR phase = 'asleep';
 			PERFORM pg_sleep(0.001);
 		END LOOP;
-		PERFORM CASE WHEN terminate THEN pg_terminate_backend(victim) ELSE pg_cancel_backend(victim) END;
+		PERFORM CASE WHEN terminate THEN pg_terminate_backend(victim)
+			ELSE pg_cancel_backend(victim) END;
 		RETURN phase;
 	END $$});
 sql($node, train_sql());
 
 my ($watcher, $victim) = (session($node), session($node));
-my $lists = lists($node);
-my $CANCELLED = qr/57014: canceling statement due to user request/;
-my $TIMED_OUT = qr/57014: canceling statement due to statement timeout/;
+my $lists      = lists($node);
+my $CANCELLED  = qr/57014: canceling statement due to user request/;
+my $TIMED_OUT  = qr/57014: canceling statement due to statement timeout/;
 my $TERMINATED = qr/57P01: terminating connection due to administrator command/;
 
 # The phases of a statement, each with the millisecond at which it is first half done.
@@ -61,14 +64,16 @@ sub interrupt
 	my $names = join ',', map { qq{"$_->{name}"} } @phases;
 
 	$session->start(then_sleep($sql));
-	note 'signalled in: ', $watcher->query("SELECT interrupt(@{[ $session->pid ]}, '{$names}', $terminate)");
+	note 'signalled in: ',
+	  $watcher->query("SELECT interrupt(@{[ $session->pid ]}, '{$names}', $terminate)");
 	return ($session->finish)[1];
 }
 
 sub time_out
 {
 	my ($sql, $milliseconds) = @_;
-	my $messages = $victim->error("BEGIN \\; SET LOCAL statement_timeout = $milliseconds \\; " . then_sleep($sql));
+	my $messages = $victim->error(
+		"BEGIN \\; SET LOCAL statement_timeout = $milliseconds \\; " . then_sleep($sql));
 
 	$victim->query('ROLLBACK');
 	return $messages;
@@ -77,7 +82,8 @@ sub time_out
 sub leaves_nothing
 {
 	my ($name, $memory) = @_;
-	my $traces = $victim->query(q{
+	my $traces = $victim->query(
+		q{
 		SELECT name FROM pg_backend_memory_contexts WHERE name = 'recsys training'
 		UNION ALL
 		SELECT application_name FROM pg_stat_activity
@@ -104,8 +110,8 @@ sub stops_in_each_phase
 		note "$name, $phases[0]{name}";
 		push @faults,
 		  map { $_->[0] =~ $_->[1] ? () : "$phases[0]{name}: $_->[0]" } (
-			[ interrupt($victim, $sql, 'false', @phases), $CANCELLED ],
-			[ interrupt(session($node), $sql, 'true', @phases), $TERMINATED ],
+			[ interrupt($victim,        $sql, 'false', @phases), $CANCELLED ],
+			[ interrupt(session($node), $sql, 'true',  @phases), $TERMINATED ],
 			[ time_out($sql, $phases[0]{middle}), $TIMED_OUT ]);
 	}
 	is_deeply(\@faults, [], "$name stops in each phase");
@@ -121,20 +127,24 @@ for (@TRAININGS)
 	stops_in_each_phase("$algorithm on $source",
 		train_sql(algorithm => $algorithm, source => $source, options => $options));
 }
-stops_in_each_phase('fit', q{SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') FROM orders});
-stops_in_each_phase('item_similarity', 'SELECT recsys.item_similarity(user_id, item_id) FROM orders');
+stops_in_each_phase('fit',
+	q{SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') FROM orders});
+stops_in_each_phase('item_similarity',
+	'SELECT recsys.item_similarity(user_id, item_id) FROM orders');
 
 # These statements would go on for hours, so they end only if they are stopped.
 my $endless_training = train_sql(options => '{"iterations": 100000, "factors": 256}');
-my %endless = (
-	'a long training' => $endless_training,
+my %endless          = (
+	'a long training'         => $endless_training,
 	'an aggregate that reads' =>
-	  'SELECT recsys.fit(user_id, item_id) FROM orders, generate_series(1, 100000) g WHERE random() < g * 1e-7',
-	map { ($_->[0] => "SELECT count(*) FROM generate_series(1, 1000000) g, shop.$_->[0]($_->[1])") } (
+	  'SELECT recsys.fit(user_id, item_id) FROM orders, generate_series(1, 100000) g '
+	  . 'WHERE random() < g * 1e-7',
+	map { ($_->[0] => "SELECT count(*) FROM generate_series(1, 1000000) g, shop.$_->[0]($_->[1])") }
+	  (
 		[ recommend_all => '1 + g % 2' ],
 		[ similar_users => '1 + g % 9' ],
-		[ audience => '1 + g % 9' ],
-		[ user_factors => "CASE WHEN g < 0 THEN '{}'::jsonb END" ]));
+		[ audience      => '1 + g % 9' ],
+		[ user_factors  => "CASE WHEN g < 0 THEN '{}'::jsonb END" ]));
 
 for my $name (sort keys %endless)
 {
@@ -144,7 +154,8 @@ for my $name (sort keys %endless)
 	for ([ cancel => $victim, $CANCELLED ], [ terminate => session($node), $TERMINATED ])
 	{
 		my ($signal, $session, $expected) = @$_;
-		my $running = "SELECT pg_${signal}_backend(pid) FROM pg_stat_activity WHERE pid = @{[ $session->pid ]} "
+		my $running =
+		  "SELECT pg_${signal}_backend(pid) FROM pg_stat_activity WHERE pid = @{[ $session->pid ]} "
 		  . "AND state = 'active' AND clock_timestamp() - query_start > '200 ms'";
 
 		$session->start($endless{$name});
@@ -161,7 +172,7 @@ wait_for_phase($node, $_, 'als') for $victim, $other;
 $watcher->query('SELECT pg_cancel_backend(' . $victim->pid . ')');
 like(($victim->finish)[1], $CANCELLED, 'of two connections that train, one is cancelled');
 is($victim->query(train_sql()), 2, 'it trains again, and no interrupted run took a version');
-is($victim->status('Threads'), 1, 'with no thread left behind');
+is($victim->status('Threads'),  1, 'with no thread left behind');
 $watcher->query('SELECT pg_cancel_backend(' . $other->pid . ')');
 like(($other->finish)[1], $CANCELLED, 'the other went on training');
 

@@ -11,9 +11,9 @@ my $node = new_node('main', conf => 'restart_after_crash = on');
 sql($node, shop_sql(200, 1600, 20));
 sql($node, train_sql(options => '{"factors": 64, "iterations": 2}'));
 
-my $lists = lists($node);
+my $lists  = lists($node);
 my ($file) = cache_files($node) or die 'the model is too small for the cache';
-my $size = -s $file;
+my $size   = -s $file;
 my $folder = $file =~ s{/[^/]*$}{}r;
 
 sub crash
@@ -46,8 +46,8 @@ my $writer = session($node)->start(lists_sql('shop'));
 wait_until('the write begins', sub { sysread $pipe, my $byte, 1 });
 crash($writer);
 close $pipe;
-is(scalar cache_files($node), 0, 'recovery clears an unfinished cache file');
-is(lists($node), $lists, 'and the model is served');
+is(scalar cache_files($node), 0,      'recovery clears an unfinished cache file');
+is(lists($node),              $lists, 'and the model is served');
 
 unlink $file;
 append_to_file("$file.part", 'the beginning of a model');
@@ -55,7 +55,7 @@ is(lists($node), $lists, 'an unfinished file that stayed is not read');
 
 truncate $file, int($size / 2) or die $!;
 is(lists($node), $lists, 'nor is a file that was cut short');
-is(-s $file, $size, 'which is written again');
+is(-s $file,     $size,  'which is written again');
 
 my $reader = session($node);
 $reader->query(lists_sql('shop'));

@@ -4,12 +4,12 @@ use strict;
 use warnings FATAL => 'all';
 
 use IPC::Cmd ();
-use POSIX ();
+use POSIX    ();
 use PostgreSQL::Test::Utils;
 use Recsys::Test;
 use Test::More;
 
-my $node = new_node('main', conf => 'recsys.threads = 4');
+my $node       = new_node('main', conf => 'recsys.threads = 4');
 my @blas_users = qw(als ease pure_svd);
 
 sql($node, shop_sql(1500, 1200, 20));
@@ -32,8 +32,10 @@ my $session = restart_with_libraries($hiding);
 for my $model (@blas_users)
 {
 	is(lists($node, $model), $lists{$model}, "$model serves without OpenBLAS");
-	like($session->error("SELECT recsys.retrain('$model')"),
-		qr/58P01: could not load OpenBLAS.*HINT: .*libopenblas0/s, 'and training says what to install');
+	like(
+		$session->error("SELECT recsys.retrain('$model')"),
+		qr/58P01: could not load OpenBLAS.*HINT: .*libopenblas0/s,
+		'and training says what to install');
 }
 is($session->query(train_sql(algorithm => 'popular')), 1, 'popular trains without it');
 
@@ -46,10 +48,14 @@ SKIP:
 	$session = restart_with_libraries($serial);
 	for my $algorithm (@blas_users)
 	{
-		my $fit = qq{SELECT md5(recsys.fit(user_id, item_id, '{"algorithm": "$algorithm"}')) FROM orders};
+		my $fit =
+		  qq{SELECT md5(recsys.fit(user_id, item_id, '{"algorithm": "$algorithm"}')) FROM orders};
 		my @models = map { $session->query("SET recsys.threads = $_; $fit") } 1, 4, 4, 4;
 
-		is_deeply(\@models, [ ($models[0]) x 4 ], "$algorithm on serial OpenBLAS ignores the threads");
+		is_deeply(
+			\@models,
+			[ ($models[0]) x 4 ],
+			"$algorithm on serial OpenBLAS ignores the threads");
 	}
 	like($session->maps, qr/openblas-serial/, 'that build is the one in use');
 }
@@ -62,9 +68,14 @@ SKIP:
 	# By chance, one first choice in eight would be to the user's taste.
 	my $tasteful = 'SELECT count(*) > 40 AS tasteful FROM %s.recommend_all(1, '
 	  . 'ARRAY(SELECT generate_series(1, 80))) WHERE item_id %% 8 = user_id %% 8';
-	my $script = join '', map { "$_\n" } 'DELETE FROM ratings WHERE user_id > 400 OR item_id >= 160',
-	  train_sql(model => 'small', algorithm => 'bayesian_mf', source => 'ratings', options => '{"factors": 2, "iterations": 2}'),
-	  train_sql(model => 'small', options => '{"factors": 16, "iterations": 3}'),
+	my $script = join '',
+	  map { "$_\n" } 'DELETE FROM ratings WHERE user_id > 400 OR item_id >= 160',
+	  train_sql(
+		model     => 'small',
+		algorithm => 'bayesian_mf',
+		source    => 'ratings',
+		options   => '{"factors": 2, "iterations": 2}'),
+	  train_sql(model => 'small', options   => '{"factors": 16, "iterations": 3}'),
 	  train_sql(model => 'small', algorithm => 'ease'),
 	  map { sprintf $tasteful, $_ } qw(small als);
 
@@ -75,10 +86,12 @@ SKIP:
 		IPC::Run::run(
 			[
 				'qemu-x86_64', '-cpu', $cpu, $node->config_data('--bindir') . '/postgres',
-				'--single', '-D', $node->data_dir, '-c', 'exit_on_error=on', 'postgres'
-			],
-			\$script, \my $printed, \my $log);
-		is(scalar(() = $printed =~ /tasteful = "t"/g), 2, "the same build trains and serves on a $cpu CPU")
+				'--single',    '-D',   $node->data_dir, '-c', 'exit_on_error=on', 'postgres' ],
+			\$script,
+			\my $printed,
+			\my $log);
+		is(scalar(() = $printed =~ /tasteful = "t"/g),
+			2, "the same build trains and serves on a $cpu CPU")
 		  or diag $printed, $log =~ s/.*TCG doesn't support.*\n//gr;
 	}
 }

@@ -7,16 +7,22 @@ use Recsys::Test;
 use Test::More;
 
 my $CLIENTS = 100;
-my $node = new_node('main', conf => "max_connections = 110\nrecsys.max_memory = 2GB");
+my $node    = new_node('main', conf => "max_connections = 110\nrecsys.max_memory = 2GB");
 
-sql($node, q{
+sql(
+	$node, q{
 	CREATE TABLE orders AS SELECT i / 20 AS user_id, i AS item_id FROM generate_series(0, 409999) i;
 	CREATE INDEX ON orders (user_id);
 	ANALYZE orders});
 cmp_ok(
-	sql($node, q{
-		SELECT size FROM recsys.train('orders', 'shop', 'als', options => '{"factors": 128, "iterations": 1}')}),
-	'>=', 200 << 20, 'the model takes 200 MB');
+	sql(
+		$node, q{
+		SELECT size FROM recsys.train('orders', 'shop', 'als',
+			options => '{"factors": 128, "iterations": 1}')}
+	),
+	'>=',
+	200 << 20,
+	'the model takes 200 MB');
 
 # A short list divides by zero, which pgbench reports.
 my $script = $node->basedir . '/client.sql';
@@ -28,15 +34,18 @@ END
 
 my $pgbench = IPC::Run::start(
 	[
-		'pgbench', '--no-vacuum', '--protocol=prepared', "--client=$CLIENTS", '--time=600',
-		"--file=$script", $node->connstr('postgres') . ' application_name=pgbench'
-	],
-	'>', \my $report, '2>', \my $errors);
+		'pgbench',        '--no-vacuum', '--protocol=prepared', "--client=$CLIENTS", '--time=600',
+		"--file=$script", $node->connstr('postgres') . ' application_name=pgbench' ],
+	'>',
+	\my $report,
+	'2>',
+	\my $errors);
 
 sub client_files
 {
 	my ($name) = @_;
-	my @pids = split "\n", sql($node, "SELECT pid FROM pg_stat_activity WHERE application_name = 'pgbench'");
+	my @pids = split "\n",
+	  sql($node, "SELECT pid FROM pg_stat_activity WHERE application_name = 'pgbench'");
 
 	return map { slurp_file("/proc/$_/$name") } @pids;
 }
@@ -63,8 +72,8 @@ wait_for_clients();
 my %inodes = map { $_ => 1 } map { /(\d+) +\S+pgsql_tmp_recsys/g } client_files('maps');
 my ($largest) = sort { $b <=> $a } map { /^RssAnon:\s*(\d+)/m } client_files('status');
 is(scalar keys %inodes, 1, 'all clients map the same file, and no earlier one');
-cmp_ok($largest, '<', 40 << 10, 'no client keeps a copy of its own');
-cmp_ok(scalar cache_files($node), '<=', 2, 'the cache holds two versions at most');
+cmp_ok($largest,                  '<',  40 << 10, 'no client keeps a copy of its own');
+cmp_ok(scalar cache_files($node), '<=', 2,        'the cache holds two versions at most');
 
 # pgbench takes the alarm for the end of its time.
 $pgbench->signal('ALRM');

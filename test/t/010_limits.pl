@@ -13,46 +13,56 @@ sql($node, train_sql(options => '{"iterations": 2}'));
 my $session = session($node);
 
 # Reading this source is an error, so a refusal shows that it was not read.
-my $unread = 'SELECT user_id, item_id / (user_id - user_id) AS item_id, rating FROM ratings';
+my $unread  = 'SELECT user_id, item_id / (user_id - user_id) AS item_id, rating FROM ratings';
 my $long_id = "repeat('x', 8193)";
 
 for (
 	[ '513 factors', train_sql(source => $unread, options => '{"factors": 513}'), qr/\b512\b/ ],
-	[ '100001 iterations', train_sql(source => $unread, options => '{"iterations": 100001}'), qr/\b100000\b/ ],
+	[
+		'100001 iterations',
+		train_sql(source => $unread, options => '{"iterations": 100001}'),
+		qr/\b100000\b/ ],
 	[
 		'1000001 neighbours',
 		train_sql(source => $unread, algorithm => 'item_knn', options => '{"neighbors": 1000001}'),
-		qr/\b1000000\b/
-	],
+		qr/\b1000000\b/ ],
 	[
 		'257 factors for ratings',
 		train_sql(source => 'ratings', options => '{"factors": 257}'),
-		qr/54000: .* 256 factors/
-	],
-	[ 'a long id in a source', "SELECT recsys.train(\$\$SELECT 1 user_id, $long_id item_id\$\$, 'long')", qr/54000: .* 8192 bytes/ ],
+		qr/54000: .* 256 factors/ ],
+	[
+		'a long id in a source',
+		"SELECT recsys.train(\$\$SELECT 1 user_id, $long_id item_id\$\$, 'long')",
+		qr/54000: .* 8192 bytes/ ],
 	[ 'a long id in an aggregate', "SELECT recsys.fit(1, $long_id)", qr/54000: .* 8192 bytes/ ],
 	[
 		'4097 features',
-		q{SELECT recsys.train('orders', 'wide', 'content', 'SELECT 1 item_id, array_fill(1::real, ''{4097}'') features')},
-		qr/54000: .* at most 4096/
-	],
+		q{SELECT recsys.train('orders', 'wide', 'content',
+			'SELECT 1 item_id, array_fill(1::real, ''{4097}'') features')},
+		qr/54000: .* at most 4096/ ],
 	[
 		'too many co-occurrences',
-		q{SET recsys.max_memory = '2GB'; SELECT recsys.item_similarity(1, i) FROM (SELECT generate_series(1, 4500000) i) s},
-		qr/54000: .* co-occurrences/
-	],
-	[ 'an n of 2^31', 'SELECT shop.recommend(1, 2147483648)', qr/54000: n must be from 0 to 2147483647/ ],
+		q{SET recsys.max_memory = '2GB';
+		SELECT recsys.item_similarity(1, i) FROM (SELECT generate_series(1, 4500000) i) s},
+		qr/54000: .* co-occurrences/ ],
+	[
+		'an n of 2^31',
+		'SELECT shop.recommend(1, 2147483648)',
+		qr/54000: n must be from 0 to 2147483647/ ],
 	[
 		'an array of 10000001 ids',
 		"SELECT shop.recommend(1, among => array_fill(1::bigint, '{10000001}'))",
-		qr/54000: among has more than 10000000/
-	],
+		qr/54000: among has more than 10000000/ ],
 	[ '65 threads', 'SET recsys.threads = 65', qr/\(0 \.\. 64\)/ ])
 {
 	like($session->error($_->[1]), $_->[2], "$_->[0]: refused, with the limit");
 }
-is($session->query("SELECT length(item_id) FROM recsys.recommend((SELECT recsys.fit(1, repeat('x', 8192))), 2)"),
-	8192, 'an id of the greatest length is served');
+is(
+	$session->query(
+		"SELECT length(item_id) FROM recsys.recommend((SELECT recsys.fit(1, repeat('x', 8192))), 2)"
+	),
+	8192,
+	'an id of the greatest length is served');
 
 # A connection that may use so many megabytes, and that the system refuses more
 # than the cap beyond what it has mapped for OpenBLAS and its threads.
@@ -61,9 +71,14 @@ sub capped_session
 	my ($limit, $cap) = @_;
 	my $capped = session($node);
 
-	$capped->query(q{SELECT length(recsys.fit(user_id, item_id, '{"algorithm": "als"}')) FROM orders WHERE user_id < 500});
+	$capped->query(
+		q{SELECT length(recsys.fit(user_id, item_id, '{"algorithm": "als"}'))
+		FROM orders WHERE user_id < 500}
+	);
 	$capped->query("SET recsys.max_memory = '${limit}MB'");
-	system_or_bail('prlimit', '--pid=' . $capped->pid,
+	system_or_bail(
+		'prlimit',
+		'--pid=' . $capped->pid,
 		'--as=' . 1024 * ($capped->status('VmSize') + 1024 * $cap));
 	return $capped;
 }
@@ -77,27 +92,38 @@ sub holds
 	return like(capped_session($limit, $limit + 24)->error($sql), $expected, "$name in $limit MB");
 }
 
-holds("$_->[0] on $_->[1] trains or refuses",
-	16, train_sql(model => 'capped', algorithm => $_->[0], source => $_->[1]), qr/^$|$REFUSAL/)
-  for @TRAININGS;
+holds(
+	"$_->[0] on $_->[1] trains or refuses",
+	16, train_sql(model => 'capped', algorithm => $_->[0], source => $_->[1]),
+	qr/^$|$REFUSAL/) for @TRAININGS;
 
-my $endless = 'SELECT i / 10 AS user_id, i % 1000 AS item_id FROM (SELECT generate_series(1, 2000000000) i) s';
-holds('an endless source is refused', 16, train_sql(model => 'endless', source => $endless), $REFUSAL);
-holds("an endless $_ is refused", 16, "SELECT recsys.$_(user_id, item_id) FROM ($endless) s", $REFUSAL)
+my $endless =
+  'SELECT i / 10 AS user_id, i % 1000 AS item_id FROM (SELECT generate_series(1, 2000000000) i) s';
+holds('an endless source is refused',
+	16, train_sql(model => 'endless', source => $endless), $REFUSAL);
+holds("an endless $_ is refused",
+	16, "SELECT recsys.$_(user_id, item_id) FROM ($endless) s", $REFUSAL)
   for qw(fit item_similarity);
-holds('a model that is too large is refused', 16, train_sql(options => '{"factors": 512}'), $REFUSAL);
-holds('a thousand groups are fitted', 8, q{
+holds(
+	'a model that is too large is refused',   16,
+	train_sql(options => '{"factors": 512}'), $REFUSAL);
+holds(
+	'a thousand groups are fitted', 8, q{
 	SELECT sum(length(model)) FROM (
 		SELECT recsys.fit(user_id, item_id, '{"algorithm": "item_knn"}') AS model
 		FROM orders WHERE user_id <= 5000 GROUP BY user_id % 1000) groups}, qr/^$/);
-holds('ease on 65,000 items with one buyer each trains or refuses', 256,
-	"SELECT recsys.train('SELECT i user_id, i item_id FROM generate_series(1, 65000) i', 'lonely', 'ease')",
+holds(
+	'ease on 65,000 items with one buyer each trains or refuses',
+	256,
+	"SELECT recsys.train('SELECT i user_id, i item_id FROM generate_series(1, 65000) i',
+		'lonely', 'ease')",
 	qr/^$|$REFUSAL/);
 
 holds("$_ is served", 16, "SELECT count(*) FROM shop.$_", qr/^$/)
   for 'recommend_all(300)', 'user_factors()', 'audience(1)', 'similar_users(1)',
   'recommend(1, 2147483647)';
-holds('predict on every row is served', 16, 'SELECT sum(shop.predict(user_id, item_id)) FROM orders', qr/^$/);
+holds('predict on every row is served',
+	16, 'SELECT sum(shop.predict(user_id, item_id)) FROM orders', qr/^$/);
 
 $session = capped_session(4096, 64);
 like($session->error(train_sql(model => 'endless', source => $endless)),

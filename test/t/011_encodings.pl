@@ -12,17 +12,15 @@ $ENV{PGCLIENTENCODING} = 'UTF8';
 # In each shop the first two items share a word, and the first and third a buyer.
 my %shops = (
 	LATIN1 => {
-		users => [qw(Zoë José)],
-		items => [qw(café-1 thé-2 Ärmel-3 øl-4)],
+		users  => [qw(Zoë José)],
+		items  => [qw(café-1 thé-2 Ärmel-3 øl-4)],
 		titles => [ 'Crème brûlée', 'CRÈME fraîche', 'Süße Äpfel', 'Smørrebrød' ],
-		terms => qr/^crème$/
-	},
+		terms  => qr/^crème$/ },
 	EUC_JP => {
-		users => [qw(太郎 花子)],
-		items => [qw(本-1 ほん-2 鞄-3 ｶｻ-4)],
+		users  => [qw(太郎 花子)],
+		items  => [qw(本-1 ほん-2 鞄-3 ｶｻ-4)],
 		titles => [ '東京の地図', '東京駅案内', '黒い革鞄', '折りたたみ傘' ],
-		terms => qr/^東京$/
-	});
+		terms  => qr/^東京$/ });
 
 sub create_database
 {
@@ -37,26 +35,30 @@ sub open_shop
 	my ($users, $items, $titles) = @$shop{qw(users items titles)};
 	my $products = join ', ', map { "('$items->[$_]', '$titles->[$_]')" } 0 .. 3;
 
-	$node->safe_psql($database, qq{
+	$node->safe_psql(
+		$database, qq{
 		CREATE EXTENSION recsys;
 		CREATE TABLE products (item_id, title) AS VALUES $products;
 		CREATE TABLE orders (user_id, item_id) AS VALUES ('$users->[0]', '$items->[0]'),
 			('$users->[1]', '$items->[0]'), ('$users->[1]', '$items->[2]');
 		SELECT recsys.train('orders', '$users->[0]', 'item_knn');
 		SELECT recsys.train('orders', 'words', 'content', 'products');
-		CREATE TABLE kept AS SELECT recsys.fit(user_id, item_id, '{"algorithm": "item_knn"}') AS model FROM orders});
+		CREATE TABLE kept AS
+		SELECT recsys.fit(user_id, item_id, '{"algorithm": "item_knn"}') AS model FROM orders}
+	);
 	return;
 }
 
 sub answers
 {
-	my ($database, $shop) = @_;
-	my ($user, $items) = ($shop->{users}[0], $shop->{items});
+	my ($database, $shop)  = @_;
+	my ($user,     $items) = ($shop->{users}[0], $shop->{items});
 	my %queries = (
-		bought => qq{SELECT item_id FROM "$user".recommend('$user', 1)},
-		value => "SELECT item_id FROM kept, recsys.recommend(model, '$user', 1)",
+		bought  => qq{SELECT item_id FROM "$user".recommend('$user', 1)},
+		value   => "SELECT item_id FROM kept, recsys.recommend(model, '$user', 1)",
 		similar => "SELECT item_id FROM words.similar_items('$items->[0]', 1)",
-		terms => "SELECT term FROM words.explain_score('$user', '$items->[1]') WHERE term IS NOT NULL",
+		terms   =>
+		  "SELECT term FROM words.explain_score('$user', '$items->[1]') WHERE term IS NOT NULL",
 		all => 'SELECT user_id, rank, item_id, score FROM words.recommend_all()');
 
 	return { map { $_ => $node->safe_psql($database, $queries{$_}) } keys %queries };
@@ -77,16 +79,19 @@ for my $encoding (sort keys %shops)
 	my ($shop, $native) = ($shops{$encoding}, lc $encoding);
 	my $bytes = 'SELECT md5(model) FROM kept';
 
-	create_database($native, $encoding);
+	create_database($native,          $encoding);
 	create_database("${native}_twin", 'UTF8');
 	open_shop($_, $shop) for $native, "${native}_twin";
 
 	my $answers = answers($native, $shop);
-	is($answers->{$_}, $shop->{items}[2], "$encoding: ids come back as they were ($_)") for qw(bought value);
+	is($answers->{$_}, $shop->{items}[2], "$encoding: ids come back as they were ($_)")
+	  for qw(bought value);
 	is($answers->{similar}, $shop->{items}[1], "$encoding: a shared word makes items similar");
 	like($answers->{terms}, $shop->{terms}, "$encoding: the explanation names that word");
 	is_deeply($answers, answers("${native}_twin", $shop), "$encoding answers as UTF8 does");
-	is($node->safe_psql($native, $bytes), $node->safe_psql("${native}_twin", $bytes),
+	is(
+		$node->safe_psql($native,          $bytes),
+		$node->safe_psql("${native}_twin", $bytes),
 		"$encoding gives the bytes that UTF8 gives");
 
 	for ([ $native, "${native}_out", 'UTF8' ], [ "${native}_twin", "${native}_in", $encoding ])
@@ -94,14 +99,17 @@ for my $encoding (sort keys %shops)
 		my ($from, $to, $new_encoding) = @$_;
 
 		copy_database(@$_);
-		is_deeply(answers($to, $shop), $answers, "$from restored into $new_encoding answers the same");
+		is_deeply(answers($to, $shop),
+			$answers, "$from restored into $new_encoding answers the same");
 		$node->safe_psql($to, 'SELECT recsys.retrain(model) FROM recsys.models');
 		is_deeply(answers($to, $shop), $answers, 'and after retraining too');
 	}
 }
 
 my $japanese = $node->safe_psql('euc_jp', 'SELECT model FROM kept');
-like(($node->psql('latin1', "SELECT * FROM recsys.recommend('$japanese'::bytea, 'nobody')"))[2],
-	qr/has no equivalent in encoding "LATIN1"/, 'an id that the database cannot hold is an error');
+like(
+	($node->psql('latin1', "SELECT * FROM recsys.recommend('$japanese'::bytea, 'nobody')"))[2],
+	qr/has no equivalent in encoding "LATIN1"/,
+	'an id that the database cannot hold is an error');
 
 done_testing();

@@ -27,7 +27,8 @@ public class JdbcClient {
 
     public static void main(String[] arguments) throws SQLException {
         connection = DriverManager.getConnection(arguments[0]);
-        bind("SELECT recsys.train(?, model => ?, algorithm => ?, options => ?::jsonb, replace => ?)",
+        bind("SELECT recsys.train(?, model => ?, algorithm => ?, "
+             + "options => ?::jsonb, replace => ?)",
              "orders", "client", "als", "{\"factors\": 8}", true).execute();
         ResultSet fitted = bind("SELECT recsys.fit(user_id, item_id, ?) FROM orders",
                                 "{\"algorithm\": \"ease\"}").executeQuery();

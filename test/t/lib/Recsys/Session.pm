@@ -17,12 +17,13 @@ sub new
 	my ($class, $node) = @_;
 	my $self = bless { in => '', out => '', err => '' }, $class;
 	my @psql = (
-		$node->installed_command('psql'), '-XAtq', '--set=VERBOSITY=verbose',
-		'--file=-', $node->connstr('postgres'));
+		$node->installed_command('psql'), '-XAtq',
+		'--set=VERBOSITY=verbose',        '--file=-',
+		$node->connstr('postgres'));
 
 	$self->{timer} = IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default);
-	$self->{run} = IPC::Run::start(\@psql, \$self->{in}, \$self->{out}, \$self->{err},
-		$self->{timer});
+	$self->{run} =
+	  IPC::Run::start(\@psql, \$self->{in}, \$self->{out}, \$self->{err}, $self->{timer});
 	$self->{pid} = $self->query('SELECT pg_backend_pid()');
 	return $self;
 }
@@ -45,8 +46,7 @@ sub finish
 {
 	my ($self) = @_;
 
-	$self->{run}->pump
-	  while $self->{run}->pumpable && grep { !/$MARK\n/ } @$self{qw(out err)};
+	$self->{run}->pump while $self->{run}->pumpable && grep { !/$MARK\n/ } @$self{qw(out err)};
 	my @printed = map { s/\n?($MARK\n)?\z//r } @$self{qw(out err)};
 	@$self{qw(out err)} = ('', '');
 	return @printed;
@@ -62,7 +62,7 @@ sub error
 # The rows of a statement that must go well.
 sub query
 {
-	my ($self, $sql) = @_;
+	my ($self, $sql)      = @_;
 	my ($rows, $messages) = $self->start($sql)->finish;
 
 	die "$sql: $messages" if $messages ne '';

@@ -17,7 +17,8 @@ our @EXPORT = qw(@TRAININGS new_node sql session shop_sql train_sql lists_sql li
 # Each algorithm, on each kind of feedback for which it has a trainer.
 our @TRAININGS = (
 	(map { [ $_, 'orders' ] } qw(auto popular als pure_svd item_knn user_knn ease content)),
-	(   map { [ $_, 'ratings' ] }
+	(
+		map { [ $_, 'ratings' ] }
 		  qw(auto als bayesian_mf gradient_descent item_knn user_knn content_regression)));
 
 # A running server with the extension.  The parameter conf holds more settings,
@@ -65,7 +66,8 @@ sub shop_sql
 		CREATE TABLE products (item_id integer PRIMARY KEY, title text, features real[],
 			available boolean);
 		INSERT INTO products
-		SELECT i, format('kind%s maker%s model%s', i % 8, i % 37, i), ARRAY[i % 8, i % 5], i % 50 > 0
+		SELECT i, format('kind%s maker%s model%s', i % 8, i % 37, i),
+			ARRAY[i % 8, i % 5], i % 50 > 0
 		FROM generate_series(0, $items - 1) i;
 
 		CREATE TABLE ratings (user_id integer, item_id integer, rating real);
@@ -73,7 +75,8 @@ sub shop_sql
 		SELECT u, i, CASE WHEN i % 8 = u % 8 THEN 4 ELSE 1 END + (u + k) % 2
 		FROM generate_series(1, $users) u, generate_series(1, $per_user) k,
 			power((hashint8(u * 100003::bigint + k) & 1048575) / 1048576::float8, 2) draw,
-			int4(floor(draw * ($items / 8)) * 8 + (u + CASE k % 4 WHEN 0 THEN k / 4 ELSE 0 END) % 8) i;
+			int4(floor(draw * ($items / 8)) * 8 +
+				(u + CASE k % 4 WHEN 0 THEN k / 4 ELSE 0 END) % 8) i;
 		CREATE INDEX ON ratings (user_id);
 		CREATE VIEW orders AS SELECT user_id, item_id FROM ratings;
 		ANALYZE products, ratings;
