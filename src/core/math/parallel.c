@@ -217,10 +217,11 @@ parallel_scatter(Job *job, size_t count, uint32_t n_buckets, uint64_t *starts,
 		.count = count,
 		.slice_size = count / n_slices + 1,
 		.n_buckets = n_buckets,
-		.cursors = NEW_ZERO(job, uint64_t, n_slices * n_buckets), .argument = argument,
-		};
+		.argument = argument,
+	};
 	uint64_t position = 0;
 
+	scatter.cursors = NEW_ZERO(job, uint64_t, n_slices * n_buckets);
 	if (scatter_pass(job, &scatter, n_slices, count_body) != STATUS_OK)
 		return job->status;
 
