@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Other versions of PostgreSQL than the system's, from conda-forge.
+# Each supported version of PostgreSQL, from conda-forge.
 
 # PostgreSQL's own warnings, as far as gcc and clang share them, as errors.
 # They replace the flags that a server was built with, which suit one compiler.
@@ -22,11 +22,8 @@ need_conda_postgresql() {
 # choose_version VERSION COMPILER sets PG_CONFIG, and MAKE_ARGUMENTS to build for it.
 choose_version() {
 	local flags=$STRICT_CFLAGS
-	PG_CONFIG=/usr/lib/postgresql/$1/bin/pg_config
-	if ! has_postgresql; then
-		need_conda_postgresql "$1"
-		PG_CONFIG=$RECSYS_CACHE/postgresql-$1/bin/pg_config
-	fi
+	need_conda_postgresql "$1"
+	PG_CONFIG=$RECSYS_CACHE/postgresql-$1/bin/pg_config
 	case $2 in
 	gcc*) flags+=" -Wimplicit-fallthrough=3 -Wshadow=compatible-local -Wno-format-truncation" ;;
 	# The server's headers were configured by gcc, and name its format checker.
