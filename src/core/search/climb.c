@@ -9,6 +9,9 @@
  */
 #include "core/search/study.h"
 
+/* A smaller relative rise is not worth another fit in the same direction. */
+#define LEAST_RISE 0.003
+
 static size_t
 count_gains(const Study *study)
 {
@@ -121,7 +124,7 @@ study_climb(Study *study, const Knob *knob)
 		{
 			double score = try_value(study, knob, knob->values[i] * unit);
 
-			if (score <= previous)
+			if (score <= previous * (knob->refits ? 1 + LEAST_RISE : 1))
 				break;
 			previous = score;
 		}

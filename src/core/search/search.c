@@ -35,6 +35,8 @@
 /* From this share up, it starts in the sum: between near equals, a choice is mostly noise. */
 #define EQUAL_SHARE 0.95
 
+#define RARE_PAIRS 60
+
 /* Margins in standard errors: to move a setting, and to add to the model. */
 #define TO_MOVE 0.5
 #define TO_ADD 1.0
@@ -74,8 +76,8 @@ static const Knob *const family_knobs[N_FAMILIES] = {
 	[FAMILY_ALS] =
 		(const Knob[]){
 			{KNOB(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE, true},
-			{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE, true},
 			{KNOB(factors, 8, 16, 32, 64, 128), TO_MOVE, true},
+{KNOB(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE, true},
 			{0},
 		},
 };
@@ -121,11 +123,11 @@ bench_begin(const Study *study, Bench *bench)
 }
 
 /*
- * The rarer the pairs, the more each must weigh against the zeros.  Rarity is
- * the users for each one who has the item of a typical pair.
+ * The rarer the pairs, the more each must weigh against the zeros, and the more
+ * tastes there are.  Rarity is the users for each who has a typical pair's item.
  */
-static double
-starting_alpha(const Model *model)
+static void
+start_als(const Model *model, Options *options)
 {
 	double squares = 1;
 	double rarity;
@@ -133,7 +135,10 @@ starting_alpha(const Model *model)
 	for (uint32_t item = 0; item < model->items.count; item++)
 		squares += (double) model->item_users[item] * model->item_users[item];
 	rarity = model->n_users * (double) model->n_pairs / squares;
-	return rarity < 60 ? 4 : rarity < 200 ? 10 : 25;
+	if (rarity < RARE_PAIRS)
+		return;
+	option_or(&options->alpha, rarity < 3 * RARE_PAIRS ? 10 : 25);
+	option_or(&options->factors, 128);
 }
 
 /* Where the user gave no value, the search starts from these. */
@@ -142,7 +147,7 @@ start_options(Study *study, const Model *model, double work)
 {
 	Options *options = &study->best;
 
-	option_or(&options->alpha, starting_alpha(model));
+	start_als(model, options);
 
 	for (Family family = 0; family < N_FAMILIES; family++)
 	{
