@@ -23,6 +23,9 @@ INSERT INTO seen TABLE wanted;
 TABLE figures EXCEPT TABLE before;
 DELETE FROM seen WHERE (user_id, item_id) IN (TABLE wanted);
 
+-- Testing on rows that the model has learnt draws a warning.
+SELECT value AS cold_users FROM recsys.evaluate('seen', 'counts') WHERE metric = 'cold_users';
+
 -- Stored history gives the same figures.
 SELECT users FROM recsys.train('seen', 'stored', 'popular', options => '{"history": "stored"}');
 SELECT metric, value::numeric(6, 4), stderr::numeric(6, 4) FROM recsys.evaluate('wanted', 'stored', 2)

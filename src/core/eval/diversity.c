@@ -74,10 +74,11 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 	Measuring work = {
 		.k = k,
 		.lists = NEW(job, Ranked, count * k),
-		.lengths = NEW(job, uint32_t, count),
-		.sums = NEW_ZERO(job, float, (size_t) job->threads * holdout->history.n_users),
-		.diversities = NEW(job, double, count),
-	};
+					 .lengths = NEW(job, uint32_t, count),
+									.sums =
+										NEW_ZERO(job, float, (size_t) job->threads * holdout->history.n_users),
+												 .diversities = NEW(job, double, count),
+												 };
 	Matrix pairs;
 	Crowd crowd;
 

@@ -39,9 +39,7 @@ visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers 
 {
 	JobMark mark = job_mark(job);
 	Listing listing = {{.count = k, .include_seen = answers->include_seen},
-					   NEW(job, Ranked, (size_t) job->threads * k),
-					   visitor,
-					   argument};
+					   NEW(job, Ranked, (size_t) job->threads * k), visitor, argument};
 	Crowd crowd;
 
 	if (job_failed(job))

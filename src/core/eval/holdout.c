@@ -70,6 +70,27 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 	return job->status;
 }
 
+static double
+count_pairs(Job *job, const Log *log)
+{
+	Log pairs;
+	double count = log_pairs(job, log, &pairs) == STATUS_OK ? (double) log_size(&pairs) : 0;
+
+	log_free(job, &pairs);
+	return count;
+}
+
+/* Most of the test was in the history, and the model knows too many pairs to have done without. */
+bool
+holdout_was_learnt(Job *job, const Model *model, const Log *history, const Holdout *holdout)
+{
+	double left = count_pairs(job, &holdout->history);
+	double removed = count_pairs(job, history) - left;
+
+	return removed > count_pairs(job, &holdout->test) / 2 &&
+		   (double) model->n_pairs - left >= removed / 2;
+}
+
 uint32_t
 holdout_user(const Holdout *holdout, uint32_t user)
 {
@@ -153,10 +174,10 @@ answers_find(Job *job, const Holdout *holdout, double threshold, bool include_se
 	*answers = (Answers){
 		.include_seen = include_seen,
 		.users = NEW(job, uint32_t, test->n_users),
-		.relevant = NEW(job, uint32_t, test->n_users),
-		.items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
-		.items.columns = NEW(job, uint32_t, log_size(test)),
-	};
+					 .relevant = NEW(job, uint32_t, test->n_users),
+									 .items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
+											 .items.columns = NEW(job, uint32_t, log_size(test)),
+											 };
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == STATUS_OK; user++)
 		add_answers(holdout, user, threshold, answers);
 	if (answers->count > most)

@@ -31,6 +31,10 @@ typedef struct Holdout
 extern Status holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history,
 							const Dataset *test, Holdout *holdout);
 
+/* Whether the model has evidently learnt from the pairs that left the history. */
+extern bool holdout_was_learnt(Job *job, const Model *model, const Log *history,
+							   const Holdout *holdout);
+
 static inline uint32_t
 holdout_item(const Holdout *holdout, uint32_t item)
 {

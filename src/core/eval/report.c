@@ -99,7 +99,8 @@ validation_summary(Job *job, const Validation *validation)
 		return NULL;
 
 	if (validation->chosen[0])
-		snprintf(choice, sizeof(choice), "chose %s, which", validation->chosen);
+		snprintf(choice, sizeof(choice), validation->searched ? "chose %s, which" : "%s",
+				 validation->chosen);
 	if (ndcg->count > 0)
 		snprintf(lists, sizeof(lists), "nDCG@10 %.3f against %.3f%s", ndcg->score, ndcg->popularity,
 				 rmse->count > 0 ? ", " : "");
@@ -111,7 +112,7 @@ validation_summary(Job *job, const Validation *validation)
 		snprintf(summary, SUMMARY_SIZE, "%s %s popularity on held-out rows: %s%s", choice,
 				 verdicts[verdict(validation) + 1], lists, predictions);
 	else
-		snprintf(summary, SUMMARY_SIZE, "%s is a safe choice for data too small to validate on",
-				 choice);
+		snprintf(summary, SUMMARY_SIZE, "the data are too small to tune or validate on; using %s",
+				 validation->chosen);
 	return summary;
 }

@@ -20,6 +20,7 @@ typedef struct Contest
 struct Validation
 {
 	char chosen[96]; /* what auto chose, such as "ease + als"; else empty */
+	bool searched;	 /* it chose by a search, rather than being told */
 	bool by_time;	 /* the latest rows were held out, rather than random pairs */
 	Contest ndcg;	 /* nDCG@10 of the lists */
 	Contest rmse;	 /* of the predictions */

@@ -72,6 +72,13 @@ option_name(size_t offset)
 	return spec->name;
 }
 
+static double
+needed_gain(const Margin *margin, const Tally *lead, double score, double from, double to)
+{
+	return fmax(margin->errors * tally_error(lead), margin->share * score) +
+		   margin->pull * (to * to - from * from) * score;
+}
+
 /* Returns the value's score, or -1 if it cannot be afforded. */
 static double
 try_value(Study *study, const Knob *knob, double value)
@@ -96,7 +103,8 @@ try_value(Study *study, const Knob *knob, double value)
 	score = study_score(study) + lead.mean;
 	job_trace(study->job, "%s %g scores %.4f, a gain of %.4f with standard error %.4f",
 			  option_name(knob->option), value, score, lead.mean, tally_error(&lead));
-	if (lead.mean > knob->caution * tally_error(&lead))
+	if (lead.mean >
+		needed_gain(&knob->margin, &lead, score, option_get(&study->best, knob->option), value))
 		accept(study, &options, knob->refits);
 	return score;
 }
@@ -116,7 +124,7 @@ study_climb(Study *study, const Knob *knob)
 		if (fabs(knob->values[count] * unit - present) < fabs(knob->values[start] * unit - present))
 			start = count;
 
-	for (int step = 1; step >= -1 && study_score(study) <= start_score; step -= 2)
+	for (int step = 1; step >= -1 && option_get(&study->best, knob->option) == present; step -= 2)
 	{
 		double previous = start_score;
 

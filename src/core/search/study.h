@@ -10,6 +10,7 @@
 #define RECSYS_STUDY_H
 
 #include "core/eval/fold.h"
+#include "core/search/knobs.h"
 #include "core/train/ensemble.h"
 
 #define MAX_FOLDS 5
@@ -73,15 +74,14 @@ struct Study
 	uint32_t trials;
 };
 
-/* An option to search, and its values in the order in which they are neighbours. */
-typedef struct Knob
+/* setup.c: makes the folds and the first options; false if there is nothing to search on. */
+extern bool study_begin(Study *study, const Training *training, double work);
+
+static inline bool
+is_by_time(const Study *study)
 {
-	size_t option;		  /* its position in Options */
-	const double *values; /* ended by NAN */
-	double caution;		  /* the standard errors by which a change must gain */
-	bool refits;		  /* the family must be fitted again */
-	bool in_days;		  /* the values are multiples of the pace */
-} Knob;
+	return study->benches[0].fold.split.kind == SPLIT_TIME;
+}
 
 /* climb.c: starts a stage by scoring the best options, and returns their mean gain. */
 extern double study_enter(Study *study, Trial trial, Family family);

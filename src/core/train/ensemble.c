@@ -27,7 +27,7 @@
 /* More weights for an item rank better and serve more slowly; large catalogues get fewer. */
 #define LEAST_KEPT 200
 #define MOST_KEPT 450
-#define KEPT_IN_ALL 8e6
+#define KEPT_IN_ALL 12e6
 
 #define PLAIN_ALPHA 4
 
@@ -68,7 +68,7 @@ family_defaults(Family family, Options *options)
 	else
 	{
 		option_or(&options->factors, 64);
-		option_or(&options->iterations, 8);
+		option_or(&options->iterations, 12);
 		option_or(&options->alpha, PLAIN_ALPHA);
 		option_or(&options->als_penalty, 1);
 	}

@@ -112,8 +112,13 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 			read_rows(job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
 					  &model->items, BAD_ROWS_SKIP);
 
-	if (holdout_match(job, model, &history.users, &history.log, &test, &holdout) == STATUS_OK)
-		evaluate_model(job, model, &holdout, &criteria, &evaluation);
+	holdout_match(job, model, &history.users, &history.log, &test, &holdout);
+	backend_check(job);
+	if (holdout_was_learnt(job, model, &history.log, &holdout))
+		ereport(WARNING, errmsg("the model appears to have been trained on the test rows"),
+				errdetail("Its figures then say little about rows that it has not seen."),
+				errhint("Train on the other rows only, or let recsys.compare split the source."));
+	evaluate_model(job, model, &holdout, &criteria, &evaluation);
 	backend_check(job);
 	put_metrics((ReturnSetInfo *) fcinfo->resultinfo, &evaluation,
 				model->feedback != FEEDBACK_EVENTS);
