@@ -59,6 +59,25 @@ test_repeatable(const Dataset *dataset, const char *name)
 	job_destroy(again.job);
 }
 
+/* Validation without a search trains in the ordinary way, on the search's first fold. */
+static void
+test_faithful(const Dataset *dataset)
+{
+	Job *job = job_create(1, NULL, NULL);
+	Options options;
+	Outcome searched;
+
+	options_init(&options);
+	options.iterations = 5;
+	options.als_weight = options.knn_weight = 1;
+	options.als_popularity_exponent = -0.5;
+	options.knn_popularity_exponent = 0.3;
+	searched = train(job, dataset, &options);
+	CHECK_NEAR(train(job, dataset, &searched.options).validation.ndcg.score,
+			   searched.validation.ndcg.score, 1e-9, "the model trained is the one that was tried");
+	job_destroy(job);
+}
+
 static bool
 always(Job *job)
 {
@@ -128,6 +147,8 @@ main(void)
 	fixture_catalogue(job, &events);
 	test_repeatable(&events, "dated events with a catalogue");
 	test_repeatable(&ratings, "ratings");
+	test_faithful(&events);
+	test_faithful(&ratings);
 	test_failures(&events);
 	test_verdicts();
 	job_destroy(job);

@@ -113,7 +113,7 @@ split_users(void *argument, size_t begin, size_t end, int thread)
 
 		if (draw >= split->sampled)
 			memset(destinations, TO_NEITHER, events.count);
-		else if (split->kind == SPLIT_TIME)
+		else if (split->kind == SPLIT_TIME && events.times != NULL)
 			hold_out_latest(work, &events, tested, destinations);
 		else if (tested && split->kind == SPLIT_RANDOM)
 			hold_out_at_random(split, &events, seed, destinations);

@@ -109,7 +109,7 @@ try_value(Study *study, const Knob *knob, double value)
 	return score;
 }
 
-void
+bool
 study_climb(Study *study, const Knob *knob)
 {
 	double unit = knob->in_days ? study->pace : 1;
@@ -119,7 +119,7 @@ study_climb(Study *study, const Knob *knob)
 	int start = 0;
 
 	if (option_is_set(option_get(study->given, knob->option)))
-		return;
+		return false;
 	for (; !isnan(knob->values[count]); count++)
 		if (fabs(knob->values[count] * unit - present) < fabs(knob->values[start] * unit - present))
 			start = count;
@@ -137,4 +137,5 @@ study_climb(Study *study, const Knob *knob)
 			previous = score;
 		}
 	}
+	return option_get(&study->best, knob->option) != present;
 }

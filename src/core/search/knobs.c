@@ -34,10 +34,17 @@ static const Knob knn_knobs[] = {
 	{0},
 };
 
+/* The best penalty lies just short of one that removes real tastes, so it is also tuned finely. */
+#define FINE_PENALTIES \
+	0.12, 0.18, 0.25, 0.35, 0.5, 0.7, 0.85, 1, 1.15, 1.35, 1.6, 1.85, 2.15, 2.5, 3, 3.5, 4, 5, 6
+
 static const Knob als_knobs[] = {
-	{FITTED(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4), TO_MOVE},
-	{FITTED(factors, 8, 16, 32, 64, 128), TO_ADD},
+	{FITTED(als_penalty, 0.12, 0.25, 0.5, 1, 1.6, 2.5, 4, 6), TO_MOVE},
 	{FITTED(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE},
+	{FITTED(factors, 8, 16, 32, 64, 128), TO_ADD},
+	{FITTED(als_penalty, FINE_PENALTIES), TO_MOVE},
+	{FITTED(alpha, 0.5, 1.5, 4, 10, 25, 60, 150), TO_MOVE},
+	{FITTED(factors, 128, 64, 32, 16, 8), TO_MOVE},
 	{0},
 };
 

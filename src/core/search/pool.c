@@ -7,7 +7,6 @@
  * every family, once; a trial then only reweighs a hundred numbers a user.  The
  * pool proposes shares.  The sum that they make is built and scored in full.
  */
-#include <string.h>
 
 #include "core/math/parallel.h"
 #include "core/score/bulk.h"
@@ -147,7 +146,6 @@ mix_scores(const Mixing *work, size_t position, float sums[POOL_WIDTH])
 	size_t start = position * POOL_WIDTH;
 	uint32_t count = pool->lengths[position];
 
-	memset(sums, 0, POOL_WIDTH * sizeof(float));
 	for (Family family = 0; family < N_FAMILIES; family++)
 	{
 		float share = (float) family_share(work->options, family);
@@ -170,7 +168,7 @@ mix_users(void *argument, size_t begin, size_t end, int thread)
 	{
 		uint32_t count = pool->lengths[position];
 		uint64_t hits = 0;
-		float sums[POOL_WIDTH];
+		float sums[POOL_WIDTH] = {0};
 
 		if (pool->hits[position] > 0)
 			mix_scores(work, position, sums);

@@ -143,7 +143,8 @@ tune_families(Study *study, double work)
 		study->allowed = study->spent + (work - study->spent) / waiting;
 		study_enter(study, trial_of_lists, order[i]);
 		for (const Knob *knob = knobs.of_family[order[i]]; knob->values != NULL; knob++)
-			study_climb(study, knob);
+			if (study_climb(study, knob))
+				tune_exponent(study, order[i]);
 		study->scores[order[i]] = study_score(study);
 	}
 	study->allowed = INFINITY;

@@ -86,8 +86,8 @@ is_by_time(const Study *study)
 /* climb.c: starts a stage by scoring the best options, and returns their mean gain. */
 extern double study_enter(Study *study, Trial trial, Family family);
 
-/* Moves one of the best options while that gains, and the allowance lasts. */
-extern void study_climb(Study *study, const Knob *knob);
+/* Moves one of the best options while that gains and the allowance lasts; true if it moved. */
+extern bool study_climb(Study *study, const Knob *knob);
 extern double study_score(const Study *study);
 
 /* trial.c: a trial through the real scorers, of a family's parts or of the sum. */

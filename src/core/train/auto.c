@@ -56,17 +56,6 @@ name_choice(const Training *training, char *name, size_t size)
 }
 
 static Status
-fit_multipliers(const Training *training)
-{
-	Training summed = *training;
-	Options options = *training->options;
-
-	options.popularity_exponent = ranker_exponent(&options, N_FAMILIES);
-	summed.options = &options;
-	return fit_trend(&summed);
-}
-
-static Status
 fit_ranker(Training *training)
 {
 	Job *job = training->job;
@@ -76,8 +65,7 @@ fit_ranker(Training *training)
 	Part sum;
 
 	/* The search may have changed the options that these follow. */
-	if (fit_weighting(training) != STATUS_OK || fit_popularity(training) != STATUS_OK ||
-		fit_multipliers(training) != STATUS_OK)
+	if (fit_weighting(training) != STATUS_OK || fit_popularity(training) != STATUS_OK)
 		return job->status;
 
 	for (Family family = 0; family < N_FAMILIES; family++)

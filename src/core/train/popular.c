@@ -12,6 +12,7 @@
 
 #include "core/data/split.h"
 #include "core/math/sort.h"
+#include "core/train/ensemble.h"
 #include "core/train/trainers.h"
 
 #define DEFAULT_DAMPING 0.5
@@ -261,19 +262,19 @@ fit_trend(Training *training)
 	const Options *options = training->options;
 	Estimator *ranker = &training->model->ranker;
 	bool trending = training->dataset->log.times != NULL && options->trend > 0;
+	double exponent = ranker_exponent(options, N_FAMILIES);
 	float *trends;
 
 	job_free(job, ranker->trend);
 	ranker->trend = NULL;
-	if (!trending && option_if_set(options->popularity_exponent, 0) == 0)
+	if (!trending && exponent == 0)
 		return job->status;
 
 	trends = trending ? measure_trends(training) : NULL;
 	ranker->trend = NEW(job, float, training->model->items.count);
 	if (job_failed(job))
 		return job->status;
-	popularity_powers(training->model, option_if_set(options->popularity_exponent, 0),
-					  ranker->trend);
+	popularity_powers(training->model, exponent, ranker->trend);
 	if (trending)
 		apply_trends(training->model, trends, options->trend, ranker->trend);
 	job_free(job, trends);

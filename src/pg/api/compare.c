@@ -174,12 +174,21 @@ figure(double value, int decimals)
 	return isnan(value) ? NULL : psprintf("%.*f", decimals, value);
 }
 
+/* As pg_size_pretty, but never in bytes, which would widen the column. */
+static char *
+size_in_units(double bytes)
+{
+	if (bytes < 10 * 1024)
+		return psprintf("%.0f kB", ceil(bytes / 1024));
+	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) bytes)));
+}
+
 static void
 put_row(const ReturnSetInfo *result, char *label, const Contender *contender, double best)
 {
 	const Evaluation *evaluation = &contender->evaluation;
 	Measure ndcg = evaluation_measure(evaluation, METRIC_NDCG);
-	Datum size = DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) contender->bytes));
+
 	char bar[BAR_WIDTH + 1] = "";
 	char *values[] = {
 		label,
@@ -189,7 +198,7 @@ put_row(const ReturnSetInfo *result, char *label, const Contender *contender, do
 		figure(evaluation_measure(evaluation, METRIC_COVERAGE).value, 3),
 		figure(evaluation_measure(evaluation, METRIC_RMSE).value, 3),
 		figure(contender->seconds, 2),
-		TextDatumGetCString(size),
+		size_in_units(contender->bytes),
 		bar,
 	};
 
