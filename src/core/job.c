@@ -104,7 +104,7 @@ job_expect(Job *job, double bytes)
 	if (job->wanted == 0)
 		job->wanted = (size_t) MIN(bytes, (double) (SIZE_MAX / 2));
 	pthread_mutex_unlock(&state->lock);
-	return job_fail(job, STATUS_OVER_BUDGET, NULL, "%.0f bytes of memory are needed", bytes);
+	return job_fail(job, JOB_OVER_BUDGET, NULL, "%.0f bytes of memory are needed", bytes);
 }
 
 static void
@@ -168,7 +168,7 @@ admit(Job *job, size_t count, size_t size, size_t replaced)
 {
 	double bytes = (double) count * (double) size - (double) replaced;
 
-	if (job_expect(job, bytes) != STATUS_OK)
+	if (job_expect(job, bytes) != JOB_OK)
 		return 0;
 	return sizeof(Block) + ROUND_UP(count * size, ALIGNMENT);
 }
@@ -176,7 +176,7 @@ admit(Job *job, size_t count, size_t size, size_t replaced)
 static void *
 refused(Job *job, size_t size)
 {
-	job_fail(job, STATUS_NO_MEMORY, NULL, "the system refused %zu bytes", size);
+	job_fail(job, JOB_NO_MEMORY, NULL, "the system refused %zu bytes", size);
 	return NULL;
 }
 
@@ -292,7 +292,7 @@ static Status
 checkpoint(Job *job)
 {
 	if (!job_failed(job) && job->hooks != NULL && !job->hooks->checkpoint(job))
-		job_fail(job, STATUS_STOPPED, NULL, "the work was stopped");
+		job_fail(job, JOB_STOPPED, NULL, "the work was stopped");
 	return job->status;
 }
 

@@ -21,20 +21,17 @@
 
 #define MAX_THREADS 64
 
-/* The server has a macro of the same name and value. */
-#undef STATUS_OK
-
 typedef enum Status
 {
-	STATUS_OK = 0,
-	STATUS_STOPPED,		/* the host asked for it */
-	STATUS_OVER_BUDGET, /* see Job.wanted */
-	STATUS_NO_MEMORY,	/* the system refused */
-	STATUS_NO_BLAS,
-	STATUS_BAD_INPUT,
-	STATUS_LIMIT,	/* past a stated limit */
-	STATUS_CORRUPT, /* not a model, or a damaged one */
-	STATUS_NUMERIC	/* a computation broke down */
+	JOB_OK = 0,
+	JOB_STOPPED,	 /* the host asked for it */
+	JOB_OVER_BUDGET, /* see Job.wanted */
+	JOB_NO_MEMORY,	 /* the system refused */
+	JOB_NO_BLAS,
+	JOB_BAD_INPUT,
+	JOB_LIMIT,	 /* past a stated limit */
+	JOB_CORRUPT, /* not a model, or a damaged one */
+	JOB_NUMERIC	 /* a computation broke down */
 } Status;
 
 /* A memory limit in bytes, which several jobs may share. */
@@ -124,7 +121,7 @@ extern void job_trace(Job *job, const char *format, ...) __attribute__((format(p
 static inline bool
 job_failed(const Job *job)
 {
-	return job->status != STATUS_OK;
+	return job->status != JOB_OK;
 }
 
 static inline bool
@@ -137,7 +134,7 @@ job_interrupted(Job *job)
 static inline bool
 job_stops_at(Job *job, size_t pass)
 {
-	return pass % 65536 == 0 && job_poll(job) != STATUS_OK;
+	return pass % 65536 == 0 && job_poll(job) != JOB_OK;
 }
 
 #endif

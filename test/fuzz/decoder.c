@@ -92,11 +92,11 @@ add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
 		options.half_life = options.trend_half_life = 30;
 		options.trend = options.content_weight = options.repeat_weight = 0.5;
 	}
-	if (algorithm_check(job, algorithm, feedback, true) == STATUS_OK)
+	if (algorithm_check(job, algorithm, feedback, true) == JOB_OK)
 	{
 		Seed *seed = &seeds[n_seeds++];
 
-		require(train_model(job, &dataset, algorithm, &options, &model, NULL) == STATUS_OK);
+		require(train_model(job, &dataset, algorithm, &options, &model, NULL) == JOB_OK);
 		seed->bytes = model_encode(seed_job, &model, LAYOUT_STORED, &seed->size);
 		require(seed->bytes != NULL);
 	}
@@ -174,8 +174,8 @@ new_vector(Job *job, const Content *content)
 	catalogue_add_row(builder, 0);
 	catalogue_add_text(builder, (Bytes){"taste1 size2 other", 18});
 	catalogue_add_features(builder, features, content->n_features);
-	if (catalogue_finish(builder, NULL, 1, &catalogue) != STATUS_OK ||
-		vectorise_items(job, content, &catalogue, &vectors) != STATUS_OK)
+	if (catalogue_finish(builder, NULL, 1, &catalogue) != JOB_OK ||
+		vectorise_items(job, content, &catalogue, &vectors) != JOB_OK)
 		return (Row){0};
 	return matrix_row(&vectors, 0);
 }
@@ -187,7 +187,7 @@ explain(Scorer *scorer, const Profile *profile, uint32_t item)
 	Explanation explanation = {.job = scorer->job};
 	char name[FEATURE_NAME_SIZE];
 
-	if (explain_item(scorer, profile, item, &explanation) != STATUS_OK)
+	if (explain_item(scorer, profile, item, &explanation) != JOB_OK)
 		return;
 	for (uint32_t r = 0; r < explanation.count; r++)
 	{
@@ -268,7 +268,7 @@ score_users(Scorer *scorer, Row vector)
 	score_history(scorer, &events, user, vector);
 
 	crowd_init(&crowd, scorer->job, model, &model->history, NULL);
-	if (crowd_rank(&crowd, &user, 1, &(Request){.count = LIST_LENGTH}, list, &length) == STATUS_OK)
+	if (crowd_rank(&crowd, &user, 1, &(Request){.count = LIST_LENGTH}, list, &length) == JOB_OK)
 		check_list(model, list, length);
 	top_init(&top, entries, LIST_LENGTH);
 	crowd_audience(&crowd, 0, (Row){0}, &top);
@@ -308,14 +308,14 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 	bytes = job_resize(job, bytes, size, 1);
 	model_seal(bytes, size);
 
-	if (model_decode(job, bytes, size, LAYOUT_STORED, &model) == STATUS_OK &&
-		model_prepare(job, &model) == STATUS_OK)
+	if (model_decode(job, bytes, size, LAYOUT_STORED, &model) == JOB_OK &&
+		model_prepare(job, &model) == JOB_OK)
 	{
 		score_model(job, &model);
 		bytes = model_encode(job, &model, LAYOUT_IMAGE, &size);
 		if (bytes != NULL)
 		{
-			require(model_decode(job, bytes, size, LAYOUT_IMAGE, &model) == STATUS_OK);
+			require(model_decode(job, bytes, size, LAYOUT_IMAGE, &model) == JOB_OK);
 			score_model(job, &model);
 		}
 	}

@@ -72,7 +72,7 @@ read_lines(Job *job, Bytes input, const Ids *known_terms)
 		catalogue_add_tag(builder, line);
 		start += line.length + 1;
 	}
-	require(catalogue_finish(builder, NULL, N_ITEMS, &catalogue) == STATUS_OK);
+	require(catalogue_finish(builder, NULL, N_ITEMS, &catalogue) == JOB_OK);
 	return catalogue;
 }
 
@@ -83,9 +83,9 @@ check_vectors(Job *job, Bytes input, Content *content)
 	Catalogue live;
 	Matrix vectors;
 
-	require(ids_prepare(job, &content->terms) == STATUS_OK);
+	require(ids_prepare(job, &content->terms) == JOB_OK);
 	live = read_lines(job, input, &content->terms);
-	require(vectorise_items(job, content, &live, &vectors) == STATUS_OK);
+	require(vectorise_items(job, content, &live, &vectors) == JOB_OK);
 	for (uint32_t item = 0; item < N_ITEMS; item++)
 	{
 		Row trained = matrix_row(&content->vectors, item);
@@ -116,7 +116,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	options_init(&options);
 	require(fit_content(&(Training){job, &(Dataset){.catalogue = &catalogue}, &options, &model}) ==
-			STATUS_OK);
+			JOB_OK);
 	if (content_present(&model.content))
 		check_vectors(job, input, &model.content);
 	job_destroy(job);

@@ -30,7 +30,7 @@ train(Job *job, const Dataset *dataset, const Options *settings)
 	if (settings != NULL)
 		outcome.options = *settings;
 	if (train_model(job, dataset, ALGORITHM_AUTO, &outcome.options, &model, &outcome.validation) ==
-		STATUS_OK)
+		JOB_OK)
 		outcome.bytes = model_encode(job, &model, LAYOUT_STORED, &outcome.size);
 	return outcome;
 }
@@ -104,7 +104,7 @@ test_failures(const Dataset *dataset)
 
 		job->host = &left;
 		train(job, dataset, NULL);
-		stops &= job->status == (left > 0 ? STATUS_OK : STATUS_STOPPED);
+		stops &= job->status == (left > 0 ? JOB_OK : JOB_STOPPED);
 		job_destroy(job);
 	}
 	CHECK(stops, "a search stops at whichever checkpoint it is told to");
@@ -115,7 +115,7 @@ test_failures(const Dataset *dataset)
 		Job *job = job_create(1, &budget, NULL);
 
 		train(job, dataset, NULL);
-		refuses &= job->status == STATUS_OK || job->status == STATUS_OVER_BUDGET;
+		refuses &= job->status == JOB_OK || job->status == JOB_OVER_BUDGET;
 		job_destroy(job);
 		refuses &= budget.used == 0;
 	}

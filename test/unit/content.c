@@ -222,7 +222,7 @@ live_row_matches(Job *job, const Model *model, const Product *product)
 		catalogue_add_features(builder, product->features, 2);
 		catalogue_finish(builder, NULL, 1, &catalogue);
 	}
-	return vectorise_items(job, &model->content, &catalogue, &live) == STATUS_OK &&
+	return vectorise_items(job, &model->content, &catalogue, &live) == JOB_OK &&
 		   matrix_entries(&live) == trained.count &&
 		   fabsf(content_cosine(matrix_row(&live, 0), trained) - 1) < TOLERANCE;
 }
@@ -276,7 +276,7 @@ check_cold_items(AlgorithmId algorithm, Feedback feedback)
 {
 	Job *job = job_create(2, NULL, NULL);
 
-	if (algorithm_check(job, algorithm, feedback, true) == STATUS_OK)
+	if (algorithm_check(job, algorithm, feedback, true) == JOB_OK)
 	{
 		Model model = shop_model(job, random_shop(job, feedback), algorithm, 0);
 

@@ -77,7 +77,7 @@ test_loops(void)
 
 	job = job_create(1, NULL, &hooks);
 	job->host = &stopped;
-	CHECK(parallel_for(job, COUNT, 10, visit, &stopped) == STATUS_STOPPED &&
+	CHECK(parallel_for(job, COUNT, 10, visit, &stopped) == JOB_STOPPED &&
 			  visited_once(&stopped) == 20,
 		  "a loop stops at the checkpoint that says so");
 	job_destroy(job);
@@ -99,9 +99,9 @@ test_budget(void)
 	job_release(job, mark);
 	CHECK(budget.used == used && kept[99] == 7, "a release spares older blocks, even if resized");
 
-	CHECK(NEW(job, double, SIZE_MAX / 4) == NULL && job->status == STATUS_OVER_BUDGET &&
+	CHECK(NEW(job, double, SIZE_MAX / 4) == NULL && job->status == JOB_OVER_BUDGET &&
 			  job->wanted > budget.limit,
-		  "what does not fit is refused, with the figure");
+			  "what does not fit is refused, with the figure");
 	CHECK(NEW(job, char, 1) == NULL, "a failure sticks");
 	job_destroy(job);
 	CHECK(budget.used == 0, "a destroyed job gives all back");

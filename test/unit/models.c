@@ -156,7 +156,7 @@ check_damage(const Trial *trial, const char *label)
 
 			copy[at] ^= truncate ? 0 : 0x10;
 			refused &= model_decode(job, copy, truncate ? at : trial->size, LAYOUT_STORED,
-									&model) == STATUS_CORRUPT;
+									&model) == JOB_CORRUPT;
 			job_destroy(job);
 		}
 	CHECK(refused, check_name("%s: a changed bit or a lost tail is refused", label));
@@ -198,7 +198,7 @@ main(void)
 		{
 			Job *job = job_create(1, NULL, NULL);
 
-			if (algorithm_check(job, algorithm, feedback, true) == STATUS_OK)
+			if (algorithm_check(job, algorithm, feedback, true) == JOB_OK)
 				check_algorithm(algorithm, feedback);
 			job_destroy(job);
 		}

@@ -209,8 +209,8 @@ survives(AlgorithmId algorithm, Feedback feedback, const FixtureRow *rows, size_
 	fixture_catalogue(job, &dataset);
 	model = train(job, &dataset, algorithm, regularization);
 	bytes = model_encode(job, &model, LAYOUT_STORED, &size);
-	sound = bytes != NULL && model_decode(job, bytes, size, LAYOUT_STORED, &model) == STATUS_OK &&
-			model_prepare(job, &model) == STATUS_OK;
+	sound = bytes != NULL && model_decode(job, bytes, size, LAYOUT_STORED, &model) == JOB_OK &&
+			model_prepare(job, &model) == JOB_OK;
 	for (int64_t k = 0; sound && k < 9; k++)
 	{
 		double prediction = predict(job, &model, &dataset, k / 3, k % 3);

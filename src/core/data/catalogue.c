@@ -154,7 +154,7 @@ catalogue_add_row(CatalogueBuilder *builder, uint32_t item)
 	CatalogueRow row = {builder->occurrences.count, item, NO_INDEX};
 
 	if (builder->rows.count == MAX_IDS)
-		job_fail(builder->job, STATUS_LIMIT, NULL, "items has more than %d rows", MAX_IDS);
+		job_fail(builder->job, JOB_LIMIT, NULL, "items has more than %d rows", MAX_IDS);
 	else
 		pile_add(builder->job, &builder->rows, &row, 1, sizeof(row));
 }
@@ -220,13 +220,13 @@ gather_features(CatalogueBuilder *builder, uint32_t n_items, Catalogue *catalogu
 	if (width == 0)
 		return builder->job->status;
 	catalogue->n_features = builder->n_features;
-	catalogue->features = NEW(builder->job, float, n_items *width);
+	catalogue->features = NEW(builder->job, float, n_items * width);
 	if (job_failed(builder->job))
 		return builder->job->status;
 
 	for (size_t i = 0; i < n_items * width; i++)
 		catalogue->features[i] = NAN;
-	for (size_t r = 0; r < builder->rows.count && job_poll(builder->job) == STATUS_OK; r++)
+	for (size_t r = 0; r < builder->rows.count && job_poll(builder->job) == JOB_OK; r++)
 	{
 		float *features = catalogue->features + rows[r].item * width;
 
@@ -257,7 +257,7 @@ group_by_item(CatalogueBuilder *builder, const uint32_t *term_indexes, uint32_t 
 	for (size_t r = 0; r < builder->rows.count; r++)
 		next[rows[r].item + 1] += row_end(builder, r) - rows[r].first;
 	counts_to_starts(next, n_items);
-	for (size_t r = 0; r < builder->rows.count && job_poll(job) == STATUS_OK; r++)
+	for (size_t r = 0; r < builder->rows.count && job_poll(job) == JOB_OK; r++)
 	{
 		for (size_t o = rows[r].first, end = row_end(builder, r); o < end; o++)
 		{
@@ -318,13 +318,12 @@ count_terms(Counting *counting, uint32_t n_items, uint32_t n_terms, Matrix *coun
 	uint64_t *starts = counting->distinct;
 
 	if (parallel_rows(job, counting->starts, n_items, OCCURRENCES_PER_CHUNK, count_items,
-					  counting) != STATUS_OK ||
-		matrix_create(job, n_items, n_terms, counts_to_starts(starts, n_items), counts) !=
-			STATUS_OK)
+					  counting) != JOB_OK ||
+		matrix_create(job, n_items, n_terms, counts_to_starts(starts, n_items), counts) != JOB_OK)
 		return job->status;
 
 	memcpy(counts->starts, starts, ((size_t) n_items + 1) * sizeof(uint64_t));
-	for (size_t item = 0; item < n_items && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 	{
 		const uint64_t *word = counting->words + counting->starts[item];
 
@@ -355,8 +354,8 @@ catalogue_finish(CatalogueBuilder *builder, const uint32_t *item_indexes, uint32
 		term_indexes = dictionary_finish(builder->terms, &catalogue->terms);
 
 	catalogue->n_listed = renumber_rows(builder, item_indexes, n_items);
-	if (gather_features(builder, n_items, catalogue) != STATUS_OK ||
-		group_by_item(builder, term_indexes, n_items, &counting) != STATUS_OK)
+	if (gather_features(builder, n_items, catalogue) != JOB_OK ||
+		group_by_item(builder, term_indexes, n_items, &counting) != JOB_OK)
 		return job->status;
 
 	pile_empty(job, &builder->rows);

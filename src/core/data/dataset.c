@@ -45,7 +45,7 @@ grow_rows(DatasetBuilder *builder)
 	uint64_t capacity = MIN(builder->capacity + builder->capacity / 4 + 64, MAX_EVENTS);
 
 	if (builder->count == MAX_EVENTS)
-		job_fail(job, STATUS_LIMIT, "Train on a sample or a window of time.",
+		job_fail(job, JOB_LIMIT, "Train on a sample or a window of time.",
 				 "there are more than %.0f rows", (double) MAX_EVENTS);
 	builder->users = job_resize(job, builder->users, capacity, sizeof(uint32_t));
 	builder->items = job_resize(job, builder->items, capacity, sizeof(uint32_t));
@@ -218,7 +218,7 @@ drop_empty_users(Job *job, Dataset *dataset)
 	log->n_users = kept;
 	ids_keep(&dataset->users, keep);
 	job_free(job, keep);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* Renumbering keeps the order of the items, so the log stays sorted. */
@@ -259,7 +259,7 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexe
 	Log *log = &dataset->log;
 
 	*dataset = (Dataset){0};
-	if (job_progress(job, "sorting rows", 0, 0) != STATUS_OK)
+	if (job_progress(job, "sorting rows", 0, 0) != JOB_OK)
 		return job->status;
 
 	builder->user_indexes = dictionary_finish(builder->user_ids, &dataset->users);
@@ -271,7 +271,7 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexe
 	log->feedback = builder->shape.feedback;
 	log->n_users = dataset->users.count;
 	log->n_items = dataset->items.count;
-	if (build_log(builder, log) != STATUS_OK)
+	if (build_log(builder, log) != JOB_OK)
 		return job->status;
 
 	drop_empty_users(job, dataset);

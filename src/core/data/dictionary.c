@@ -173,12 +173,12 @@ add_new(Dictionary *dictionary, const Id *id, uint64_t hash, bool preferred)
 	uint32_t arrival = dictionary->count;
 
 	if (arrival == MAX_IDS)
-		job_fail(job, STATUS_LIMIT, "Train on a sample or a window of time.",
+		job_fail(job, JOB_LIMIT, "Train on a sample or a window of time.",
 				 "there are more than %d distinct ids", MAX_IDS);
 	if (dictionary->kind != ID_INTEGER &&
 		(id->key.length > MAX_ID_BYTES ||
 		 (dictionary->labels != NULL && id->label.length > MAX_ID_BYTES)))
-		job_fail(job, STATUS_LIMIT, "Use a shorter key, such as its md5().",
+		job_fail(job, JOB_LIMIT, "Use a shorter key, such as its md5().",
 				 "an id is longer than %d bytes", MAX_ID_BYTES);
 	if (job_failed(job) || (arrival == dictionary->capacity && !grow(dictionary, 2 * arrival)))
 		return NO_INDEX;

@@ -141,7 +141,7 @@ ids_prepare(Job *job, Ids *ids)
 	{
 		Id id = ids_get(ids, index);
 
-		if (index % 256 == 0 && job_poll(job) != STATUS_OK)
+		if (index % 256 == 0 && job_poll(job) != JOB_OK)
 			break;
 		if (ids->is_direct)
 			ids->slots[distance_from_first(ids, id.number)] = index;

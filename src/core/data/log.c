@@ -151,7 +151,7 @@ log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times)
 {
 	log->items = NEW(job, uint32_t, size);
 	log->values = has_values ? NEW(job, float, size) : NULL;
-	log->times = has_times ? NEW(job, int64_t, size) : NULL;
+	log->times = has_times	 ? NEW(job, int64_t, size) : NULL;
 	return job->status;
 }
 
@@ -238,7 +238,7 @@ extract_count(Job *job, Extract *extract)
 	*extract->to = (Log){from->feedback, from->n_users, from->n_items,
 						 .starts = NEW(job, uint64_t, from->n_users + 1UL)};
 	if (parallel_rows(job, from->starts, from->n_users, LOG_GRAIN, extract_users, extract) !=
-		STATUS_OK)
+		JOB_OK)
 		return 0;
 	return counts_to_starts(extract->to->starts, from->n_users);
 }
@@ -279,7 +279,7 @@ log_tidy(Job *job, Log *log)
 
 	if (job_failed(job) || size == log_size(log))
 		log_free(job, &tidy);
-	else if (extract_copy(job, &extract, size) == STATUS_OK)
+	else if (extract_copy(job, &extract, size) == JOB_OK)
 	{
 		log_free(job, log);
 		*log = tidy;

@@ -116,7 +116,7 @@ matrix_transpose(Job *job, const Matrix *matrix, Matrix *transposed)
 
 	*transposed = (Matrix){0};
 	if (job_failed(job) || matrix_create(job, matrix->n_columns, matrix->n_rows,
-										 matrix_entries(matrix), transposed) != STATUS_OK)
+										 matrix_entries(matrix), transposed) != JOB_OK)
 		return job->status;
 	parallel_touch(job, transposed->columns, matrix_entries(matrix) * sizeof(uint32_t));
 	parallel_touch(job, transposed->values, matrix_entries(matrix) * sizeof(float));

@@ -92,7 +92,7 @@ log_to_matrix(Job *job, const Log *log, const Weighting *weighting, Matrix *matr
 	Conversion work = {&pairs, weighting, NULL};
 
 	*matrix = (Matrix){0};
-	if (job_failed(job) || (!borrowed && log_pairs(job, log, &pairs) != STATUS_OK))
+	if (job_failed(job) || (!borrowed && log_pairs(job, log, &pairs) != JOB_OK))
 		return job->status;
 
 	work.values = borrowed ? NEW(job, float, log_size(log)) : pairs.values;
@@ -117,14 +117,14 @@ drop_zeros(Job *job, Matrix *matrix)
 		count += matrix->values[k] > 0;
 
 	/* The loop writes each entry before it knows whether to keep it. */
-	if (matrix_create(job, matrix->n_rows, matrix->n_columns, count + 1, &kept) != STATUS_OK)
+	if (matrix_create(job, matrix->n_rows, matrix->n_columns, count + 1, &kept) != JOB_OK)
 		return job->status;
 	count = 0;
 	for (uint32_t user = 0; user < matrix->n_rows; user++)
 	{
 		Row row = matrix_row(matrix, user);
 
-		if (job_poll(job) != STATUS_OK)
+		if (job_poll(job) != JOB_OK)
 			return job->status;
 		for (uint32_t k = 0; k < row.count; k++)
 		{
@@ -136,13 +136,13 @@ drop_zeros(Job *job, Matrix *matrix)
 	}
 	matrix_free(job, matrix);
 	*matrix = kept;
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 Status
 log_to_strengths(Job *job, const Log *log, const Weighting *weighting, Matrix *strengths)
 {
-	if (log_to_matrix(job, log, weighting, strengths) == STATUS_OK &&
+	if (log_to_matrix(job, log, weighting, strengths) == JOB_OK &&
 		log->feedback != FEEDBACK_EVENTS && weighting->low_strength <= 0)
 		drop_zeros(job, strengths);
 	return job->status;

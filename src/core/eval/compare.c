@@ -30,7 +30,7 @@ run_contender(Job *job, const Dataset *training, const Holdout *holdout, const C
 	size_t size = 0;
 	Model model;
 
-	if (train_model(job, training, contender->algorithm, &options, &model, NULL) != STATUS_OK)
+	if (train_model(job, training, contender->algorithm, &options, &model, NULL) != JOB_OK)
 		return;
 	contender->seconds += (clock_seconds() - start) / n_folds;
 	job_free(job, model_encode(job, &model, LAYOUT_STORED, &size));
@@ -49,10 +49,10 @@ compare_algorithms(Job *job, const Dataset *dataset, Split split, uint32_t n_fol
 		Dataset training = *dataset;
 		Holdout holdout = {0};
 
-		if (split_log(job, &dataset->log, &split, &holdout.history, &holdout.test) != STATUS_OK)
+		if (split_log(job, &dataset->log, &split, &holdout.history, &holdout.test) != JOB_OK)
 			return job->status;
 		if (log_size(&holdout.history) == 0 || log_size(&holdout.test) == 0)
-			return job_fail(job, STATUS_BAD_INPUT, "Use more rows, or another split.",
+			return job_fail(job, JOB_BAD_INPUT, "Use more rows, or another split.",
 							"the split leaves no rows to %s on",
 							log_size(&holdout.test) == 0 ? "test" : "train");
 

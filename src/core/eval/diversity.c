@@ -82,15 +82,15 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 	Matrix pairs;
 	Crowd crowd;
 
-	if (log_to_values(job, &holdout->history, &pairs) != STATUS_OK ||
-		matrix_transpose(job, &pairs, &work.audiences) != STATUS_OK)
+	if (log_to_values(job, &holdout->history, &pairs) != JOB_OK ||
+		matrix_transpose(job, &pairs, &work.audiences) != JOB_OK)
 		return job->status;
 
 	for (size_t i = 0; i < count; i++)
 		users[i] = answers->users[i * answers->count / count];
 	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
 	crowd_rank(&crowd, users, count, &request, work.lists, work.lengths);
-	if (parallel_for(job, count, 1, measure_lists, &work) == STATUS_OK)
+	if (parallel_for(job, count, 1, measure_lists, &work) == JOB_OK)
 		for (size_t i = 0; i < count; i++)
 			tally_add(tally, work.diversities[i]);
 	job_release(job, mark);

@@ -109,9 +109,9 @@ evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Crite
 	double listed = 0;
 
 	answers_find(job, holdout, criteria->threshold, criteria->include_seen, UINT32_MAX, &answers);
-	work.figures = NEW(job, double, (size_t) answers.count *N_LIST_METRICS);
+	work.figures = NEW(job, double, (size_t) answers.count * N_LIST_METRICS);
 	work.listed = NEW_ZERO(job, atomic_bool, model->items.count);
-	if (visit_lists(job, model, holdout, &answers, work.k, judge_list, &work) != STATUS_OK)
+	if (visit_lists(job, model, holdout, &answers, work.k, judge_list, &work) != JOB_OK)
 		return;
 
 	tally_add(&tallies[METRIC_USERS], answers.count);
@@ -195,7 +195,7 @@ count_rows(Job *job, const Model *model, const Holdout *holdout, Tally *tallies)
 	double cold_rows = 0;
 	double cold_users = 0;
 
-	for (uint32_t user = 0; user < holdout->test.n_users && job_poll(job) == STATUS_OK; user++)
+	for (uint32_t user = 0; user < holdout->test.n_users && job_poll(job) == JOB_OK; user++)
 	{
 		Events events = log_events(&holdout->test, user);
 		bool cold = holdout_user(holdout, user) == NO_INDEX;

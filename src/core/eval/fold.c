@@ -23,7 +23,7 @@ fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 	Holdout *holdout = &fold->holdout;
 
 	*holdout = (Holdout){0};
-	if (split_log(job, &dataset->log, &fold->split, &holdout->history, &holdout->test) != STATUS_OK)
+	if (split_log(job, &dataset->log, &fold->split, &holdout->history, &holdout->test) != JOB_OK)
 		return job->status;
 	fold->dataset = *dataset;
 	fold->dataset.log = holdout->history;
@@ -55,10 +55,10 @@ fold_first(Job *job, const Dataset *dataset, const Options *options, double most
 				  .sampled = sampled, .tested = 1},
 		.threshold = relevant_rating(job, log, &defaults),
 	};
-	if (log->times != NULL && fold_fill(job, dataset, fold) == STATUS_OK &&
+	if (log->times != NULL && fold_fill(job, dataset, fold) == JOB_OK &&
 		fold->answers.count >=
 			MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS))
-		return STATUS_OK;
+		return JOB_OK;
 	job_release(job, mark);
 
 	/* Those who are not judged keep all their rows, so the fold stays close to the whole. */

@@ -44,7 +44,7 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 {
 	uint8_t *covered = NEW_ZERO(job, uint8_t, log_size(history));
 
-	if (ids_prepare(job, user_ids) != STATUS_OK)
+	if (ids_prepare(job, user_ids) != JOB_OK)
 		return job->status;
 	*holdout = (Holdout){
 		.user_ids = user_ids,
@@ -53,7 +53,7 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 		.items = find_ids(job, &test->items, &model->items),
 	};
 
-	for (uint32_t user = 0; user < test->log.n_users && job_poll(job) == STATUS_OK; user++)
+	for (uint32_t user = 0; user < test->log.n_users && job_poll(job) == JOB_OK; user++)
 	{
 		uint32_t known = holdout->users[user];
 
@@ -74,7 +74,7 @@ static double
 count_pairs(Job *job, const Log *log)
 {
 	Log pairs;
-	double count = log_pairs(job, log, &pairs) == STATUS_OK ? (double) log_size(&pairs) : 0;
+	double count = log_pairs(job, log, &pairs) == JOB_OK ? (double) log_size(&pairs) : 0;
 
 	log_free(job, &pairs);
 	return count;
@@ -178,7 +178,7 @@ answers_find(Job *job, const Holdout *holdout, double threshold, bool include_se
 									 .items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
 											 .items.columns = NEW(job, uint32_t, log_size(test)),
 											 };
-	for (uint32_t user = 0; user < test->n_users && job_poll(job) == STATUS_OK; user++)
+	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		add_answers(holdout, user, threshold, answers);
 	if (answers->count > most)
 		thin_answers(answers, most);

@@ -80,7 +80,7 @@ fold_validate(Job *job, const Fold *fold, const Model *ranker, const Model *pred
 
 	options_init(&options);
 	options.relevant = fold->threshold;
-	if (train_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular, NULL) != STATUS_OK)
+	if (train_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular, NULL) != JOB_OK)
 		return job->status;
 
 	validation->by_time = fold->split.kind == SPLIT_TIME;
@@ -108,9 +108,9 @@ validate_algorithm(Job *job, const Dataset *dataset, AlgorithmId algorithm, cons
 
 	settings.validate = false;
 	job_progress(job, "validating", 0, 0);
-	if (fold_first(job, dataset, options, INFINITY, &fold) == STATUS_OK &&
+	if (fold_first(job, dataset, options, INFINITY, &fold) == JOB_OK &&
 		fold.answers.count >= LEAST_JUDGED_USERS &&
-		train_model(job, &fold.dataset, algorithm, &settings, &model, NULL) == STATUS_OK)
+		train_model(job, &fold.dataset, algorithm, &settings, &model, NULL) == JOB_OK)
 		fold_validate(job, &fold, &model, predicts ? &model : NULL, validation);
 	job_release(job, mark);
 	return job->status;

@@ -111,7 +111,7 @@ open_library(Job *job)
 		void *address = library ? dlsym(library, symbols[i].name) : NULL;
 
 		if (address == NULL)
-			return job_fail(job, STATUS_NO_BLAS,
+			return job_fail(job, JOB_NO_BLAS,
 							"Install OpenBLAS on the database server; on "
 							"Debian and Ubuntu, the package libopenblas0.",
 							"could not load OpenBLAS: %s", dlerror());
@@ -120,7 +120,7 @@ open_library(Job *job)
 	blas.set_num_threads(1);
 	serialise = blas.get_parallel() == 0;
 	loaded = true;
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /*
@@ -142,18 +142,18 @@ blas_load(Job *job)
 	probe = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 				 -1, 0);
 	if (probe == MAP_FAILED)
-		return job_fail(job, STATUS_NO_MEMORY, "Lower recsys.threads.",
+		return job_fail(job, JOB_NO_MEMORY, "Lower recsys.threads.",
 						"the system refused %zu bytes for OpenBLAS", size);
 	munmap(probe, size);
 
-	if (!loaded && open_library(job) != STATUS_OK)
+	if (!loaded && open_library(job) != JOB_OK)
 		return job->status;
 	for (int i = 0; i < wanted; i++)
 		held[i] = blas.memory_alloc(0);
 	for (int i = 0; i < wanted; i++)
 		blas.memory_free(held[i]);
 	workspaces = wanted;
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 void
@@ -214,7 +214,7 @@ blas_eigen(Job *job, size_t n, double *a, double *eigenvalues)
 	int *integers = NEW(job, int, n_integers);
 	int info;
 
-	if (blas_load(job) != STATUS_OK)
+	if (blas_load(job) != JOB_OK)
 		return job->status;
 
 	/* LAPACK lists rising eigenvalues, so decompose -A. */
@@ -228,7 +228,7 @@ blas_eigen(Job *job, size_t n, double *a, double *eigenvalues)
 	job_free(job, reals);
 	job_free(job, integers);
 	if (info != 0)
-		return job_fail(job, STATUS_NUMERIC, "Raise \"regularization\".",
+		return job_fail(job, JOB_NUMERIC, "Raise \"regularization\".",
 						"an eigendecomposition did not converge");
-	return STATUS_OK;
+	return JOB_OK;
 }

@@ -88,7 +88,7 @@ parallel_for(Job *job, size_t count, size_t grain, ParallelBody body, void *argu
 
 	workers[0].loop = &loop;
 	workers[0].thread = 0;
-	while (job_poll(job) == STATUS_OK && loop.next < count)
+	while (job_poll(job) == JOB_OK && loop.next < count)
 	{
 		size_t chunks = (count - loop.next - 1) / loop.grain + 1;
 		int running = (int) MIN(chunks, (size_t) job->threads);
@@ -222,7 +222,7 @@ parallel_scatter(Job *job, size_t count, uint32_t n_buckets, uint64_t *starts,
 	uint64_t position = 0;
 
 	scatter.cursors = NEW_ZERO(job, uint64_t, n_slices * n_buckets);
-	if (scatter_pass(job, &scatter, n_slices, count_body) != STATUS_OK)
+	if (scatter_pass(job, &scatter, n_slices, count_body) != JOB_OK)
 		return job->status;
 
 	for (uint32_t bucket = 0; bucket < n_buckets; bucket++)

@@ -73,7 +73,7 @@ order_by_value(Job *job, const float *values, uint32_t count)
 	uint32_t *order = NEW(job, uint32_t, count);
 	uint64_t *words = NEW(job, uint64_t, 2 * (size_t) count);
 
-	if (job_poll(job) != STATUS_OK)
+	if (job_poll(job) != JOB_OK)
 		return NULL;
 	for (uint32_t i = 0; i < count; i++)
 		words[i] = SORT_WORD(~float_key(values[i]), i);

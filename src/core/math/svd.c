@@ -71,7 +71,7 @@ orthonormalise(Subspace *space, float *basis, size_t n_rows)
 {
 	size_t width = space->width;
 
-	if (dense_gramian(space->job, basis, n_rows, width, space->gramian) != STATUS_OK)
+	if (dense_gramian(space->job, basis, n_rows, width, space->gramian) != JOB_OK)
 		return space->job->status;
 	cholesky_factor(width, space->gramian);
 	parallel_for(space->job, width, 64, invert_factor, space);
@@ -86,9 +86,8 @@ extract(Subspace *space, size_t rank, Svd *svd)
 	size_t width = space->width;
 	double *squares = space->inverse;
 
-	if (dense_gramian(job, space->left, space->matrix->n_rows, width, space->gramian) !=
-			STATUS_OK ||
-		blas_eigen(job, width, space->gramian, squares) != STATUS_OK)
+	if (dense_gramian(job, space->left, space->matrix->n_rows, width, space->gramian) != JOB_OK ||
+		blas_eigen(job, width, space->gramian, squares) != JOB_OK)
 		return job->status;
 
 	memset(space->transform, 0, width * width * sizeof(float));
@@ -113,14 +112,15 @@ decompose(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest r
 		.matrix = matrix,
 		.width = width,
 		.seed = request.seed,
-		.left = NEW(job, float, matrix->n_rows *width),
-		.right = NEW(job, float, matrix->n_columns *width),
-		.gramian = NEW(job, double, width *width),
-		.inverse = NEW(job, double, width *width),
-		.transform = NEW(job, float, width *width),
-	};
+		.left = NEW(job, float, matrix->n_rows * width),
+					.right = NEW(job, float, matrix->n_columns * width),
+								 .gramian = NEW(job, double, width * width),
+												.inverse = NEW(job, double, width * width),
+															   .transform =
+																   NEW(job, float, width * width),
+															   };
 
-	if (parallel_for(job, matrix->n_columns * width, RANDOM_GRAIN, draw_basis, &space) != STATUS_OK)
+	if (parallel_for(job, matrix->n_columns * width, RANDOM_GRAIN, draw_basis, &space) != JOB_OK)
 		return job->status;
 	for (uint32_t pass = 0; pass < request.iterations && !job_failed(job); pass++)
 	{
@@ -145,13 +145,13 @@ svd_truncated(Job *job, const Matrix *matrix, const Matrix *transposed, SvdReque
 	JobMark mark;
 
 	svd->values = NEW_ZERO(job, float, width);
-	svd->left = NEW(job, float, matrix->n_rows *width);
-	svd->right = NEW(job, float, matrix->n_columns *width);
+	svd->left = NEW(job, float, matrix->n_rows * width);
+	svd->right = NEW(job, float, matrix->n_columns * width);
 	if (job_failed(job))
 		return job->status;
 
 	mark = job_mark(job);
-	if (transposed != NULL || matrix_transpose(job, matrix, &own) == STATUS_OK)
+	if (transposed != NULL || matrix_transpose(job, matrix, &own) == JOB_OK)
 		decompose(job, matrix, transposed != NULL ? transposed : &own, request, svd);
 	job_release(job, mark);
 	return job->status;

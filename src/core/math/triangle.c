@@ -229,11 +229,11 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 	Sweep sweep = {
 		.triangle = triangle,
 		.n_bands = size / TILE,
-		.pivot = NEW(job, float, block *block),
-					 .forward = NEW(job, float, block *block),
-						 .backward = NEW(job, float, block *block),
-										 .strips = NEW(job, float, block *size),
-													   .scratch = NEW(job, float, block *TILE * job->threads)};
+		.pivot = NEW(job, float, block * block),
+					 .forward = NEW(job, float, block * block),
+						 .backward = NEW(job, float, block * block),
+										 .strips = NEW(job, float, block * size),
+													   .scratch = NEW(job, float, block * TILE * job->threads)};
 	size_t n_squares = squares_across(&sweep) * squares_across(&sweep);
 
 	if (job_failed(job) || blas_load(job))
@@ -248,7 +248,7 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 		if (job_progress(job, "inverting", sweep.first / block, (size + block - 1) / block))
 			break;
 		if (!invert_pivot(&sweep))
-			return job_fail(job, STATUS_NUMERIC, "Raise the option \"regularization\".",
+			return job_fail(job, JOB_NUMERIC, "Raise the option \"regularization\".",
 							"the system is too close to singular to be solved");
 		parallel_for(job, sweep.n_bands, SQUARE / 2, sweep_bands, &sweep);
 		parallel_for(job, n_squares, 1, update_squares, &sweep);

@@ -24,7 +24,7 @@ bool
 archive_require(Archive *archive, bool condition, const char *what)
 {
 	if (!condition)
-		job_fail(archive->job, STATUS_CORRUPT, DAMAGED_HINT, "the model is damaged: %s", what);
+		job_fail(archive->job, JOB_CORRUPT, DAMAGED_HINT, "the model is damaged: %s", what);
 	return archive_ok(archive);
 }
 
@@ -65,8 +65,8 @@ archive_array(Archive *archive, void *array, uint64_t count, size_t size)
 
 	if (archive->mode == ARCHIVE_READ)
 		return bytes;
-	for (size_t done = 0;
-		 bytes != NULL && done < count * size && job_poll(archive->job) == STATUS_OK; done += PIECE)
+	for (size_t done = 0; bytes != NULL && done < count * size && job_poll(archive->job) == JOB_OK;
+		 done += PIECE)
 		memcpy(bytes + done, (char *) array + done, MIN(PIECE, count * size - done));
 	return array;
 }
@@ -75,7 +75,7 @@ archive_array(Archive *archive, void *array, uint64_t count, size_t size)
 static bool
 checking_piece(Archive *archive, uint64_t position, uint64_t count)
 {
-	return position < count && archive_checking(archive) && job_poll(archive->job) == STATUS_OK;
+	return position < count && archive_checking(archive) && job_poll(archive->job) == JOB_OK;
 }
 
 void

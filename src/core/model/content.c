@@ -91,7 +91,7 @@ index_cold_items(Job *job, Model *model)
 	for (uint32_t item = 0; item < vectors->n_rows; item++)
 		n_entries += model->item_users[item] == 0 ? matrix_row(vectors, item).count : 0;
 	if (n_entries == 0 ||
-		matrix_create(job, vectors->n_rows, vectors->n_columns, n_entries, &cold) != STATUS_OK)
+		matrix_create(job, vectors->n_rows, vectors->n_columns, n_entries, &cold) != JOB_OK)
 		return job->status;
 
 	for (uint32_t item = 0; item < vectors->n_rows; item++)
@@ -117,8 +117,8 @@ content_prepare(Job *job, Model *model)
 	if (content->postings.starts != NULL)
 		return job->status;
 
-	if (ids_prepare(job, &content->terms) != STATUS_OK ||
-		matrix_transpose(job, &content->vectors, &content->postings) != STATUS_OK)
+	if (ids_prepare(job, &content->terms) != JOB_OK ||
+		matrix_transpose(job, &content->vectors, &content->postings) != JOB_OK)
 		return job->status;
 	return index_cold_items(job, model);
 }

@@ -94,9 +94,9 @@ describe_items(Job *job, const Content *content, const Catalogue *catalogue, Mat
 	uint32_t n_items = catalogue->counts.n_rows;
 	uint64_t most = matrix_entries(&catalogue->counts) + (uint64_t) n_items * catalogue->n_features;
 
-	if (matrix_create(job, n_items, content_columns(content), most, descriptions) != STATUS_OK)
+	if (matrix_create(job, n_items, content_columns(content), most, descriptions) != JOB_OK)
 		return job->status;
-	for (size_t item = 0; item < n_items && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 	{
 		uint64_t end = descriptions->starts[item] + matrix_row(&catalogue->counts, item).count;
 
@@ -150,7 +150,7 @@ project_descriptions(Job *job, const Content *content, const Matrix *description
 	uint32_t n_items = descriptions->n_rows;
 
 	if (matrix_create(job, n_items, content->dimensions, (uint64_t) n_items * content->dimensions,
-					  vectors) != STATUS_OK)
+					  vectors) != JOB_OK)
 		return job->status;
 	for (size_t item = 0; item < n_items; item++)
 		vectors->starts[item + 1] =
@@ -167,8 +167,8 @@ vectorise_items(Job *job, const Content *content, const Catalogue *catalogue, Ma
 
 	if (content->dimensions == 0)
 		return describe_items(job, content, catalogue, vectors);
-	if (describe_items(job, content, catalogue, &descriptions) == STATUS_OK &&
-		project_descriptions(job, content, &descriptions, vectors) == STATUS_OK)
+	if (describe_items(job, content, catalogue, &descriptions) == JOB_OK &&
+		project_descriptions(job, content, &descriptions, vectors) == JOB_OK)
 		matrix_free(job, &descriptions);
 	return job->status;
 }

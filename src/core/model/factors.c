@@ -182,14 +182,15 @@ factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
 	parallel_for(job, n_items, INDEX_GRAIN, measure_items, &work);
 	*index = (ScanIndex){
 		.items = order_by_value(job, work.reaches, n_items),
-		.codes = NEW_ZERO(job, char, n_positions *PADDED(factors->rank)),
-		.steps = NEW_ZERO(job, float, n_positions),
-		.norms = NEW_ZERO(job, float, n_positions),
-		.reaches = NEW_ZERO(job, float, n_positions),
-		.priors = NEW_ZERO(job, float, n_positions),
-		.later_priors = NEW(job, float, n_positions / SCAN_BLOCK),
-	};
-	if (parallel_for(job, n_items, INDEX_GRAIN, index_items, &work) != STATUS_OK)
+		.codes = NEW_ZERO(job, char, n_positions * PADDED(factors->rank)),
+							  .steps = NEW_ZERO(job, float, n_positions),
+								  .norms = NEW_ZERO(job, float, n_positions),
+									  .reaches = NEW_ZERO(job, float, n_positions),
+										  .priors = NEW_ZERO(job, float, n_positions),
+															 .later_priors =
+																 NEW(job, float, n_positions / SCAN_BLOCK),
+															 };
+	if (parallel_for(job, n_items, INDEX_GRAIN, index_items, &work) != JOB_OK)
 		return job->status;
 
 	for (int thread = 0; thread < job->threads; thread++)
@@ -200,5 +201,5 @@ factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
 		index->later_priors[position / SCAN_BLOCK] = later;
 	}
 	job_free(job, work.reaches);
-	return STATUS_OK;
+	return JOB_OK;
 }

@@ -295,12 +295,12 @@ read_header(Archive *archive, size_t size, Layout layout)
 	const Header *header = (const Header *) archive->buffer;
 
 	if (size < sizeof(Header) || memcmp(header->magic, MAGIC, sizeof(header->magic)) != 0)
-		job_fail(archive->job, STATUS_CORRUPT,
+		job_fail(archive->job, JOB_CORRUPT,
 				 "Pass the result of recsys.fit or recsys.item_similarity. A model from "
 				 "recsys.train has functions in its own schema, such as shop.recommend.",
 				 "the value is not a recsys model");
 	else if (header->version > FORMAT_VERSION)
-		job_fail(archive->job, STATUS_CORRUPT, UPGRADE_HINT,
+		job_fail(archive->job, JOB_CORRUPT, UPGRADE_HINT,
 				 "the model has format %u, but this release reads up to %d", header->version,
 				 FORMAT_VERSION);
 	else if (archive_require(archive, header->version > 0 && header->layout == layout,
@@ -333,7 +333,7 @@ read_section(Archive *archive, Model *model, const SectionHeader *header, size_t
 	if (found == LENGTH_OF(sections))
 	{
 		if (header->flags & SECTION_REQUIRED)
-			job_fail(archive->job, STATUS_CORRUPT, UPGRADE_HINT,
+			job_fail(archive->job, JOB_CORRUPT, UPGRADE_HINT,
 					 "the model has a section that this release cannot read");
 		return next;
 	}
@@ -357,7 +357,7 @@ model_decode(Job *job, const char *buffer, size_t size, Layout layout, Model *mo
 	if (!read_header(&archive, size, layout))
 		return job->status;
 
-	while (archive.end < size && job_poll(job) == STATUS_OK)
+	while (archive.end < size && job_poll(job) == JOB_OK)
 	{
 		const SectionHeader *header = (const SectionHeader *) (buffer + archive.end);
 

@@ -36,7 +36,7 @@ estimator_prepare(Job *job, const Model *model, Estimator *estimator)
 		estimator->by_prior = model->by_popularity;
 	else
 		estimator->by_prior = order_by_prior(job, model, estimator->prior);
-	if (factors_prepare(job, estimator, model->items.count) == STATUS_OK)
+	if (factors_prepare(job, estimator, model->items.count) == JOB_OK)
 		neighbours_prepare(job, model, &estimator->neighbours);
 }
 

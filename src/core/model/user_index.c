@@ -85,5 +85,5 @@ user_index_build(Job *job, const Model *model, Neighbours *neighbours)
 	neighbours->users.votes = by_item.values;
 	by_item.values = NULL;
 	matrix_free(job, &by_item);
-	return STATUS_OK;
+	return JOB_OK;
 }

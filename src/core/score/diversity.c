@@ -75,7 +75,7 @@ diversify(Scorer *scorer, const Ranked *list, uint32_t count, double diversity, 
 		  uint32_t *order)
 {
 	wanted = MIN(wanted, count);
-	for (uint32_t first = 0; first < wanted && job_poll(scorer->job) == STATUS_OK;
+	for (uint32_t first = 0; first < wanted && job_poll(scorer->job) == JOB_OK;
 		 first += DIVERSITY_WINDOW)
 	{
 		uint32_t size = MIN(count - first, DIVERSITY_WINDOW);

@@ -95,7 +95,7 @@ try_value(Study *study, const Knob *knob, double value)
 	if (knob->refits)
 		study_fit(study, study->family, &options, true);
 	study->trial(study, &options, knob->refits, study->gains);
-	if (job_progress(study->job, "searching", ++study->trials, 0) != STATUS_OK)
+	if (job_progress(study->job, "searching", ++study->trials, 0) != JOB_OK)
 		return -1;
 
 	for (size_t k = 0; k < count; k++)

@@ -82,8 +82,7 @@ gather_family(Job *job, Bench *bench, Family family)
 	JobMark mark = job_mark(job);
 	Model model;
 
-	if (part_model(job, &bench->base, &bench->parts[family], bench->multipliers, &model) ==
-		STATUS_OK)
+	if (part_model(job, &bench->base, &bench->parts[family], bench->multipliers, &model) == JOB_OK)
 		visit_lists(job, &model, &bench->fold.holdout, &bench->fold.answers, TRIAL_DEPTH,
 					add_candidates, bench);
 	job_release(job, mark);
@@ -95,13 +94,13 @@ score_family(Job *job, Bench *bench, Family family)
 	const Answers *answers = &bench->fold.answers;
 	const Log *log = &bench->fold.dataset.log;
 	Scoring work = {&bench->pool,
-					NEW_ZERO(job, float, answers->count *POOL_WIDTH),
+					NEW_ZERO(job, float, answers->count * POOL_WIDTH),
 							 part_scale(job, &bench->base, log, &bench->parts[family])};
 	JobMark mark = job_mark(job);
 	Model model;
 	Crowd crowd;
 
-	if (part_model(job, &bench->base, &bench->parts[family], NULL, &model) != STATUS_OK)
+	if (part_model(job, &bench->base, &bench->parts[family], NULL, &model) != JOB_OK)
 		return;
 	crowd_init(&crowd, job, &model, log, NULL);
 	crowd_visit(&crowd, &model.ranker, answers->users, answers->count, score_candidates, &work);
@@ -120,7 +119,7 @@ pool_fill(Job *job, Bench *bench, const Options *options, const bool fitted[N_FA
 											 .items = NEW(job, uint32_t, count * POOL_WIDTH),
 											 };
 	for (Family family = 0; family < N_FAMILIES; family++)
-		if (fitted[family] && bench_follow(job, bench, options, family) == STATUS_OK)
+		if (fitted[family] && bench_follow(job, bench, options, family) == JOB_OK)
 			gather_family(job, bench, family);
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (fitted[family])
@@ -196,7 +195,7 @@ trial_of_pools(Study *study, const Options *options, bool refitted, double *gain
 		Bench *bench = &study->benches[i];
 		Mixing work = {bench, options, gains};
 
-		if (bench_follow(study->job, bench, options, N_FAMILIES) != STATUS_OK)
+		if (bench_follow(study->job, bench, options, N_FAMILIES) != JOB_OK)
 			return;
 		for (Family family = 0; family < N_FAMILIES; family++)
 			if (family_share(options, family) > 0)

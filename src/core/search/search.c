@@ -248,9 +248,9 @@ validate_best(Study *study, Validation *validation)
 	options.seed = study->best.seed;
 	bench_follow(job, bench, &study->best, N_FAMILIES);
 	mark = job_mark(job);
-	if (bench_model(job, bench, &bench->sum, &study->best, &ranker) == STATUS_OK &&
+	if (bench_model(job, bench, &bench->sum, &study->best, &ranker) == JOB_OK &&
 		(!rated || train_model(job, &bench->fold.dataset, ALGORITHM_BAYESIAN_MF, &options,
-							   &predictor, NULL) == STATUS_OK))
+							   &predictor, NULL) == JOB_OK))
 		fold_validate(job, &bench->fold, &ranker, rated ? &predictor : NULL, validation);
 	job_release(job, mark);
 }
@@ -286,7 +286,7 @@ search_options(Training *training, Validation *validation)
 	JobMark mark = job_mark(job);
 	Study study = {job, &training->given, .best = *training->options, .allowed = INFINITY};
 
-	if (job_progress(job, "searching", 0, 0) == STATUS_OK && study_begin(&study, training, work))
+	if (job_progress(job, "searching", 0, 0) == JOB_OK && study_begin(&study, training, work))
 	{
 		start_families(&study, work);
 		tune_families(&study, work);

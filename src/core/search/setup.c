@@ -35,7 +35,7 @@ bench_begin(const Study *study, Bench *bench)
 	bench->fold.dataset.catalogue = NULL;
 	bench->multipliers = NEW(study->job, float, bench->fold.dataset.items.count);
 	bench->popularity_half_life = options.popularity_half_life;
-	if (training_begin(&training) == STATUS_OK)
+	if (training_begin(&training) == JOB_OK)
 		ids_prepare(study->job, &bench->base.items);
 	return study->job->status;
 }
@@ -106,9 +106,8 @@ add_benches(Study *study, const Dataset *dataset, double work, double bytes)
 	{
 		Bench *bench = &study->benches[study->n_benches];
 
-		if (fold_next(study->job, dataset, &bench[-1].fold, &bench->fold) != STATUS_OK ||
-			bench->fold.answers.count < LEAST_JUDGED_USERS ||
-			bench_begin(study, bench) != STATUS_OK)
+		if (fold_next(study->job, dataset, &bench[-1].fold, &bench->fold) != JOB_OK ||
+			bench->fold.answers.count < LEAST_JUDGED_USERS || bench_begin(study, bench) != JOB_OK)
 			return;
 		judged += bench->fold.answers.count;
 		study->n_benches++;
@@ -123,7 +122,7 @@ study_begin(Study *study, const Training *training, double work)
 	const Log *log = &study->benches[0].fold.dataset.log;
 	double most_events = MIN(MOST_EVENTS, (double) job_available(job) / BYTES_PER_EVENT);
 
-	if (fold_first(job, dataset, &study->best, most_events, &study->benches[0].fold) != STATUS_OK ||
+	if (fold_first(job, dataset, &study->best, most_events, &study->benches[0].fold) != JOB_OK ||
 		study->benches[0].fold.answers.count < LEAST_JUDGED_USERS)
 		return false;
 	if (log->times != NULL)
@@ -134,9 +133,9 @@ study_begin(Study *study, const Training *training, double work)
 
 	start_options(study, training->model, work);
 	study->n_benches = 1;
-	study->best_gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
-	study->gains = NEW(job, double, (size_t) MAX_FOLDS *JUDGED_USERS);
-	if (bench_begin(study, &study->benches[0]) == STATUS_OK)
+	study->best_gains = NEW(job, double, (size_t) MAX_FOLDS * JUDGED_USERS);
+	study->gains = NEW(job, double, (size_t) MAX_FOLDS * JUDGED_USERS);
+	if (bench_begin(study, &study->benches[0]) == JOB_OK)
 		add_benches(study, dataset, work, BYTES_PER_EVENT * (double) log_size(log) * 10);
 	return !job_failed(job);
 }

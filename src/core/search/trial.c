@@ -61,7 +61,7 @@ bench_follow(Job *job, Bench *bench, const Options *options, Family family)
 Status
 bench_model(Job *job, const Bench *bench, const Part *part, const Options *options, Model *model)
 {
-	if (part_model(job, &bench->base, part, bench->multipliers, model) != STATUS_OK)
+	if (part_model(job, &bench->base, part, bench->multipliers, model) != JOB_OK)
 		return job->status;
 	blend_reset(&model->ranker);
 	return blend_model(job, &bench->fold.dataset.log, options, model);
@@ -74,7 +74,7 @@ study_fit(Study *study, Family family, const Options *options, bool as_candidate
 	{
 		Bench *bench = &study->benches[i];
 
-		if (bench_follow(study->job, bench, options, family) == STATUS_OK)
+		if (bench_follow(study->job, bench, options, family) == JOB_OK)
 			part_fit(study->job, family, &bench->fold.dataset.log, &bench->base.weighting, options,
 					 as_candidate ? &bench->candidate : &bench->parts[family]);
 	}
@@ -112,11 +112,10 @@ trial_of_lists(Study *study, const Options *options, bool refitted, double *gain
 		JobMark mark;
 		Model model;
 
-		if (bench_follow(job, bench, options, study->family) != STATUS_OK)
+		if (bench_follow(job, bench, options, study->family) != JOB_OK)
 			return;
 		mark = job_mark(job);
-		if (bench_model(job, bench, refitted ? &bench->candidate : part, options, &model) ==
-			STATUS_OK)
+		if (bench_model(job, bench, refitted ? &bench->candidate : part, options, &model) == JOB_OK)
 			visit_lists(job, &model, &bench->fold.holdout, work.answers, TRIAL_DEPTH, gain_of_list,
 						&work);
 		job_release(job, mark);

@@ -194,7 +194,7 @@ measure_fit(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 	measure->mean_squares = mean_squares;
 	measure->mean_count = (double) MAX(matrix_entries(matrix), 1) / MAX(fitting.n_subjects, 1);
 	measure_choose_sums(measure, fitting.varied);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* x (k + 1) / (x + k (1 - b + b count / mean count)) */

@@ -39,7 +39,7 @@ check_size(Job *job, const Matrix *matrix)
 		meetings += count * count / 2;
 	}
 	if (meetings > MAX_MEETINGS)
-		return job_fail(job, STATUS_LIMIT,
+		return job_fail(job, JOB_LIMIT,
 						"Leave out the users with the most items, or choose the algorithm \"als\".",
 						"the source has %.2g co-occurrences, and the limit is %.2g", meetings,
 						MAX_MEETINGS);
@@ -86,7 +86,7 @@ number_subjects(Layout *layout)
 		pairs->lists.n_lines = choose_lines(pairs, counts);
 	job_free(job, sizes);
 	job_free(job, counts);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 static void
@@ -245,7 +245,7 @@ pairs_create(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 		return job->status;
 	counts_to_starts(pairs->work, pairs->n_subjects);
 	job_free(job, layout.subjects);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 void

@@ -79,11 +79,11 @@ diagonalise(Alternation *work)
 	double eigenvalues[MAX_FACTORS];
 
 	if (dense_gramian(work->job, work->fixed->vectors, work->fixed->matrix.n_rows, work->width,
-					  work->gramian) != STATUS_OK)
+					  work->gramian) != JOB_OK)
 		return work->job->status;
 	for (size_t i = 0; i < rank; i++)
 		memmove(work->gramian + i * rank, work->gramian + i * work->width, rank * sizeof(double));
-	if (blas_eigen(work->job, rank, work->gramian, eigenvalues) != STATUS_OK)
+	if (blas_eigen(work->job, rank, work->gramian, eigenvalues) != JOB_OK)
 		return work->job->status;
 
 	for (size_t i = 0; i < rank; i++)
@@ -94,7 +94,7 @@ diagonalise(Alternation *work)
 	for (size_t i = 0; i < work->width; i++)
 		work->diagonal[i] = (float) ((i < rank ? MAX(eigenvalues[i], 0) : 1) +
 									 MAX(work->penalty, 1e-4 * eigenvalues[0] + 1e-12));
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* Rotates up to BLOCK_ROWS rows in place, and returns the first. */
@@ -198,32 +198,31 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	*factors = (Factors){
 		.fold_in = FOLD_IN_CONFIDENCE,
 		.rank = (uint32_t) rank,
-		.vectors = NEW(job, float, n_items *PADDED(rank)),
-		.alpha = (float) alpha,
-		.diagonal = NEW(job, float, width),
-	};
+		.vectors = NEW(job, float, n_items * PADDED(rank)), .alpha = (float) alpha,
+						   .diagonal = NEW(job, float, width),
+						   };
 	mark = job_mark(job);
 	job_progress(job, "transposing", 0, 0);
 	matrix_transpose(job, strengths, &items.matrix);
-	users.vectors = NEW_ZERO(job, float, n_users *width);
-	items.vectors = NEW_ZERO(job, float, n_items *width);
+	users.vectors = NEW_ZERO(job, float, n_users * width);
+	items.vectors = NEW_ZERO(job, float, n_items * width);
 	work.packed = NEW(job, uint32_t, MAX(n_users, n_items) * width / 2);
 	work.diagonal = factors->diagonal;
-	work.rotation = NEW_ZERO(job, float, width *width);
-	work.gramian = NEW(job, double, width *width);
-	work.scratch = NEW(job, float, job->threads *width *BLOCK_ROWS);
+	work.rotation = NEW_ZERO(job, float, width * width);
+	work.gramian = NEW(job, double, width * width);
+	work.scratch = NEW(job, float, job->threads * width * BLOCK_ROWS);
 	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha, STEPS_PER_ROW, 0};
 
 	parallel_for(job, n_items, 4096, randomise, &work);
 	for (uint32_t done = 0;
-		 done < iterations && job_progress(job, "als", done + 1, iterations) == STATUS_OK; done++)
+		 done < iterations && job_progress(job, "als", done + 1, iterations) == JOB_OK; done++)
 	{
 		half_step(&work, &users, &items);
 		half_step(&work, &items, &users);
 	}
 
 	/* Serving folds users in against the items, and wants their Gramian diagonal too. */
-	if (prepare_fixed(&work, &items) == STATUS_OK)
+	if (prepare_fixed(&work, &items) == JOB_OK)
 		for (size_t item = 0; item < n_items; item++)
 			memcpy(factors->vectors + item * PADDED(rank), items.vectors + item * width,
 				   PADDED(rank) * sizeof(float));
@@ -238,7 +237,7 @@ train_als_events(Training *training)
 	Matrix strengths;
 
 	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) ==
-		STATUS_OK)
+		JOB_OK)
 		fit_confidence_factors(job, &strengths, training->options,
 							   &training->model->ranker.factors);
 	matrix_free(job, &strengths);

@@ -28,12 +28,12 @@ alternate(Training *training, Factors *factors)
 	size_t width = PADDED(rank + 1);
 	float *precision = NEW_ZERO(job, float, (rank + 1) * width);
 	float *rows[PARTIES] = {
-		NEW_ZERO(job, float, training->dataset->log.n_users *width),
-		NEW_ZERO(job, float, training->dataset->log.n_items *width),
-	};
+		NEW_ZERO(job, float, training->dataset->log.n_users * width),
+				 NEW_ZERO(job, float, training->dataset->log.n_items * width),
+		};
 	Matrix ratings[PARTIES];
 
-	if (standard_ratings(training, NULL, ratings) != STATUS_OK)
+	if (standard_ratings(training, NULL, ratings) != JOB_OK)
 		return job->status;
 	factors->regression = (Regression){
 		.ridge = (float) option_or(&training->options->regularization, default_ridge(ratings)),

@@ -65,7 +65,7 @@ fit_ranker(Training *training)
 	Part sum;
 
 	/* The search may have changed the options that these follow. */
-	if (fit_weighting(training) != STATUS_OK || fit_popularity(training) != STATUS_OK)
+	if (fit_weighting(training) != JOB_OK || fit_popularity(training) != JOB_OK)
 		return job->status;
 
 	for (Family family = 0; family < N_FAMILIES; family++)
@@ -74,11 +74,11 @@ fit_ranker(Training *training)
 			family_defaults(family, training->options);
 			part_fit(job, family, log, &model->weighting, training->options, &parts[family]);
 		}
-	if (job_failed(job) || parts_sum(job, model, log, training->options, parts, &sum) != STATUS_OK)
+	if (job_failed(job) || parts_sum(job, model, log, training->options, parts, &sum) != JOB_OK)
 		return job->status;
 	model->ranker.neighbours = sum.neighbours;
 	model->ranker.factors = sum.factors;
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* The options factors and iterations are the ranker's, so the predictor is given none. */
@@ -102,7 +102,7 @@ train_auto(Training *training)
 	Validation *validation = options->validate != 0 ? training->validation : NULL;
 
 	if (!shares_are_set(options) && log_size(&training->dataset->log) >= LEAST_SEARCHED_EVENTS &&
-		search_options(training, validation) != STATUS_OK)
+		search_options(training, validation) != JOB_OK)
 		return job->status;
 	if (!shares_are_set(options))
 		choose_safely(training);
@@ -112,7 +112,7 @@ train_auto(Training *training)
 	if (validation != NULL)
 		name_choice(training, validation->chosen, sizeof(validation->chosen));
 
-	if (!job_failed(job) && fit_ranker(training) == STATUS_OK &&
+	if (!job_failed(job) && fit_ranker(training) == JOB_OK &&
 		training->model->feedback != FEEDBACK_EVENTS)
 		fit_predictor(training);
 	return job->status;

@@ -97,7 +97,7 @@ summarise_ratings(Job *job, const Matrix *ratings, Baseline *baseline)
 	double shift;
 
 	baseline->deviation = 1;
-	if (parallel_for(job, count, LOG_GRAIN, summarise_chunk, &work) != STATUS_OK || count == 0)
+	if (parallel_for(job, count, LOG_GRAIN, summarise_chunk, &work) != JOB_OK || count == 0)
 		return job->status;
 	for (size_t chunk = 0; chunk * LOG_GRAIN < count; chunk++)
 	{
@@ -113,7 +113,7 @@ summarise_ratings(Job *job, const Matrix *ratings, Baseline *baseline)
 	if (all.high > all.low)
 		baseline->deviation =
 			(float) fmax(sqrt(all.squares / (double) count - shift * shift), FLT_MIN);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 static int64_t
@@ -227,19 +227,19 @@ estimate_baseline(const Training *training, Baseline *baseline)
 	Biases work = {
 		.user_shrinkage = INFINITY,
 		.item_biases = NEW_ZERO(job, float, n_items),
-		.item_sums = NEW(job, int64_t, job->threads * n_items),
-		.tallies = NEW(job, Tally, job->threads),
-	};
+								.item_sums = NEW(job, int64_t, job->threads * n_items),
+												 .tallies = NEW(job, Tally, job->threads),
+												 };
 
-	if (log_to_values(job, &training->dataset->log, &work.ratings) != STATUS_OK ||
-		summarise_ratings(job, &work.ratings, baseline) != STATUS_OK)
+	if (log_to_values(job, &training->dataset->log, &work.ratings) != JOB_OK ||
+		summarise_ratings(job, &work.ratings, baseline) != JOB_OK)
 		return job->status;
 	work.mean = baseline->mean;
 	work.scale = 1.0 / baseline->deviation;
 
 	for (int round = 0; round < ROUNDS; round++)
 	{
-		if (sum_residuals(job, &work) != STATUS_OK)
+		if (sum_residuals(job, &work) != JOB_OK)
 			return job->status;
 		fit_items(&work, training->model->item_users);
 		work.user_shrinkage =
@@ -249,7 +249,7 @@ estimate_baseline(const Training *training, Baseline *baseline)
 	baseline->user_shrinkage = work.user_shrinkage;
 	for (size_t item = 0; item < n_items; item++)
 		baseline->item_means[item] = baseline->mean + baseline->deviation * work.item_biases[item];
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 Status
@@ -262,13 +262,11 @@ fit_biases(Training *training)
 
 	model->baseline = (Baseline){.item_means = NEW(job, float, n_items)};
 	model->predictor = (Estimator){
-		.prior = NEW(job, float, n_items),
-		.prior_weight = 1,
-		.cold_weight = NAN,
-		.link = {.kind = LINK_CLAMP, .slope = 1},
-	};
+		.prior = NEW(job, float, n_items), .prior_weight = 1, .cold_weight = NAN,
+					 .link = {.kind = LINK_CLAMP, .slope = 1},
+		};
 	mark = job_mark(job);
-	if (estimate_baseline(training, &model->baseline) == STATUS_OK)
+	if (estimate_baseline(training, &model->baseline) == JOB_OK)
 		memcpy(model->predictor.prior, model->baseline.item_means, n_items * sizeof(float));
 	job_release(job, mark);
 	return job->status;
@@ -277,7 +275,7 @@ fit_biases(Training *training)
 Status
 fit_baseline(Training *training)
 {
-	if (fit_biases(training) != STATUS_OK)
+	if (fit_biases(training) != JOB_OK)
 		return training->job->status;
 	return train_calibrated(training, NULL);
 }
@@ -290,7 +288,7 @@ use_raw_item_means(Training *training)
 	double *sums = NEW_ZERO(job, double, model->items.count);
 	Matrix ratings;
 
-	if (log_to_values(job, &training->dataset->log, &ratings) != STATUS_OK)
+	if (log_to_values(job, &training->dataset->log, &ratings) != JOB_OK)
 		return job->status;
 	for (uint64_t k = 0; k < matrix_entries(&ratings) && !job_stops_at(job, k); k++)
 		sums[ratings.columns[k]] += ratings.values[k];

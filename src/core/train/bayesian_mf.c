@@ -123,10 +123,10 @@ prepare(const Training *training, Bayes *bayes)
 	Job *job = training->job;
 
 	job_progress(job, "describing users and items", 0, 0);
-	if (standard_ratings(training, NULL, bayes->ratings) != STATUS_OK ||
-		catalogue_covariates(training, &bayes->catalogue) != STATUS_OK ||
+	if (standard_ratings(training, NULL, bayes->ratings) != JOB_OK ||
+		catalogue_covariates(training, &bayes->catalogue) != JOB_OK ||
 		make_covariates(training, bayes->ratings, &bayes->catalogue, bayes->covariates,
-						&bayes->item_terms) != STATUS_OK)
+						&bayes->item_terms) != JOB_OK)
 		return job->status;
 	for (Party party = USERS; party < PARTIES; party++)
 		population_create(job, &bayes->ratings[party], &bayes->covariates[party], bayes->rank,
@@ -218,7 +218,7 @@ iterate(Bayes *bayes, uint32_t iterations)
 
 		job_progress(job, "factorising", iteration, iterations);
 		for (Party party = USERS; party < PARTIES; party++)
-			if (update_posteriors(bayes, party, certain) == STATUS_OK && learns)
+			if (update_posteriors(bayes, party, certain) == JOB_OK && learns)
 				population_learn(job, &bayes->populations[party], 1 / bayes->noise,
 								 iteration == FIRST_LEARNING);
 		if (job_failed(job))
@@ -248,7 +248,7 @@ store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 	const Population *users = &bayes->populations[USERS];
 	const Covariates *covariates = users->covariates;
 	size_t width = users->width;
-	float *transform = NEW(bayes->job, float, width *PATTERN_COLUMNS);
+	float *transform = NEW(bayes->job, float, width * PATTERN_COLUMNS);
 
 	if (transform == NULL)
 		return bayes->job->status;
@@ -303,8 +303,8 @@ infer(Training *training, Factors *factors)
 	uint32_t iterations = (uint32_t) option_or(&training->options->iterations, DEFAULT_ITERATIONS);
 	Bayes bayes = {.job = job, .rank = factors->rank, .noise = INITIAL_NOISE};
 
-	if (prepare(training, &bayes) != STATUS_OK || iterate(&bayes, iterations) != STATUS_OK ||
-		population_fill_cold(job, &bayes.populations[ITEMS], &bayes.catalogue) != STATUS_OK)
+	if (prepare(training, &bayes) != JOB_OK || iterate(&bayes, iterations) != JOB_OK ||
+		population_fill_cold(job, &bayes.populations[ITEMS], &bayes.catalogue) != JOB_OK)
 		return job->status;
 	return store_model(&bayes, training->model);
 }

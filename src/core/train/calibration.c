@@ -109,7 +109,7 @@ score_held_out(Job *job, const Model *model, const Log *kept, const Log *held_ou
 			continue;
 		profile = profile_create(&scorer, &model->predictor, &history,
 								 model->history.starts != NULL ? user : NO_INDEX);
-		while (job_poll(job) == STATUS_OK && sample->count < sample->capacity &&
+		while (job_poll(job) == JOB_OK && sample->count < sample->capacity &&
 			   events_next_pair(FEEDBACK_LIKES, &tests, &pair))
 		{
 			sample->scores[sample->count] =
@@ -136,22 +136,22 @@ try_fold(const Training *training, Status (*fit)(Training *), uint32_t fold, Sam
 	Training trial = {.job = job, .dataset = &dataset, .options = &options, .model = &model};
 	Log held_out;
 
-	if (split_log(job, log, &split, &dataset.log, &held_out) != STATUS_OK ||
+	if (split_log(job, log, &split, &dataset.log, &held_out) != JOB_OK ||
 		log_size(&dataset.log) == 0 || log_size(&held_out) == 0)
 		return;
 	model.ranker = (Estimator){0};
 	model.popularity = NULL;
 	if (model.history.starts != NULL)
 		model.history = dataset.log;
-	if (fit_popularity(&trial) != STATUS_OK || fit_biases(&trial) != STATUS_OK ||
-		(fit != NULL && fit(&trial) != STATUS_OK))
+	if (fit_popularity(&trial) != JOB_OK || fit_biases(&trial) != JOB_OK ||
+		(fit != NULL && fit(&trial) != JOB_OK))
 		return;
 
 	model.content = (Content){0};
 	model.predictor.content_weight = 0;
 	model.predictor.cold_weight = 0;
 	model.predictor.link.kind = LINK_IDENTITY;
-	if (model_prepare(job, &model) == STATUS_OK)
+	if (model_prepare(job, &model) == JOB_OK)
 		score_held_out(job, &model, &dataset.log, &held_out, sample);
 }
 
@@ -162,7 +162,7 @@ train_calibrated(Training *training, Status (*fit)(Training *training))
 	const Log *log = &training->dataset->log;
 	Sample sample = {.capacity = MIN(log_size(log), MAX_SCORES)};
 
-	if ((fit != NULL && fit(training) != STATUS_OK) || log->feedback != FEEDBACK_LIKES)
+	if ((fit != NULL && fit(training) != JOB_OK) || log->feedback != FEEDBACK_LIKES)
 		return job->status;
 
 	sample.scores = NEW(job, float, sample.capacity);

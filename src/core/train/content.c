@@ -37,7 +37,7 @@ fit_terms(Job *job, const Catalogue *catalogue, Content *content)
 	for (uint32_t term = 0; term < content->terms.count; term++)
 		content->idf[term] = 1 + log((1.0 + catalogue->n_listed) / (1.0 + frequencies[term]));
 	job_free(job, frequencies);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* Welford's updates, under which a constant feature has a spread of exactly 0. */
@@ -50,7 +50,7 @@ fit_features(Job *job, const Catalogue *catalogue, Content *content)
 	content->n_features = catalogue->n_features;
 	content->feature_means = NEW(job, float, width);
 	content->feature_spreads = NEW(job, float, width);
-	for (size_t item = 0; item < catalogue->counts.n_rows && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < catalogue->counts.n_rows && job_poll(job) == JOB_OK; item++)
 	{
 		for (size_t f = 0; f < width; f++)
 		{
@@ -72,7 +72,7 @@ fit_features(Job *job, const Catalogue *catalogue, Content *content)
 		content->feature_spreads[f] = sqrt(moments[f].squares / MAX(moments[f].count, 1));
 	}
 	job_free(job, moments);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* Projects the descriptions on their leading right singular vectors. */
@@ -85,7 +85,7 @@ fit_latent_space(Job *job, Options *options, Content *content)
 						  SVD_ITERATIONS, (uint64_t) option_or(&options->seed, 0)};
 	Svd svd;
 
-	if (svd_truncated(job, descriptions, NULL, request, &svd) != STATUS_OK)
+	if (svd_truncated(job, descriptions, NULL, request, &svd) != JOB_OK)
 		return job->status;
 	content->dimensions = request.rank;
 	content->projection = svd.right;
@@ -108,12 +108,12 @@ fit_content(Training *training)
 
 	latent = option_or(&training->options->dimensions, 0) > 0;
 	job_progress(job, "describing items", 0, 0);
-	if (fit_terms(job, catalogue, content) != STATUS_OK ||
-		fit_features(job, catalogue, content) != STATUS_OK ||
+	if (fit_terms(job, catalogue, content) != JOB_OK ||
+		fit_features(job, catalogue, content) != JOB_OK ||
 		describe_items(job, content, catalogue,
-					   latent ? &content->descriptions : &content->vectors) != STATUS_OK)
+					   latent ? &content->descriptions : &content->vectors) != JOB_OK)
 		return job->status;
-	return latent ? fit_latent_space(job, training->options, content) : STATUS_OK;
+	return latent ? fit_latent_space(job, training->options, content) : JOB_OK;
 }
 
 Status
@@ -123,7 +123,7 @@ train_content(Training *training)
 	Options *options = training->options;
 
 	if (!content_present(&model->content))
-		return job_fail(training->job, STATUS_BAD_INPUT,
+		return job_fail(training->job, JOB_BAD_INPUT,
 						"Give items a column of text, of text[], or features real[].",
 						"algorithm \"content\" finds no words, tags or features in items");
 	model->ranker.content_weight = option_or(&options->content_weight, 1);

@@ -48,7 +48,7 @@ try_user(Training *training, Row ratings, uint64_t seed, Profile *profile, doubl
 	if (profile->count == 0 || profile->count == ratings.count)
 		return;
 
-	for (int c = 0; c < CANDIDATES && job_poll(training->job) == STATUS_OK; c++)
+	for (int c = 0; c < CANDIDATES && job_poll(training->job) == JOB_OK; c++)
 	{
 		factors->regression.ridge = (float) ldexp(GREATEST_CANDIDATE * factors->rank, -2 * c);
 		regression_fold_in(&scorer, profile);
@@ -74,15 +74,15 @@ choose_ridge(Training *training)
 	Profile profile = {
 		.estimator = &training->model->predictor,
 		.items = NEW(job, uint32_t, TRIAL_RATINGS),
-		.values = NEW(job, float, TRIAL_RATINGS),
-		.vector = NEW(job, float, PADDED(rank)),
-	};
+					 .values = NEW(job, float, TRIAL_RATINGS),
+								   .vector = NEW(job, float, PADDED(rank)),
+								   };
 	double errors[CANDIDATES] = {0};
 	Matrix ratings;
 	double share;
 	int best = 0;
 
-	if (log_to_values(job, &training->dataset->log, &ratings) != STATUS_OK)
+	if (log_to_values(job, &training->dataset->log, &ratings) != JOB_OK)
 		return 1;
 	share = MAX(TRIAL_RATINGS / (double) matrix_entries(&ratings),
 				TRIAL_USERS / (double) ratings.n_rows);
@@ -111,13 +111,13 @@ fit_content_regression(Training *training)
 	ItemFeatures features;
 	double variance;
 
-	if (given_features(training, MAX_REGRESSION_RANK, false, &features) == STATUS_OK &&
+	if (given_features(training, MAX_REGRESSION_RANK, false, &features) == JOB_OK &&
 		features.count == 0)
 		text_features(training, TEXT_DIMENSIONS, &features);
 	if (job_failed(job))
 		return job->status;
 	if (features.count == 0)
-		return job_fail(job, STATUS_BAD_INPUT,
+		return job_fail(job, JOB_BAD_INPUT,
 						"Give items a column \"features\" of type real[], or a text column.",
 						"content_regression found no features and no text in the catalogue");
 

@@ -65,12 +65,12 @@ catalogue_covariates(const Training *training, ItemFeatures *catalogue)
 	ItemFeatures text;
 
 	*catalogue = (ItemFeatures){0};
-	if (given_features(training, MAX_GIVEN_COLUMNS, true, &given) != STATUS_OK ||
-		text_features(training, TEXT_COLUMNS, &text) != STATUS_OK || given.count + text.count == 0)
+	if (given_features(training, MAX_GIVEN_COLUMNS, true, &given) != JOB_OK ||
+		text_features(training, TEXT_COLUMNS, &text) != JOB_OK || given.count + text.count == 0)
 		return job->status;
 
 	catalogue->count = 1 + given.count + text.count;
-	catalogue->values = NEW_ZERO(job, float, n_items *PADDED(catalogue->count));
+	catalogue->values = NEW_ZERO(job, float, n_items * PADDED(catalogue->count));
 	if (job_failed(job))
 		return job->status;
 	for (size_t item = 0; item < n_items; item++)
@@ -201,7 +201,7 @@ finish_covariates(Job *job, Filling *work, bool has_constant)
 
 	*covariates = (Covariates){.width = PATTERN_COLUMNS + extra, .values = work->raw};
 	parallel_for(job, n_rows, ROW_GRAIN, fill_raw, work);
-	if (dense_gramian(job, work->raw, n_rows, PATTERN_COLUMNS, gramian) != STATUS_OK)
+	if (dense_gramian(job, work->raw, n_rows, PATTERN_COLUMNS, gramian) != JOB_OK)
 		return job->status;
 	measure_group(gramian, 0, SPECTRAL_COLUMNS, covariates);
 	measure_group(gramian, LOG_COUNT_COLUMN, LOG_COUNT_COLUMN + 1, covariates);
@@ -229,11 +229,11 @@ make_covariates(const Training *training, const Matrix ratings[PARTIES],
 	Filling items = {.ratings = &ratings[ITEMS], .covariates = &covariates[ITEMS]};
 	Svd svd;
 
-	if (decompose_pattern(training, ratings, &svd) != STATUS_OK)
+	if (decompose_pattern(training, ratings, &svd) != JOB_OK)
 		return job->status;
 	*item_terms = svd.right;
 	users.raw = svd.left;
-	items.raw = NEW(job, float, (size_t) raters.n_rows *PATTERN_COLUMNS);
+	items.raw = NEW(job, float, (size_t) raters.n_rows * PATTERN_COLUMNS);
 	items.singular_values = svd.values;
 	items.catalogue = catalogue;
 

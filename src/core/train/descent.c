@@ -59,7 +59,7 @@ descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge
 {
 	size_t most_rows = MAX(ratings[USERS].n_rows, ratings[ITEMS].n_rows);
 
-	*descent = (Descent){job, rank, ridge, .sums = NEW(job, double, LINE_DEGREE *most_rows)};
+	*descent = (Descent){job, rank, ridge, .sums = NEW(job, double, LINE_DEGREE * most_rows)};
 	for (Party party = USERS; party < PARTIES; party++)
 	{
 		size_t size = ratings[party].n_rows * PADDED(rank);
@@ -67,10 +67,11 @@ descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge
 		descent->sides[party] = (DescentSide){
 			.ratings = &ratings[party],
 			.vectors = NEW_ZERO(job, float, size),
-			.gradients = NEW_ZERO(job, float, size),
-			.directions = NEW_ZERO(job, float, size),
-			.scales = NEW(job, float, ratings[party].n_rows),
-		};
+				.gradients = NEW_ZERO(job, float, size),
+									  .directions =
+										  NEW_ZERO(job, float, size),
+												   .scales = NEW(job, float, ratings[party].n_rows),
+												   };
 	}
 	return job->status;
 }
@@ -83,12 +84,12 @@ run_pass(Pass pass, ParallelBody body, double totals[LINE_DEGREE])
 	const Matrix *ratings = descent->sides[pass.party].ratings;
 
 	if (parallel_rows(descent->job, ratings->starts, ratings->n_rows,
-					  DESCENT_GRAIN / PADDED(descent->rank), body, &pass) != STATUS_OK)
+					  DESCENT_GRAIN / PADDED(descent->rank), body, &pass) != JOB_OK)
 		return descent->job->status;
 	for (size_t row = 0; totals != NULL && row < ratings->n_rows; row++)
 		for (size_t i = 0; i < LINE_DEGREE; i++)
 			totals[i] += descent->sums[row * LINE_DEGREE + i];
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 static void

@@ -170,5 +170,5 @@ fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *setting
 	pairs_free(job, &side.pairs);
 	job_free(job, side.pairs.order);
 	matrix_free(job, &side.by_item);
-	return STATUS_OK;
+	return JOB_OK;
 }

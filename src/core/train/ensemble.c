@@ -129,7 +129,7 @@ part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 	Matrix strengths;
 
 	part_free(job, part);
-	if (log_to_strengths(job, log, weighting, &strengths) != STATUS_OK)
+	if (log_to_strengths(job, log, weighting, &strengths) != JOB_OK)
 		return job->status;
 	if (family == FAMILY_EASE)
 		fit_ease_part(job, &strengths, options, part);
@@ -175,7 +175,7 @@ part_scale(Job *job, const Model *base, const Log *log, const Part *part)
 	float scale = 1;
 
 	plain.content = (Content){0};
-	if (part_model(job, &plain, part, NULL, &model) == STATUS_OK)
+	if (part_model(job, &plain, part, NULL, &model) == JOB_OK)
 		scale = typical_score(job, &model, log);
 	job_release(job, mark);
 	return scale;

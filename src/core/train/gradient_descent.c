@@ -34,7 +34,7 @@ descend(Training *training, Factors *factors)
 	Matrix ratings[PARTIES];
 	Descent descent;
 
-	if (standard_ratings(training, model->baseline.item_means, ratings) != STATUS_OK)
+	if (standard_ratings(training, model->baseline.item_means, ratings) != JOB_OK)
 		return job->status;
 	option_or(&options->regularization, MIN(default_ridge(ratings) * deviation, MAX_PENALTY));
 	factors->regression = (Regression){
@@ -52,7 +52,7 @@ descend(Training *training, Factors *factors)
 		double previous = descent.cost;
 
 		job_progress(job, "descending", iteration, iterations);
-		if (descent_step(&descent) != STATUS_OK)
+		if (descent_step(&descent) != JOB_OK)
 			return job->status;
 		job_trace(job, "iteration %u: cost %.7g", iteration + 1,
 				  descent.cost * deviation * deviation);
@@ -67,7 +67,7 @@ descend(Training *training, Factors *factors)
 Status
 train_gradient_descent(Training *training)
 {
-	if (use_raw_item_means(training) != STATUS_OK)
+	if (use_raw_item_means(training) != JOB_OK)
 		return training->job->status;
 	return fit_regression(training, DEFAULT_FACTORS, false, descend);
 }

@@ -24,7 +24,7 @@ centre_columns(Job *job, const float *from, size_t from_stride, size_t n_items, 
 {
 	Column *columns = NEW_ZERO(job, Column, count);
 
-	for (size_t item = 0; item < n_items && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 		for (size_t c = 0; c < count; c++)
 		{
 			double value = from[item * from_stride + c];
@@ -35,7 +35,7 @@ centre_columns(Job *job, const float *from, size_t from_stride, size_t n_items, 
 			columns[c].mean += difference / ++columns[c].count;
 			columns[c].squares += difference * (value - columns[c].mean);
 		}
-	for (size_t item = 0; item < n_items && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 		for (size_t c = 0; c < count; c++)
 		{
 			double value = from[item * from_stride + c] - columns[c].mean;
@@ -55,7 +55,7 @@ reduce(const Training *training, const Matrix *matrix, uint32_t count, ItemFeatu
 	SvdRequest request = {count, SVD_OVERSAMPLING, REDUCTION_ITERATIONS, training_seed(training)};
 	Svd svd;
 
-	if (svd_truncated(job, matrix, NULL, request, &svd) != STATUS_OK)
+	if (svd_truncated(job, matrix, NULL, request, &svd) != JOB_OK)
 		return job->status;
 	*features = (ItemFeatures){count, svd.left};
 	svd.left = NULL;
@@ -78,14 +78,14 @@ given_features(const Training *training, uint32_t limit, bool standardised, Item
 		return job->status;
 	if (count <= limit)
 	{
-		*features = (ItemFeatures){count, NEW_ZERO(job, float, n_items *PADDED(count))};
+		*features = (ItemFeatures){count, NEW_ZERO(job, float, n_items * PADDED(count))};
 		return centre_columns(job, catalogue->features, count, n_items, count, standardised,
 							  features->values, PADDED(count));
 	}
 
-	if (matrix_create(job, n_items, count, n_items * count, &wide) != STATUS_OK)
+	if (matrix_create(job, n_items, count, n_items * count, &wide) != JOB_OK)
 		return job->status;
-	for (size_t item = 0; item < n_items && job_poll(job) == STATUS_OK; item++)
+	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 	{
 		wide.starts[item + 1] = (item + 1) * count;
 		for (size_t c = 0; c < count; c++)

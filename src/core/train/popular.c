@@ -57,7 +57,7 @@ relevant_rating(Job *job, const Log *log, Options *options)
 		return 0;
 	if (log->feedback == FEEDBACK_LIKES)
 		return 0.5;
-	if (!option_is_set(options->relevant) && log_to_values(job, log, &ratings) == STATUS_OK)
+	if (!option_is_set(options->relevant) && log_to_values(job, log, &ratings) == JOB_OK)
 	{
 		options->relevant = default_threshold(&ratings);
 		matrix_free(job, &ratings);
@@ -71,8 +71,7 @@ median_weight(Job *job, const Log *log)
 	Matrix weights;
 	float median;
 
-	if ((log->values == NULL && log->times == NULL) ||
-		log_to_values(job, log, &weights) != STATUS_OK)
+	if ((log->values == NULL && log->times == NULL) || log_to_values(job, log, &weights) != JOB_OK)
 		return 1;
 	median = quantile(job, weights.values, matrix_entries(&weights), 0.5);
 	matrix_free(job, &weights);

@@ -110,12 +110,12 @@ sum_moments(Job *job, Moments *moments)
 
 	moments->chunks = NEW_ZERO(job, float, (n_rows / ROW_GRAIN + 1) * size);
 	moments->sums = NEW_ZERO(job, double, size);
-	if (parallel_for(job, n_rows, ROW_GRAIN, sum_chunk, moments) != STATUS_OK)
+	if (parallel_for(job, n_rows, ROW_GRAIN, sum_chunk, moments) != JOB_OK)
 		return job->status;
 	for (size_t chunk = 0; chunk * ROW_GRAIN < n_rows; chunk++)
 		for (size_t i = 0; i < size; i++)
 			moments->sums[i] += moments->chunks[chunk * size + i];
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 /* The coefficients of coordinate d, given the factor of F'F plus a ridge. */
@@ -153,7 +153,7 @@ invert_covariance(Job *job, Population *population)
 			result[d] = (float) x[d];
 	}
 	job_free(job, factor);
-	return STATUS_OK;
+	return JOB_OK;
 }
 
 static double
@@ -181,16 +181,16 @@ population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
 		.size = size,
 		.width = width,
 		.posteriors = NEW_ZERO(job, float, n_rows * 2 * width),
-		.errors = NEW_ZERO(job, float, n_rows),
-		.weights = NEW(job, float, n_rows),
-		.coefficients = NEW_ZERO(job, double, size *n_columns),
-		.covariance = NEW_ZERO(job, double, size *size),
-		.precision = NEW_ZERO(job, float, size *width),
-		.pulls = NEW_ZERO(job, float, n_columns *width),
-		.gramian = NEW(job, double, n_columns *n_columns),
-		.factor = NEW(job, double, n_columns *n_columns),
-	};
-	if (dense_gramian(job, covariates->values, n_rows, n_columns, population->gramian) != STATUS_OK)
+			.errors = NEW_ZERO(job, float, n_rows),
+				.weights = NEW(job, float, n_rows),
+							   .coefficients = NEW_ZERO(job, double, size * n_columns),
+								   .covariance = NEW_ZERO(job, double, size * size),
+									   .precision = NEW_ZERO(job, float, size * width),
+										   .pulls = NEW_ZERO(job, float, n_columns * width),
+											   .gramian = NEW(job, double, n_columns * n_columns),
+															  .factor = NEW(job, double, n_columns * n_columns),
+															  };
+	if (dense_gramian(job, covariates->values, n_rows, n_columns, population->gramian) != JOB_OK)
 		return job->status;
 
 	memcpy(population->factor, population->gramian, n_columns * n_columns * sizeof(double));
@@ -256,7 +256,7 @@ population_learn(Job *job, Population *population, double noise_precision, bool 
 	Moments moments = {population, population->covariates->values, n_columns, noise_precision};
 	double *work = NEW(job, double, n_columns);
 
-	if (sum_moments(job, &moments) != STATUS_OK)
+	if (sum_moments(job, &moments) != JOB_OK)
 		return job->status;
 	for (size_t d = 0; d < population->size; d++)
 	{
@@ -308,10 +308,10 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 {
 	const Matrix *ratings = population->ratings;
 	size_t count = PADDED(catalogue->count);
-	float *weighted = NEW(job, float, ratings->n_rows *count);
-	double *factor = NEW(job, double, count *count);
+	float *weighted = NEW(job, float, ratings->n_rows * count);
+	double *factor = NEW(job, double, count * count);
 	double *solution = NEW(job, double, count);
-	float *coefficients = NEW(job, float, population->size *count);
+	float *coefficients = NEW(job, float, population->size * count);
 	Moments moments = {population, weighted, count};
 
 	if (job_failed(job))
@@ -319,7 +319,7 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 	weigh_rows(ratings, catalogue->values, count, weighted);
 	dense_gramian(job, weighted, ratings->n_rows, count, factor);
 	weigh_rows(ratings, weighted, count, weighted);
-	if (sum_moments(job, &moments) != STATUS_OK)
+	if (sum_moments(job, &moments) != JOB_OK)
 		return job->status;
 
 	for (size_t c = 0; c < count; c++)
@@ -332,7 +332,7 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 		for (size_t c = 0; c < count; c++)
 			coefficients[d * count + c] = (float) solution[c];
 	}
-	for (size_t row = 0; row < population->ratings->n_rows && job_poll(job) == STATUS_OK; row++)
+	for (size_t row = 0; row < population->ratings->n_rows && job_poll(job) == JOB_OK; row++)
 		for (size_t d = 0; d < population->size && matrix_row(population->ratings, row).count == 0;
 			 d++)
 			population->posteriors[2 * row * population->width + d] = basic_kernels()->dot(
@@ -345,7 +345,7 @@ population_fill_cold(Job *job, Population *population, const ItemFeatures *catal
 {
 	size_t size = population->size;
 
-	if (catalogue->count > 0 && predict_cold_means(job, population, catalogue) != STATUS_OK)
+	if (catalogue->count > 0 && predict_cold_means(job, population, catalogue) != JOB_OK)
 		return job->status;
 	for (size_t row = 0; row < population->ratings->n_rows; row++)
 		for (size_t d = 0; d < size && matrix_row(population->ratings, row).count == 0; d++)

@@ -41,7 +41,7 @@ train_pure_svd(Training *training)
 
 	job_progress(job, "decomposing", 0, 0);
 	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) !=
-		STATUS_OK)
+		JOB_OK)
 		return job->status;
 	request = (SvdRequest){
 		.rank = (uint32_t) option_or(&options->factors, default_factors(training->model)),
@@ -49,7 +49,7 @@ train_pure_svd(Training *training)
 		.iterations = (uint32_t) option_or(&options->iterations, SVD_ITERATIONS),
 		.seed = training_seed(training),
 	};
-	if (svd_truncated(job, &strengths, NULL, request, &svd) != STATUS_OK)
+	if (svd_truncated(job, &strengths, NULL, request, &svd) != JOB_OK)
 		return job->status;
 
 	training->model->ranker.factors =

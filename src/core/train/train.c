@@ -43,14 +43,14 @@ algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback, bool has_cat
 	const Algorithm *chosen = &algorithms[algorithm];
 
 	if (feedback == FEEDBACK_EVENTS && chosen->train_ranker == NULL)
-		job_fail(job, STATUS_BAD_INPUT,
+		job_fail(job, JOB_BAD_INPUT,
 				 "Name the feedback column \"rating\", or choose an algorithm such as als or ease.",
 				 "algorithm \"%s\" cannot learn from events", chosen->name);
 	if (feedback == FEEDBACK_LIKES && chosen->refuses_likes)
-		job_fail(job, STATUS_BAD_INPUT, "Choose an algorithm such as bayesian_mf or als.",
+		job_fail(job, JOB_BAD_INPUT, "Choose an algorithm such as bayesian_mf or als.",
 				 "algorithm \"%s\" cannot learn from likes", chosen->name);
 	if (chosen->needs_catalogue && !has_catalogue)
-		job_fail(job, STATUS_BAD_INPUT,
+		job_fail(job, JOB_BAD_INPUT,
 				 "Pass items => a table or query with item_id, and text or features.",
 				 "algorithm \"%s\" needs a catalogue", chosen->name);
 	return job->status;
@@ -68,8 +68,8 @@ training_begin(Training *training)
 		.user_kind = dataset->users.kind,
 		.items = dataset->items,
 	};
-	if (job_progress(job, "counting", 0, 0) != STATUS_OK || fit_weighting(training) != STATUS_OK ||
-		fit_popularity(training) != STATUS_OK)
+	if (job_progress(job, "counting", 0, 0) != JOB_OK || fit_weighting(training) != JOB_OK ||
+		fit_popularity(training) != JOB_OK)
 		return job->status;
 
 	for (uint32_t item = 0; item < model->items.count; item++)
@@ -77,7 +77,7 @@ training_begin(Training *training)
 	for (uint32_t user = 0; user < dataset->log.n_users; user++)
 		model->n_users += log_events(&dataset->log, user).count > 0;
 
-	if (model->feedback != FEEDBACK_EVENTS && fit_baseline(training) == STATUS_OK)
+	if (model->feedback != FEEDBACK_EVENTS && fit_baseline(training) == JOB_OK)
 	{
 		blend_reset(&model->predictor);
 		model->predictor.prior_weight = 1;
@@ -103,7 +103,7 @@ run_trainer(Training *training, const Algorithm *algorithm)
 
 	model->ranker.prior = model->popularity;
 	blend_reset(&model->ranker);
-	if (algorithm->train_ranker(training) != STATUS_OK)
+	if (algorithm->train_ranker(training) != JOB_OK)
 		return training->job->status;
 	return fit_trend(training);
 }
@@ -117,20 +117,20 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *op
 	if (validation != NULL)
 		*validation = (Validation){0};
 	if (algorithm_check(job, algorithm, dataset->log.feedback, dataset->catalogue != NULL) !=
-		STATUS_OK)
+		JOB_OK)
 		return job->status;
 	if (log_size(&dataset->log) == 0)
 		return job_fail(
-			job, STATUS_BAD_INPUT,
+			job, JOB_BAD_INPUT,
 			"Check that the source has rows with ids and feedback, and weights above 0.",
 			"there are no interactions to learn from");
 
 	if (validation != NULL && options->validate == 1 && algorithm != ALGORITHM_AUTO)
 		validate_algorithm(job, dataset, algorithm, options, validation);
-	if (training_begin(&training) != STATUS_OK)
+	if (training_begin(&training) != JOB_OK)
 		return job->status;
 	model->algorithm = algorithm;
-	if (run_trainer(&training, &algorithms[algorithm]) != STATUS_OK)
+	if (run_trainer(&training, &algorithms[algorithm]) != JOB_OK)
 		return job->status;
 
 	job_progress(job, "indexing", 0, 0);

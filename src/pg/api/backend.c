@@ -164,23 +164,23 @@ sqlstate_of(Status status)
 {
 	switch (status)
 	{
-		case STATUS_STOPPED:
+		case JOB_STOPPED:
 			return ERRCODE_QUERY_CANCELED;
-		case STATUS_OVER_BUDGET:
+		case JOB_OVER_BUDGET:
 			return ERRCODE_CONFIGURATION_LIMIT_EXCEEDED;
-		case STATUS_NO_MEMORY:
+		case JOB_NO_MEMORY:
 			return ERRCODE_OUT_OF_MEMORY;
-		case STATUS_NO_BLAS:
+		case JOB_NO_BLAS:
 			return ERRCODE_UNDEFINED_FILE;
-		case STATUS_BAD_INPUT:
+		case JOB_BAD_INPUT:
 			return ERRCODE_INVALID_PARAMETER_VALUE;
-		case STATUS_LIMIT:
+		case JOB_LIMIT:
 			return ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-		case STATUS_CORRUPT:
+		case JOB_CORRUPT:
 			return ERRCODE_INVALID_BINARY_REPRESENTATION;
-		case STATUS_NUMERIC:
+		case JOB_NUMERIC:
 			return ERRCODE_DATA_EXCEPTION;
-		case STATUS_OK:
+		case JOB_OK:
 			break;
 	}
 	return ERRCODE_INTERNAL_ERROR;
@@ -189,7 +189,7 @@ sqlstate_of(Status status)
 void
 backend_raise(const Job *job)
 {
-	if (job->status == STATUS_OVER_BUDGET)
+	if (job->status == JOB_OVER_BUDGET)
 		ereport(
 			ERROR, errcode(sqlstate_of(job->status)),
 			errmsg("recsys needs more memory than recsys.max_memory allows"),

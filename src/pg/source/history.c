@@ -228,7 +228,7 @@ populate(Job *job, Numbering *numbering, Dataset *dataset, Population *populatio
 		newer = NEW(job, uint8, size);
 		for (uint64 event = 0; event < size && !job_stops_at(job, event); event++)
 			newer[event] = is_newcomer(numbering, log->items[event]);
-		if (!job_failed(job) && log_select(job, log, newer, true, &population->newer) == STATUS_OK)
+		if (!job_failed(job) && log_select(job, log, newer, true, &population->newer) == JOB_OK)
 			log_select(job, log, newer, false, &population->log);
 		job_free(job, newer);
 		log_free(job, log);
@@ -257,7 +257,7 @@ read_population(History *history, Job *job, const Ids *users, bool required, Pop
 		lookup_many(history->lookup, keys, users->count, read_population_row, &reader);
 		job_free(job, keys);
 	}
-	if (dataset_finish(reader.builder, &dataset, NULL) == STATUS_OK)
+	if (dataset_finish(reader.builder, &dataset, NULL) == JOB_OK)
 		populate(job, history->numbering, &dataset, population);
 }
 
@@ -270,7 +270,7 @@ read_everybody(History *history, bool required)
 	Job *job = backend_job(context);
 
 	read_population(history, job, NULL, required, &history->everybody);
-	if (job->status == STATUS_OVER_BUDGET && !required)
+	if (job->status == JOB_OVER_BUDGET && !required)
 	{
 		MemoryContextDelete(context);
 		history->too_large = true;

@@ -193,7 +193,7 @@ entry_list(Entry *entry)
 static void
 open_stored(Entry *entry, const char *bytes, size_t size)
 {
-	if (model_decode(entry->job, bytes, size, LAYOUT_STORED, &entry->cached.model) == STATUS_OK)
+	if (model_decode(entry->job, bytes, size, LAYOUT_STORED, &entry->cached.model) == JOB_OK)
 		model_prepare(entry->job, &entry->cached.model);
 	backend_check(entry->job);
 }
@@ -211,8 +211,8 @@ open_image(Entry *entry, Image image)
 
 	/* A failure sticks to its job, and the entry's has more to do. */
 	job = job_create(1, NULL, NULL);
-	opened = job != NULL &&
-			 model_decode(job, image.start, image.size, LAYOUT_IMAGE, &model) == STATUS_OK;
+	opened =
+		job != NULL && model_decode(job, image.start, image.size, LAYOUT_IMAGE, &model) == JOB_OK;
 	job_destroy(job);
 	if (opened)
 	{
