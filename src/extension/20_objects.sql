@@ -43,7 +43,7 @@ COMMENT ON FUNCTION recsys._head IS 'internal: locks the head row of a model and
 
 -- A wrapper's body names both the model's table and an entry point.
 CREATE FUNCTION recsys._wrappers(model_table regclass) RETURNS SETOF regprocedure
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE sql STABLE ROWS 11 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT DISTINCT wrapper.oid
     FROM pg_depend on_table
@@ -80,7 +80,7 @@ END;
 COMMENT ON FUNCTION recsys._input_views IS 'internal: the views through which a model reads';
 
 CREATE FUNCTION recsys._uses(catalog regclass, object oid, OUT used_catalog oid, OUT used oid)
-RETURNS SETOF record LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+RETURNS SETOF record LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT refclassid, refobjid
     FROM pg_class view
@@ -96,7 +96,7 @@ END;
 COMMENT ON FUNCTION recsys._uses IS 'internal: the objects that a view or a function names';
 
 CREATE FUNCTION recsys._reached(views regclass[], OUT catalog oid, OUT object oid)
-RETURNS SETOF record LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+RETURNS SETOF record LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     WITH RECURSIVE reached(catalog, object) AS (
         SELECT 'pg_class'::regclass::oid, unnest(views)::oid

@@ -304,12 +304,18 @@ improve_rows(const RowSystem *system, const Matrix *matrix, size_t begin, size_t
 	{
 		Row row = matrix_row(matrix, r);
 		float *x = solutions + (r - begin) * system->width;
+		Vector before[MAX_VECTORS];
 
 		if (row.count == 0)
+		{
 			memset(x, 0, system->width * sizeof(float));
-		else
-			conjugate_gradients(system, inverse, row, matrix_entries(matrix) - matrix->starts[r],
-								NULL, x, shape);
+			continue;
+		}
+		EACH_VECTOR(v, shape)
+			before[v] = vector_load(x + v * LANES);
+		conjugate_gradients(system, inverse, row, matrix_entries(matrix) - matrix->starts[r], NULL, x, shape);
+		EACH_VECTOR(v, shape)
+			vector_store(x + v * LANES, before[v] + system->relaxation * (vector_load(x + v * LANES) - before[v]));
 	}
 }
 

@@ -29,6 +29,7 @@ typedef struct RowSystem
 	float alpha;
 	uint32_t steps;	 /* at most */
 	float tolerance; /* of the residual, relative to the first */
+	float relaxation; /* improve moves this many times as far as the steps lead */
 } RowSystem;
 
 typedef struct SolveKernels

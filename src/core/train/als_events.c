@@ -6,11 +6,19 @@
  *
  *		sum over all u, i of (1 + alpha s) (p - x_u . y_i)^2 + lambda (|X|^2 + |Y|^2)
  *
- * (Hu, Koren and Volinsky 2008).  The loss does not change when both matrices are
- * rotated alike, so each half-step first turns them into the eigenbasis of the
- * fixed side's Gramian.  That makes the dense part of every row's system
- * diagonal: it costs nothing to apply, and preconditions the rest so well that
- * two steps of conjugate gradients are enough.
+ * (Hu, Koren and Volinsky 2008).  Three things make an iteration cheap and few
+ * of them enough.
+ *
+ * The products x . y survive any change of basis of Y, if X gets the inverse one.
+ * So each half-step first moves to a basis in which the fixed side's Gramian is
+ * diagonal.  The dense part of every row's system then costs nothing to apply, and
+ * preconditions the rest so well that one or two steps of conjugate gradients do.
+ *
+ * Of those bases it takes the one in which both Gramians are equal.  There the
+ * penalty is least, which plain alternation takes dozens of iterations to find.
+ *
+ * Each row moves past its solution, anticipating the other side's reply.  Any
+ * relaxation below 2 still lowers the loss.
  */
 #include <string.h>
 
@@ -25,7 +33,13 @@
 #define DEFAULT_ITERATIONS 15
 #define DEFAULT_ALPHA 5
 #define PENALTY_SCALE 0.55
-#define STEPS_PER_ROW 2
+
+/* After so many iterations, rows move little enough for one step each. */
+#define EARLY_ITERATIONS 6
+#define RELAXATION 1.6F
+
+/* A direction is taken to hold at least this share of the strongest one. */
+#define LEAST_SHARE 1e-4
 
 /* Rows are rotated this many at a time, and used while they are in the cache. */
 #define BLOCK_ROWS 128
@@ -38,6 +52,7 @@ typedef struct Half
 {
 	Matrix matrix;
 	float *vectors; /* rows x width */
+	float *basis;	/* width x width: the next change of basis, transposed */
 } Half;
 
 typedef struct Alternation
@@ -53,7 +68,7 @@ typedef struct Alternation
 	RowSystem system;
 	uint32_t *packed; /* the fixed side's vectors */
 	float *diagonal;
-	float *rotation; /* width x width: an eigenvector a row */
+	double squares[MAX_FACTORS]; /* the diagonal Gramian of the side last fixed */
 	double *gramian;
 	float *scratch; /* threads x BLOCK_ROWS x width */
 } Alternation;
@@ -71,33 +86,64 @@ randomise(void *argument, size_t begin, size_t end, int thread)
 				scale * random_centred(work->seed, row * work->rank + i);
 }
 
-/* Finds the rotation that makes the fixed side's Gramian diagonal, and that diagonal. */
+/* The fixed side's Gramian, scaled on both sides by roots, as its eigenvectors and eigenvalues. */
 static Status
-diagonalise(Alternation *work)
+decompose_gramian(Alternation *work, const double *roots, double *eigenvalues)
 {
 	size_t rank = work->rank;
-	double eigenvalues[MAX_FACTORS];
 
 	if (dense_gramian(work->job, work->fixed->vectors, work->fixed->matrix.n_rows, work->width,
 					  work->gramian) != JOB_OK)
 		return work->job->status;
 	for (size_t i = 0; i < rank; i++)
-		memmove(work->gramian + i * rank, work->gramian + i * work->width, rank * sizeof(double));
-	if (blas_eigen(work->job, rank, work->gramian, eigenvalues) != JOB_OK)
+		for (size_t j = 0; j < rank; j++)
+			work->gramian[i * rank + j] = roots[i] * work->gramian[i * work->width + j] * roots[j];
+	return blas_eigen(work->job, rank, work->gramian, eigenvalues);
+}
+
+/*
+ * Finds the basis in which both sides have the same diagonal Gramian.  The other
+ * side's, S, is diagonal from the last half-step.  With the fixed side's G, and
+ * S^1/2 G S^1/2 = V E V', the fixed side is multiplied by S^1/2 V E^-1/4 and the
+ * other by S^-1/2 V E^1/4.  Without an S yet, both are only rotated.
+ */
+static Status
+find_basis(Alternation *work, Half *other)
+{
+	size_t rank = work->rank;
+	bool balances = work->squares[0] > 0;
+	double roots[MAX_FACTORS];
+	double eigenvalues[MAX_FACTORS];
+	double least;
+
+	for (size_t j = 0; j < rank; j++)
+		roots[j] = balances ? sqrt(MAX(work->squares[j], LEAST_SHARE * work->squares[0])) : 1;
+	if (decompose_gramian(work, roots, eigenvalues) != JOB_OK)
 		return work->job->status;
 
+	least = LEAST_SHARE * LEAST_SHARE * eigenvalues[0] + 1e-40;
 	for (size_t i = 0; i < rank; i++)
+	{
+		double scale = balances ? pow(MAX(eigenvalues[i], least), 0.25) : 1;
+
 		for (size_t j = 0; j < rank; j++)
-			work->rotation[i * work->width + j] = (float) work->gramian[i * rank + j];
+		{
+			double entry = work->gramian[i * rank + j];
+
+			work->fixed->basis[i * work->width + j] = (float) (entry * roots[j] / scale);
+			other->basis[i * work->width + j] = (float) (entry * scale / roots[j]);
+		}
+		work->squares[i] = MAX(eigenvalues[i], 0) / (scale * scale);
+	}
 
 	/* Without a penalty, a direction that the data lack would divide by rounding noise. */
+	least = MAX(work->penalty, LEAST_SHARE * work->squares[0] + 1e-12);
 	for (size_t i = 0; i < work->width; i++)
-		work->diagonal[i] = (float) ((i < rank ? MAX(eigenvalues[i], 0) : 1) +
-									 MAX(work->penalty, 1e-4 * eigenvalues[0] + 1e-12));
+		work->diagonal[i] = (float) ((i < rank ? work->squares[i] : 1) + least);
 	return JOB_OK;
 }
 
-/* Rotates up to BLOCK_ROWS rows in place, and returns the first. */
+/* Takes up to BLOCK_ROWS rows to the new basis, in place, and returns the first. */
 static float *
 rotate_block(const Alternation *work, const Half *half, size_t first, size_t count, int thread)
 {
@@ -106,8 +152,8 @@ rotate_block(const Alternation *work, const Half *half, size_t first, size_t cou
 	float *copy = work->scratch + (size_t) thread * BLOCK_ROWS * width;
 
 	memcpy(copy, rows, count * width * sizeof(float));
-	blas_gemm(AS_IS, TRANSPOSED, count, width, width, 1, copy, width, work->rotation, width, 0,
-			  rows, width);
+	blas_gemm(AS_IS, TRANSPOSED, count, width, width, 1, copy, width, half->basis, width, 0, rows,
+			  width);
 	return rows;
 }
 
@@ -140,10 +186,11 @@ rotate_and_solve(void *argument, size_t begin, size_t end, int thread)
 }
 
 static Status
-prepare_fixed(Alternation *work, Half *fixed)
+prepare_fixed(Alternation *work, Half *fixed, Half *solved)
 {
 	work->fixed = fixed;
-	diagonalise(work);
+	work->solved = solved;
+	find_basis(work, solved);
 	return parallel_for(work->job, fixed->matrix.n_rows, 4 * (size_t) BLOCK_ROWS, rotate_and_pack,
 						work);
 }
@@ -151,8 +198,7 @@ prepare_fixed(Alternation *work, Half *fixed)
 static Status
 half_step(Alternation *work, Half *solved, Half *fixed)
 {
-	work->solved = solved;
-	prepare_fixed(work, fixed);
+	prepare_fixed(work, fixed, solved);
 	return parallel_rows(work->job, solved->matrix.starts, solved->matrix.n_rows,
 						 CHUNK_WORK / work->width, rotate_and_solve, work);
 }
@@ -180,7 +226,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	double alpha = option_or(&options->alpha, DEFAULT_ALPHA);
 	size_t n_users = strengths->n_rows;
 	size_t n_items = strengths->n_columns;
-	Half users = {*strengths, NULL};
+	Half users = {*strengths};
 	Half items;
 	Alternation work = {
 		.job = job,
@@ -208,21 +254,26 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	items.vectors = NEW_ZERO(job, float, n_items * width);
 	work.packed = NEW(job, uint32_t, MAX(n_users, n_items) * width / 2);
 	work.diagonal = factors->diagonal;
-	work.rotation = NEW_ZERO(job, float, width * width);
+	users.basis = NEW_ZERO(job, float, width * width);
+	items.basis = NEW_ZERO(job, float, width * width);
 	work.gramian = NEW(job, double, width * width);
 	work.scratch = NEW(job, float, job->threads * width * BLOCK_ROWS);
-	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha, STEPS_PER_ROW, 0};
+	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha};
 
 	parallel_for(job, n_items, 4096, randomise, &work);
 	for (uint32_t done = 0;
 		 done < iterations && job_progress(job, "als", done + 1, iterations) == JOB_OK; done++)
 	{
+		work.system.steps = done < EARLY_ITERATIONS ? 2 : 1;
+		work.system.relaxation = done > 0 ? RELAXATION : 1;
 		half_step(&work, &users, &items);
+		if (done + 1 == iterations)
+			work.system.relaxation = 1;
 		half_step(&work, &items, &users);
 	}
 
 	/* Serving folds users in against the items, and wants their Gramian diagonal too. */
-	if (prepare_fixed(&work, &items) == JOB_OK)
+	if (prepare_fixed(&work, &items, &users) == JOB_OK)
 		for (size_t item = 0; item < n_items; item++)
 			memcpy(factors->vectors + item * PADDED(rank), items.vectors + item * width,
 				   PADDED(rank) * sizeof(float));

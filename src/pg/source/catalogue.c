@@ -23,6 +23,7 @@
 #include "pg/source/catalogue.h"
 #include "pg/source/datums.h"
 #include "pg/source/language.h"
+#include "pg/source/scan.h"
 
 typedef enum Role
 {
@@ -325,7 +326,7 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind it
 	job_progress(job, "reading items", 0, 0);
 	backend_check(job);
 
-	source_scan(source_select(items, names), visit_row, reader);
+	scan_query(source_select(items, names), visit_row, reader);
 	return reader;
 }
 

@@ -22,7 +22,6 @@
 
 #include "pg/api/settings.h"
 #include "pg/source/lookup.h"
-#include "pg/source/shortcut.h"
 
 #define QUERY_COST 150
 #define KEY_COST 12			/* descending an index */
@@ -256,16 +255,12 @@ static void
 look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visitor, void *argument)
 {
 	const Prepared *prepared = plan(lookup, reach);
+	ParamListInfo parameters = makeParamList(1);
 	Counter counter = {lookup, visitor, argument};
 
-	if (reach != REACH_ONE || !shortcut_scan(prepared->source, key, count_row, &counter))
-	{
-		ParamListInfo parameters = makeParamList(1);
-
-		parameters->params[0] =
-			(ParamExternData){key, false, PARAM_FLAG_CONST, prepared->source->param_types[0]};
-		source_scan_plan(prepared->plan, parameters, count_row, &counter);
-	}
+	parameters->params[0] =
+		(ParamExternData){key, false, PARAM_FLAG_CONST, prepared->source->param_types[0]};
+	scan_plan(prepared->plan, parameters, count_row, &counter);
 	lookup->reach = reach;
 	lookup->queries++;
 	lookup->keys += (double) n_keys;
@@ -300,5 +295,5 @@ lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor, v
 void
 lookup_all(Lookup *lookup, RowVisitor visitor, void *argument)
 {
-	source_scan_plan(plan(lookup, REACH_ALL)->plan, NULL, visitor, argument);
+	scan_plan(plan(lookup, REACH_ALL)->plan, NULL, visitor, argument);
 }

@@ -8,7 +8,7 @@
 #define RECSYS_LOOKUP_H
 
 #include "pg/source/datums.h"
-#include "pg/source/source.h"
+#include "pg/source/scan.h"
 
 typedef struct Lookup Lookup;
 
@@ -34,7 +34,7 @@ extern void lookup_begin(Lookup *lookup);
  */
 extern bool lookup_prefers_all(Lookup *lookup, size_t n_keys);
 
-/* Each visits rows as source_scan does. */
+/* Each visits rows as scan_query does. */
 extern void lookup_one(Lookup *lookup, const Id *key, RowVisitor visitor, void *argument);
 extern void lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor,
 						void *argument);

@@ -11,6 +11,7 @@
 #include "pg/api/backend.h"
 #include "pg/source/catalogue.h"
 #include "pg/source/reader.h"
+#include "pg/source/scan.h"
 
 /* A power of two, so that counting towards it costs next to nothing. */
 #define ROWS_BETWEEN_POLLS (1 << 16)
@@ -104,7 +105,7 @@ reader_read(Job *job, DatasetBuilder *builder, const char *query, const Columns 
 	Reader reader = {job, builder, *columns, bad_rows, {0, 0}};
 
 	job_progress(job, "reading", 0, 0);
-	source_scan(query, read_row, &reader);
+	scan_query(query, read_row, &reader);
 	return reader.counts;
 }
 

@@ -39,7 +39,7 @@ extern bool reader_decode(const Columns *columns, const Datum *values, const boo
 extern DatasetBuilder *reader_begin(Job *job, const Columns *columns, const Ids *known_items);
 
 /*
- * Adds the rows of a query that is shaped like columns_select's, as source_scan
+ * Adds the rows of a query that is shaped like columns_select's, as scan_query
  * runs it.  The caller then calls dataset_finish.
  */
 extern RowCounts reader_read(Job *job, DatasetBuilder *builder, const char *query,

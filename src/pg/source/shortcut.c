@@ -1,12 +1,15 @@
 /*
  * shortcut.c
- *		Runs a plan that is a plain index lookup, without starting the executor.
+ *		Runs the two simplest plans without the executor.
  *
  * Reading a user's rows is most of the cost of serving them, and the usual plan
  * for it does no more than fetch some columns of the rows under one key of a
  * B-tree.  Starting and ending the executor then costs more than the scan, and
  * the scan waits for memory once per row, as a user's rows are scattered.  Here
  * several pages are pinned first, so that those waits overlap.
+ *
+ * Reading a whole table is the one phase of training that threads cannot share,
+ * and half of it is the executor's passing each row from slot to slot.
  *
  * The planner still decides what the query means.  Anything else in the plan,
  * such as a filter, a policy, a join or an expression, leaves it to the
@@ -16,6 +19,7 @@
 
 #include "access/genam.h"
 #include "access/heapam.h"
+#include "access/tableam.h"
 #include "catalog/pg_am_d.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -30,23 +34,24 @@
 #define BATCH_ROWS 64
 #define BATCH_PAGES 8
 #define MAX_TARGETS 4
+#define PREFETCH_BYTES 768
 
-typedef struct IndexLookup
+/* SELECT columns FROM table [WHERE the index's first column = $1] */
+typedef struct SimplePlan
 {
 	Oid table;
-	Oid index;
+	Oid index; /* InvalidOid for the whole table */
 	const OpExpr *comparison;
 	int n_targets;
 	AttrNumber targets[MAX_TARGETS];
-} IndexLookup;
+} SimplePlan;
 
 typedef struct Fetcher
 {
-	const IndexLookup *lookup;
+	SimplePlan plan;
 	Relation table;
 	TupleTableSlot *slot;
-	RowVisitor visitor;
-	void *argument;
+	DestReceiver *receiver;
 
 	/* The rows to fetch next, and the pinned pages that they are on. */
 	int n_rows;
@@ -89,40 +94,74 @@ find_index(const Plan *plan, Oid *index)
 	return NIL;
 }
 
-/* Is the statement SELECT columns FROM table WHERE the index's first column = $1? */
 static bool
-recognise(const PlannedStmt *statement, IndexLookup *lookup)
+recognise_lookup(const Plan *plan, SimplePlan *simple)
+{
+	const List *conditions = find_index(plan, &simple->index);
+
+	if (list_length(conditions) != 1 || !IsA(linitial(conditions), OpExpr))
+		return false;
+	simple->comparison = linitial(conditions);
+	return column_of(linitial(simple->comparison->args)) == 1 &&
+		   IsA(without_relabeling(lsecond(simple->comparison->args)), Param);
+}
+
+static bool
+recognise(const PlannedStmt *statement, SimplePlan *simple)
 {
 	const Plan *plan = statement->planTree;
-	const List *conditions = find_index(plan, &lookup->index);
 	ListCell *cell;
 
-	if (list_length(conditions) != 1 || !IsA(linitial(conditions), OpExpr) || plan->qual != NIL ||
-		statement->subplans != NIL || list_length(plan->targetlist) > MAX_TARGETS)
-		return false;
-	lookup->comparison = linitial(conditions);
-	if (column_of(linitial(lookup->comparison->args)) != 1 ||
-		!IsA(without_relabeling(lsecond(lookup->comparison->args)), Param))
+	*simple = (SimplePlan){0};
+	if (plan->qual != NIL || statement->subplans != NIL ||
+		list_length(plan->targetlist) > MAX_TARGETS ||
+		!(IsA(plan, SeqScan) || recognise_lookup(plan, simple)))
 		return false;
 
-	lookup->table = rt_fetch(((const Scan *) plan)->scanrelid, statement->rtable)->relid;
-	lookup->n_targets = 0;
+	simple->table = rt_fetch(((const Scan *) plan)->scanrelid, statement->rtable)->relid;
 	foreach(cell, plan->targetlist)
 	{
 		const TargetEntry *target = lfirst(cell);
 
 		if (target->resjunk || column_of(target->expr) <= 0)
 			return false;
-		lookup->targets[lookup->n_targets++] = column_of(target->expr);
+		simple->targets[simple->n_targets++] = column_of(target->expr);
 	}
 	return true;
 }
 
-/* Visits the version of a row that the snapshot sees, if there is one. */
+static pg_attribute_always_inline void
+send_row(const Fetcher *fetcher, HeapTuple tuple)
+{
+	TupleDesc columns = RelationGetDescr(fetcher->table);
+	Datum *values = fetcher->slot->tts_values;
+	bool *nulls = fetcher->slot->tts_isnull;
+
+	for (int i = 0, n = fetcher->plan.n_targets; i < n; i++)
+		values[i] = heap_getattr(tuple, fetcher->plan.targets[i], columns, &nulls[i]);
+	fetcher->receiver->receiveSlot(fetcher->slot, fetcher->receiver);
+}
+
+/* The scan checks for interrupts at each page. */
+static void
+scan_table(const Fetcher *fetcher)
+{
+	TableScanDesc scan = table_beginscan(fetcher->table, GetActiveSnapshot(), 0, NULL);
+	HeapTuple tuple;
+
+	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
+	{
+		/* Tuples fill a page from its end. */
+		__builtin_prefetch((char *) tuple->t_data - PREFETCH_BYTES, 0, 0);
+		send_row(fetcher, tuple);
+	}
+	table_endscan(scan);
+}
+
+/* Sends the version of a row that the snapshot sees, if there is one. */
 static void
 fetch_row(const Fetcher *fetcher, ItemPointer row, Buffer page)
 {
-	TupleTableSlot *slot = fetcher->slot;
 	HeapTupleData tuple;
 	bool visible;
 
@@ -134,10 +173,7 @@ fetch_row(const Fetcher *fetcher, ItemPointer row, Buffer page)
 		return;
 
 	pgstat_count_heap_fetch(fetcher->table);
-	for (int i = 0; i < fetcher->lookup->n_targets; i++)
-		slot->tts_values[i] = heap_getattr(&tuple, fetcher->lookup->targets[i],
-										   RelationGetDescr(fetcher->table), &slot->tts_isnull[i]);
-	fetcher->visitor(fetcher->argument, slot);
+	send_row(fetcher, &tuple);
 }
 
 static ItemId
@@ -186,7 +222,7 @@ add_row(Fetcher *fetcher, ItemPointer row)
 static void
 scan_index(Fetcher *fetcher, Relation index, Datum key)
 {
-	const OpExpr *comparison = fetcher->lookup->comparison;
+	const OpExpr *comparison = fetcher->plan.comparison;
 	ScanKeyData scan_key;
 	IndexScanDesc scan;
 	ItemPointer row;
@@ -211,11 +247,12 @@ scan_index(Fetcher *fetcher, Relation index, Datum key)
 }
 
 static bool
-run_lookup(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, Datum key)
+run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamListInfo parameters)
 {
-	Relation index = index_open(fetcher->lookup->index, AccessShareLock);
-	Relation table = table_open(fetcher->lookup->table, NoLock);
-	bool plain = index->rd_rel->relam == BTREE_AM_OID &&
+	Relation table = table_open(fetcher->plan.table, NoLock);
+	Relation index =
+		OidIsValid(fetcher->plan.index) ? index_open(fetcher->plan.index, AccessShareLock) : NULL;
+	bool plain = (index == NULL || index->rd_rel->relam == BTREE_AM_OID) &&
 				 table->rd_rel->relam == HEAP_TABLE_AM_OID && RelationIsScannable(table);
 
 	if (plain)
@@ -226,26 +263,31 @@ run_lookup(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, Da
 		ExecCheckRTPerms(statement->rtable, true);
 #endif
 		fetcher->table = table;
-		fetcher->slot = MakeSingleTupleTableSlot(columns, &TTSOpsVirtual);
-		scan_index(fetcher, index, key);
+		fetcher->slot = ExecStoreVirtualTuple(MakeSingleTupleTableSlot(columns, &TTSOpsVirtual));
+		if (index != NULL)
+			scan_index(fetcher, index, parameters->params[0].value);
+		else
+			scan_table(fetcher);
 		ExecDropSingleTupleTableSlot(fetcher->slot);
 	}
+	if (index != NULL)
+		index_close(index, NoLock);
 	table_close(table, NoLock);
-	index_close(index, NoLock);
 	return plain;
 }
 
 bool
-shortcut_scan(CachedPlanSource *source, Datum key, RowVisitor visitor, void *argument)
+shortcut_run(CachedPlanSource *source, ParamListInfo parameters, DestReceiver *receiver)
 {
-	/* This locks the plan's tables, and plans again if anything has changed. */
-	CachedPlan *plan = GetCachedPlan(source, NULL, CurrentResourceOwner, NULL);
-	const PlannedStmt *statement = linitial_node(PlannedStmt, plan->stmt_list);
-	IndexLookup lookup;
-	Fetcher fetcher = {&lookup, .visitor = visitor, .argument = argument};
-	bool done = recognise(statement, &lookup) && IsMVCCSnapshot(GetActiveSnapshot()) &&
-				run_lookup(statement, &fetcher, source->resultDesc, key);
+	ResourceOwner owner = source->is_saved ? CurrentResourceOwner : NULL;
 
-	ReleaseCachedPlan(plan, CurrentResourceOwner);
+	/* This locks the plan's tables, and plans again if anything has changed. */
+	CachedPlan *plan = GetCachedPlan(source, NULL, owner, NULL);
+	const PlannedStmt *statement = linitial_node(PlannedStmt, plan->stmt_list);
+	Fetcher fetcher = {.receiver = receiver};
+	bool done = recognise(statement, &fetcher.plan) && IsMVCCSnapshot(GetActiveSnapshot()) &&
+				run(statement, &fetcher, source->resultDesc, parameters);
+
+	ReleaseCachedPlan(plan, owner);
 	return done;
 }

@@ -1,19 +1,17 @@
 /*
  * shortcut.h
- *		Runs a plan that is a plain index lookup, without starting the executor.
+ *		Runs the two simplest plans without the executor.
  */
 #ifndef RECSYS_SHORTCUT_H
 #define RECSYS_SHORTCUT_H
 
+#include "tcop/dest.h"
 #include "utils/plancache.h"
 
-#include "pg/source/source.h"
-
 /*
- * Visits the rows of a saved query for its one parameter, and returns true; or
- * returns false, having read nothing, if its generic plan is of another shape.
- * What the visitor allocates stays in the current context.
+ * Sends a query's rows to the receiver, and returns true; or returns false,
+ * having read nothing, if its plan is of another shape.
  */
-extern bool shortcut_scan(CachedPlanSource *source, Datum key, RowVisitor visitor, void *argument);
+extern bool shortcut_run(CachedPlanSource *source, ParamListInfo parameters, DestReceiver *receiver);
 
 #endif

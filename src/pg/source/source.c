@@ -11,25 +11,14 @@
 #include "catalog/namespace.h"
 #include "common/string.h"
 #include "executor/executor.h"
-#include "executor/spi.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/varlena.h"
 
-#include "pg/api/settings.h"
 #include "pg/source/datums.h"
 #include "pg/source/source.h"
-
-typedef struct RowReceiver
-{
-	DestReceiver receiver;
-	RowVisitor visitor;
-	void *argument;
-	MemoryContext row_context;
-} RowReceiver;
 
 /* Points an error into the source's text, rather than into the statement that passed it. */
 static void
@@ -345,69 +334,4 @@ source_report_unused(const Source *source, const List *used)
 							  "%s has columns that are not used: %s", list_length(unused),
 							  source->argument, join_names(unused)),
 				hint_at_use(source));
-}
-
-static bool
-receive_row(TupleTableSlot *slot, DestReceiver *receiver)
-{
-	RowReceiver *self = (RowReceiver *) receiver;
-	MemoryContext outer;
-
-	slot_getallattrs(slot);
-	outer = MemoryContextSwitchTo(self->row_context);
-	self->visitor(self->argument, slot);
-	MemoryContextSwitchTo(outer);
-	if (!self->row_context->isReset)
-		MemoryContextReset(self->row_context);
-	return true;
-}
-
-static void
-start_receiving(DestReceiver *receiver, int operation, TupleDesc columns)
-{
-}
-
-static void
-stop_receiving(DestReceiver *receiver)
-{
-}
-
-/* Runs the plan, or without one the query. */
-static void
-scan(const char *query, SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor,
-	 void *argument)
-{
-	RowReceiver self = {
-		.receiver = {receive_row, start_receiving, stop_receiving, stop_receiving, DestTuplestore},
-		.visitor = visitor,
-		.argument = argument,
-	};
-	SPIExecuteOptions options = {.params = parameters, .read_only = true, .dest = &self.receiver};
-	int result;
-
-	SPI_connect();
-	self.row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES);
-	result = plan != NULL ? SPI_execute_plan_extended(plan, &options) :
-							SPI_execute_extended(query, &options);
-	if (result < 0)
-		elog(ERROR, "could not read rows: %s", SPI_result_code_string(result));
-	SPI_finish();
-}
-
-void
-source_scan(const char *query, RowVisitor visitor, void *argument)
-{
-	int nest_level = NewGUCNestLevel();
-
-	/* A long scan's cost would load LLVM, which cannot be cancelled and has little to compile. */
-	set_locally("jit", "off");
-	scan(query, NULL, NULL, visitor, argument);
-	AtEOXact_GUC(true, nest_level);
-}
-
-void
-source_scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor, void *argument)
-{
-	scan(NULL, plan, parameters, visitor, argument);
 }

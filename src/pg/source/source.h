@@ -37,19 +37,4 @@ extern int source_require_column(const Source *source, const char *name);
 /* Names in a NOTICE the columns that are not in the list of C strings. */
 extern void source_report_unused(const Source *source, const List *used);
 
-/*
- * Runs a query under the active snapshot, with the current user's rights, and
- * visits its rows without storing them.  The slot's values are all extracted.
- * What a visitor allocates in the current context lasts only for its call.
- */
-typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
-
-extern void source_scan(const char *query, RowVisitor visitor, void *argument);
-
-struct _SPI_plan; /* NOLINT(bugprone-reserved-identifier) */
-
-/* The same for a kept plan.  The caller need not be connected to SPI. */
-extern void source_scan_plan(struct _SPI_plan *plan, ParamListInfo parameters, RowVisitor visitor,
-							 void *argument);
-
 #endif
