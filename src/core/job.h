@@ -97,6 +97,11 @@ extern void job_free(Job *job, void *memory);
 #define NEW(job, type, count) ((type *) job_alloc(job, count, sizeof(type)))
 #define NEW_ZERO(job, type, count) ((type *) job_alloc_zero(job, count, sizeof(type)))
 
+/* The same for a row-major table. */
+#define NEW_ROWS(job, type, rows, width) ((type *) job_alloc(job, rows, (width) * sizeof(type)))
+#define NEW_ZERO_ROWS(job, type, rows, width) \
+	((type *) job_alloc_zero(job, rows, (width) * sizeof(type)))
+
 /* job_release frees all that was allocated since job_mark. */
 extern JobMark job_mark(Job *job);
 extern void job_release(Job *job, JobMark mark);

@@ -169,16 +169,13 @@ class Database:
         return {"seconds": 1 / float(re.findall(r"tps = ([\d.]+)", output)[0])}
 
     def latency(self, statement: str) -> float:
-        """The median time of a prepared statement over a tenth of a second, after a first call.
-
-        A statement that takes longer than that is run once.
-        """
+        """The median time of a prepared statement over a tenth of a second, after a first call."""
         times: list[float] = []
-        while not times or (sum(times) < 0.1 and len(times) < (3 if SMOKE else 500)):
+        while len(times) < 2 or (sum(times[1:]) < 0.1 and len(times) < (3 if SMOKE else 500)):
             start = time.perf_counter()
             self.connection.execute(statement, prepare=True)
             times.append(time.perf_counter() - start)
-        return statistics.median(times[1:] or times)
+        return statistics.median(times[1:])
 
     def first_call(self, statement: str) -> float:
         """The median time of a statement as the first of a connection."""

@@ -39,16 +39,17 @@ class Figure:
 
     @property
     def met(self) -> bool | None:
-        """None without a target.  A ratio is judged as it is shown, to two decimals."""
+        """None without a target."""
         if self.at_least is None and self.at_most is None:
             return None
-        measure = self.value if self.ratio is None else round(self.ratio, 2)
+        measure = self.value if self.ratio is None else self.ratio
         if measure is None:
             return False
         return (self.at_least or 0) <= measure <= (self.at_most or measure)
 
     def cells(self) -> list[str]:
         """The job, ours, the peer, the peer's, the ratio, the target and the verdict."""
+        digits = 3 if self.unit in ("nDCG", "RMSE") else 2
         target = ""
         if self.at_least is not None:
             target = f"{self.at_least:g}x"
@@ -60,7 +61,7 @@ class Figure:
             show(self.value, self.unit),
             self.peer,
             show(self.peer_value, self.unit) if self.peer else "",
-            "" if self.ratio is None else f"{self.ratio:.2f}x",
+            "" if self.ratio is None else f"{self.ratio:.{digits}f}x",
             target,
             {None: "", True: "met", False: "**missed**"}[self.met],
         ]

@@ -174,6 +174,7 @@ def shapes(bench: Bench) -> Figures:
     for label, source, items, calls in cases:
         for algorithm in EXPORTS:
             yield train(database, label, f"`{algorithm}`: train", source, algorithm, {}, items)
+            yield statement(database, label, f"`{algorithm}`: first load", f"SELECT {recommend}")
             for variant, text in calls.items():
                 yield call(database, label + variant, f"`{algorithm}`: recommend", text)
 

@@ -33,7 +33,7 @@ measure(Job *job, const Model *model, const Log *log, double *by_users, double *
 {
 	const Factors *factors = &model->ranker.factors;
 	size_t rank = factors->rank;
-	double *item_gradients = NEW_ZERO(job, double, rank * log->n_items);
+	double *item_gradients = NEW_ZERO_ROWS(job, double, rank, log->n_items);
 	Scorer scorer = scorer_for(job, model);
 	double loss = 0;
 

@@ -12,7 +12,7 @@ static double *
 plain_system(Job *job, const Matrix *matrix, const EaseSettings *settings, double regularization)
 {
 	size_t n = matrix->n_columns;
-	double *system = NEW_ZERO(job, double, n * n);
+	double *system = NEW_ZERO_ROWS(job, double, n, n);
 	uint32_t *counts = matrix_column_counts(job, matrix);
 
 	for (uint32_t user = 0; user < matrix->n_rows; user++)
@@ -34,7 +34,7 @@ plain_system(Job *job, const Matrix *matrix, const EaseSettings *settings, doubl
 static double *
 plain_weights(Job *job, double *a, size_t n)
 {
-	double *weights = NEW(job, double, n * n);
+	double *weights = NEW_ROWS(job, double, n, n);
 
 	for (size_t k = 0; k < n; k++)
 	{

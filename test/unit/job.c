@@ -101,7 +101,7 @@ test_budget(void)
 
 	CHECK(NEW(job, double, SIZE_MAX / 4) == NULL && job->status == JOB_OVER_BUDGET &&
 			  job->wanted > budget.limit,
-			  "what does not fit is refused, with the figure");
+		  "what does not fit is refused, with the figure");
 	CHECK(NEW(job, char, 1) == NULL, "a failure sticks");
 	job_destroy(job);
 	CHECK(budget.used == 0, "a destroyed job gives all back");

@@ -47,7 +47,7 @@ random_sweep(Job *job, const Matrix *ratings, size_t rank)
 	size_t width = PADDED(rank + 1);
 	float *vectors = random_floats(job, PARTNERS * width, -0.5F, 0.5F);
 	float *variances = random_floats(job, PARTNERS * width + 1, 0, 0.1F);
-	float *precision = NEW(job, float, width * width);
+	float *precision = NEW_ROWS(job, float, width, width);
 
 	for (size_t i = 0; i < width * width; i++)
 		precision[i] = i / width == i % width ? 3 : 0.25F;
@@ -61,10 +61,10 @@ random_sweep(Job *job, const Matrix *ratings, size_t rank)
 		.n_features = 2,
 		.features = random_floats(job, (size_t) 2 * ROWS, -1, 1),
 		.pulls = random_floats(job, 2 * width, -1, 1),
-		.solutions = NEW_ZERO(job, float, ROWS * width),
-							  .variances = NEW_ZERO(job, float, ROWS * width),
-													.errors = NEW_ZERO(job, float, ROWS),
-													};
+		.solutions = NEW_ZERO_ROWS(job, float, ROWS, width),
+		.variances = NEW_ZERO_ROWS(job, float, ROWS, width),
+		.errors = NEW_ZERO(job, float, ROWS),
+	};
 }
 
 /* The rating less its prediction from the row's solution. */

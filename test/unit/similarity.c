@@ -27,12 +27,11 @@ densify(Job *job, const Matrix *matrix)
 {
 	Dense dense = {matrix->n_rows,
 				   matrix->n_columns,
-				   NEW_ZERO(job, double, (size_t) matrix->n_rows * matrix->n_columns),
-							NEW_ZERO(job, double, matrix->n_rows),
-									 NEW_ZERO(job, double, matrix->n_rows),
-											  NEW_ZERO(job, double, matrix->n_columns),
-													   (double) matrix_entries(matrix) /
-														   matrix->n_columns};
+				   NEW_ZERO_ROWS(job, double, matrix->n_rows, matrix->n_columns),
+				   NEW_ZERO(job, double, matrix->n_rows),
+				   NEW_ZERO(job, double, matrix->n_rows),
+				   NEW_ZERO(job, double, matrix->n_columns),
+				   (double) matrix_entries(matrix) / matrix->n_columns};
 
 	for (uint32_t user = 0; user < matrix->n_rows; user++)
 	{

@@ -220,7 +220,7 @@ gather_features(CatalogueBuilder *builder, uint32_t n_items, Catalogue *catalogu
 	if (width == 0)
 		return builder->job->status;
 	catalogue->n_features = builder->n_features;
-	catalogue->features = NEW(builder->job, float, n_items * width);
+	catalogue->features = NEW_ROWS(builder->job, float, n_items, width);
 	if (job_failed(builder->job))
 		return builder->job->status;
 

@@ -151,7 +151,7 @@ log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times)
 {
 	log->items = NEW(job, uint32_t, size);
 	log->values = has_values ? NEW(job, float, size) : NULL;
-	log->times = has_times	 ? NEW(job, int64_t, size) : NULL;
+	log->times = has_times ? NEW(job, int64_t, size) : NULL;
 	return job->status;
 }
 

@@ -73,12 +73,11 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 	Request request = {.count = k, .include_seen = answers->include_seen};
 	Measuring work = {
 		.k = k,
-		.lists = NEW(job, Ranked, count * k),
-					 .lengths = NEW(job, uint32_t, count),
-									.sums =
-										NEW_ZERO(job, float, (size_t) job->threads * holdout->history.n_users),
-												 .diversities = NEW(job, double, count),
-												 };
+		.lists = NEW_ROWS(job, Ranked, count, k),
+		.lengths = NEW(job, uint32_t, count),
+		.sums = NEW_ZERO_ROWS(job, float, job->threads, holdout->history.n_users),
+		.diversities = NEW(job, double, count),
+	};
 	Matrix pairs;
 	Crowd crowd;
 

@@ -39,7 +39,9 @@ visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers 
 {
 	JobMark mark = job_mark(job);
 	Listing listing = {{.count = k, .include_seen = answers->include_seen},
-					   NEW(job, Ranked, (size_t) job->threads * k), visitor, argument};
+					   NEW_ROWS(job, Ranked, job->threads, k),
+					   visitor,
+					   argument};
 	Crowd crowd;
 
 	if (job_failed(job))
@@ -109,7 +111,7 @@ evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Crite
 	double listed = 0;
 
 	answers_find(job, holdout, criteria->threshold, criteria->include_seen, UINT32_MAX, &answers);
-	work.figures = NEW(job, double, (size_t) answers.count * N_LIST_METRICS);
+	work.figures = NEW_ROWS(job, double, answers.count, N_LIST_METRICS);
 	work.listed = NEW_ZERO(job, atomic_bool, model->items.count);
 	if (visit_lists(job, model, holdout, &answers, work.k, judge_list, &work) != JOB_OK)
 		return;

@@ -174,10 +174,10 @@ answers_find(Job *job, const Holdout *holdout, double threshold, bool include_se
 	*answers = (Answers){
 		.include_seen = include_seen,
 		.users = NEW(job, uint32_t, test->n_users),
-					 .relevant = NEW(job, uint32_t, test->n_users),
-									 .items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
-											 .items.columns = NEW(job, uint32_t, log_size(test)),
-											 };
+		.relevant = NEW(job, uint32_t, test->n_users),
+		.items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
+		.items.columns = NEW(job, uint32_t, log_size(test)),
+	};
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		add_answers(holdout, user, threshold, answers);
 	if (answers->count > most)

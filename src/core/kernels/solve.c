@@ -313,9 +313,11 @@ improve_rows(const RowSystem *system, const Matrix *matrix, size_t begin, size_t
 		}
 		EACH_VECTOR(v, shape)
 			before[v] = vector_load(x + v * LANES);
-		conjugate_gradients(system, inverse, row, matrix_entries(matrix) - matrix->starts[r], NULL, x, shape);
+		conjugate_gradients(system, inverse, row, matrix_entries(matrix) - matrix->starts[r], NULL,
+							x, shape);
 		EACH_VECTOR(v, shape)
-			vector_store(x + v * LANES, before[v] + system->relaxation * (vector_load(x + v * LANES) - before[v]));
+			vector_store(x + v * LANES,
+						 before[v] + system->relaxation * (vector_load(x + v * LANES) - before[v]));
 	}
 }
 

@@ -27,8 +27,8 @@ typedef struct RowSystem
 	size_t width; /* in factors */
 	const float *diagonal;
 	float alpha;
-	uint32_t steps;	 /* at most */
-	float tolerance; /* of the residual, relative to the first */
+	uint32_t steps;	  /* at most */
+	float tolerance;  /* of the residual, relative to the first */
 	float relaxation; /* improve moves this many times as far as the steps lead */
 } RowSystem;
 

@@ -43,7 +43,7 @@ dense_gramian(Job *job, const float *a, size_t n_rows, size_t width, double *gra
 {
 	size_t batch = MIN(n_rows, (size_t) GRAMIAN_BATCH * GRAMIAN_ROWS);
 	size_t cells = width * width;
-	float *partials = NEW_ZERO(job, float, (batch / GRAMIAN_ROWS + 1) * cells);
+	float *partials = NEW_ZERO_ROWS(job, float, batch / GRAMIAN_ROWS + 1, cells);
 
 	if (blas_load(job) != JOB_OK)
 		return job->status;
@@ -88,7 +88,7 @@ dense_transform(Job *job, const float *a, size_t n_rows, size_t width, const flo
 	Product work = {a, width, b, n_out, product, NULL};
 
 	if (product == a)
-		work.scratch = NEW(job, float, job->threads * width * TRANSFORM_ROWS);
+		work.scratch = NEW_ROWS(job, float, job->threads, TRANSFORM_ROWS *width);
 	blas_load(job);
 	parallel_for(job, n_rows, TRANSFORM_ROWS, transform_block, &work);
 	job_free(job, work.scratch);

@@ -221,7 +221,7 @@ parallel_scatter(Job *job, size_t count, uint32_t n_buckets, uint64_t *starts,
 	};
 	uint64_t position = 0;
 
-	scatter.cursors = NEW_ZERO(job, uint64_t, n_slices * n_buckets);
+	scatter.cursors = NEW_ZERO_ROWS(job, uint64_t, n_slices, n_buckets);
 	if (scatter_pass(job, &scatter, n_slices, count_body) != JOB_OK)
 		return job->status;
 

@@ -112,13 +112,12 @@ decompose(Job *job, const Matrix *matrix, const Matrix *transposed, SvdRequest r
 		.matrix = matrix,
 		.width = width,
 		.seed = request.seed,
-		.left = NEW(job, float, matrix->n_rows * width),
-					.right = NEW(job, float, matrix->n_columns * width),
-								 .gramian = NEW(job, double, width * width),
-												.inverse = NEW(job, double, width * width),
-															   .transform =
-																   NEW(job, float, width * width),
-															   };
+		.left = NEW_ROWS(job, float, matrix->n_rows, width),
+		.right = NEW_ROWS(job, float, matrix->n_columns, width),
+		.gramian = NEW_ROWS(job, double, width, width),
+		.inverse = NEW_ROWS(job, double, width, width),
+		.transform = NEW_ROWS(job, float, width, width),
+	};
 
 	if (parallel_for(job, matrix->n_columns * width, RANDOM_GRAIN, draw_basis, &space) != JOB_OK)
 		return job->status;
@@ -145,8 +144,8 @@ svd_truncated(Job *job, const Matrix *matrix, const Matrix *transposed, SvdReque
 	JobMark mark;
 
 	svd->values = NEW_ZERO(job, float, width);
-	svd->left = NEW(job, float, matrix->n_rows * width);
-	svd->right = NEW(job, float, matrix->n_columns * width);
+	svd->left = NEW_ROWS(job, float, matrix->n_rows, width);
+	svd->right = NEW_ROWS(job, float, matrix->n_columns, width);
 	if (job_failed(job))
 		return job->status;
 

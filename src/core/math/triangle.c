@@ -226,14 +226,13 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 	size_t size = ROUND_UP(triangle->size, TILE);
 	size_t block = MIN(MAX(size, TILE), size < WIDE_FROM ? NARROW_BLOCK : WIDE_BLOCK);
 	JobMark mark = job_mark(job);
-	Sweep sweep = {
-		.triangle = triangle,
-		.n_bands = size / TILE,
-		.pivot = NEW(job, float, block * block),
-					 .forward = NEW(job, float, block * block),
-						 .backward = NEW(job, float, block * block),
-										 .strips = NEW(job, float, block * size),
-													   .scratch = NEW(job, float, block * TILE * job->threads)};
+	Sweep sweep = {.triangle = triangle,
+				   .n_bands = size / TILE,
+				   .pivot = NEW_ROWS(job, float, block, block),
+				   .forward = NEW_ROWS(job, float, block, block),
+				   .backward = NEW_ROWS(job, float, block, block),
+				   .strips = NEW_ROWS(job, float, block, size),
+				   .scratch = NEW_ROWS(job, float, job->threads, TILE *block)};
 	size_t n_squares = squares_across(&sweep) * squares_across(&sweep);
 
 	if (job_failed(job) || blas_load(job))

@@ -182,14 +182,13 @@ factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
 	parallel_for(job, n_items, INDEX_GRAIN, measure_items, &work);
 	*index = (ScanIndex){
 		.items = order_by_value(job, work.reaches, n_items),
-		.codes = NEW_ZERO(job, char, n_positions * PADDED(factors->rank)),
-							  .steps = NEW_ZERO(job, float, n_positions),
-								  .norms = NEW_ZERO(job, float, n_positions),
-									  .reaches = NEW_ZERO(job, float, n_positions),
-										  .priors = NEW_ZERO(job, float, n_positions),
-															 .later_priors =
-																 NEW(job, float, n_positions / SCAN_BLOCK),
-															 };
+		.codes = NEW_ZERO_ROWS(job, char, n_positions, PADDED(factors->rank)),
+		.steps = NEW_ZERO(job, float, n_positions),
+		.norms = NEW_ZERO(job, float, n_positions),
+		.reaches = NEW_ZERO(job, float, n_positions),
+		.priors = NEW_ZERO(job, float, n_positions),
+		.later_priors = NEW(job, float, n_positions / SCAN_BLOCK),
+	};
 	if (parallel_for(job, n_items, INDEX_GRAIN, index_items, &work) != JOB_OK)
 		return job->status;
 

@@ -24,13 +24,12 @@ scorer_accumulator(Scorer *scorer)
 		Accumulator accumulator = {
 			.n_blocks = (uint32_t) n_blocks,
 			.touched = NEW_ZERO(job, uint8_t, n_marks),
-				.neighbours = NEW_ZERO(job, float, n_slots),
-									   .content = content_present(&scorer->model->content) ?
-									   NEW_ZERO(job, float, n_slots) : NULL,
-												.blocks = NEW(job, uint32_t, n_marks + 1),
-															  .closed =
-																  NEW_ZERO(job, uint16_t, n_blocks),
-															  };
+			.neighbours = NEW_ZERO(job, float, n_slots),
+			.content =
+				content_present(&scorer->model->content) ? NEW_ZERO(job, float, n_slots) : NULL,
+			.blocks = NEW(job, uint32_t, n_marks + 1),
+			.closed = NEW_ZERO(job, uint16_t, n_blocks),
+		};
 
 		scorer->accumulator = NEW(job, Accumulator, 1);
 		if (scorer->accumulator != NULL)

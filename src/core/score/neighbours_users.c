@@ -79,7 +79,7 @@ link_similar_users(Scorer *scorer, Profile *profile)
 	SubjectTerms terms;
 
 	if (scratch && !scratch->sums)
-		scratch->sums = NEW_ZERO(scorer->job, float, padded * SUMS_WIDTH(SUMS_MOMENTS));
+		scratch->sums = NEW_ZERO_ROWS(scorer->job, float, padded, SUMS_WIDTH(SUMS_MOMENTS));
 	if (!scratch || !scratch->sums)
 		return;
 	terms = sum_with_users(scorer, profile, scratch->sums);

@@ -93,9 +93,8 @@ score_family(Job *job, Bench *bench, Family family)
 {
 	const Answers *answers = &bench->fold.answers;
 	const Log *log = &bench->fold.dataset.log;
-	Scoring work = {&bench->pool,
-					NEW_ZERO(job, float, answers->count * POOL_WIDTH),
-							 part_scale(job, &bench->base, log, &bench->parts[family])};
+	Scoring work = {&bench->pool, NEW_ZERO_ROWS(job, float, answers->count, POOL_WIDTH),
+					part_scale(job, &bench->base, log, &bench->parts[family])};
 	JobMark mark = job_mark(job);
 	Model model;
 	Crowd crowd;
@@ -115,9 +114,9 @@ pool_fill(Job *job, Bench *bench, const Options *options, const bool fitted[N_FA
 
 	bench->pool = (Pool){
 		.lengths = NEW_ZERO(job, uint32_t, count),
-							.hits = NEW_ZERO(job, uint32_t, count),
-											 .items = NEW(job, uint32_t, count * POOL_WIDTH),
-											 };
+		.hits = NEW_ZERO(job, uint32_t, count),
+		.items = NEW_ROWS(job, uint32_t, count, POOL_WIDTH),
+	};
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (fitted[family] && bench_follow(job, bench, options, family) == JOB_OK)
 			gather_family(job, bench, family);

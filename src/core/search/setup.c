@@ -133,8 +133,8 @@ study_begin(Study *study, const Training *training, double work)
 
 	start_options(study, training->model, work);
 	study->n_benches = 1;
-	study->best_gains = NEW(job, double, (size_t) MAX_FOLDS * JUDGED_USERS);
-	study->gains = NEW(job, double, (size_t) MAX_FOLDS * JUDGED_USERS);
+	study->best_gains = NEW_ROWS(job, double, MAX_FOLDS, JUDGED_USERS);
+	study->gains = NEW_ROWS(job, double, MAX_FOLDS, JUDGED_USERS);
 	if (bench_begin(study, &study->benches[0]) == JOB_OK)
 		add_benches(study, dataset, work, BYTES_PER_EVENT * (double) log_size(log) * 10);
 	return !job_failed(job);

@@ -86,7 +86,7 @@ neighbours_blend(Job *job, const Neighbours *parts, const float *factors, size_t
 			bounds[item] += matrix_row(&parts[part].weights, item).count;
 	}
 	selection_create(job, n_items, kept, bounds, &blend.selection);
-	blend.sums = NEW_ZERO(job, Blended, (size_t) n_items * job->threads);
+	blend.sums = NEW_ZERO_ROWS(job, Blended, n_items, job->threads);
 	parallel_for(job, n_items, ROWS_PER_CHUNK, blend_rows, &blend);
 	job_free(job, blend.sums);
 	job_free(job, bounds);

@@ -340,9 +340,8 @@ measure_rule(Job *job, const SimilarityMeasure *measure, const Totals *totals, u
 						  .shrinkage = settings->shrinkage,
 						  .ceiling = ceiling_of(settings),
 						  .sources = NEW_ZERO(job, float, padded),
-											  .targets = NEW_ZERO(job, float, padded),
-																  .shifts =
-																	  NEW_ZERO(job, float, padded)};
+						  .targets = NEW_ZERO(job, float, padded),
+						  .shifts = NEW_ZERO(job, float, padded)};
 
 	for (uint32_t subject = 0;
 		 subject < n_subjects && !job_failed(job) && !job_stops_at(job, subject); subject++)

@@ -115,9 +115,9 @@ pairs_visit(Job *job, const Pairs *pairs, uint32_t begin, uint32_t end, PairsBod
 
 	for (int thread = 0; thread < job->threads; thread++)
 		pass.workspaces[thread] =
-			(Workspace){NEW_ZERO(job, uint32_t, room * SUMS_WIDTH(pairs->lists.sums)),
-									 NEW(job, uint32_t, room / ROW_ALIGNMENT + 1),
-										 NEW_ZERO(job, uint8_t, room / ROW_ALIGNMENT)};
+			(Workspace){NEW_ZERO_ROWS(job, uint32_t, room, SUMS_WIDTH(pairs->lists.sums)),
+						NEW(job, uint32_t, room / ROW_ALIGNMENT + 1),
+						NEW_ZERO(job, uint8_t, room / ROW_ALIGNMENT)};
 	if (job_failed(job))
 		return job->status;
 

@@ -213,7 +213,8 @@ make_lists(Layout *layout)
 		lists->wide = NEW(job, uint32_t, n_entries);
 	if (pairs->measure.has_values)
 		lists->values = NEW(job, float, n_entries);
-	lists->bits = NEW_ZERO(job, uint32_t, (size_t) lists->n_lines * places.n_rows * ROW_ALIGNMENT);
+	lists->bits =
+		NEW_ZERO_ROWS(job, uint32_t, (size_t) lists->n_lines * places.n_rows, ROW_ALIGNMENT);
 	places.values = layout->places = NEW(job, float, n_entries);
 	if (parallel_rows(job, places.starts, places.n_rows, ENTRIES_PER_CHUNK, fill_lists, layout))
 		return job->status;

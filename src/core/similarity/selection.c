@@ -47,11 +47,10 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	kept = MAX(MIN(kept, n_subjects), 1);
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
 		total += room_for(kept, bounds, subject);
-	*selection =
-		(Selection){.n_subjects = n_subjects,
-					.lists = NEW(job, SharedList, n_subjects),
-								 .candidates = NEW(job, Candidate, total),
-												   .sieves = NEW(job, Sieve, job->threads)};
+	*selection = (Selection){.n_subjects = n_subjects,
+							 .lists = NEW(job, SharedList, n_subjects),
+							 .candidates = NEW(job, Candidate, total),
+							 .sieves = NEW(job, Sieve, job->threads)};
 	if (job_failed(job))
 		return job->status;
 
@@ -68,9 +67,9 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	for (int thread = 0; thread < job->threads; thread++)
 		selection->sieves[thread] =
 			(Sieve){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
-										.lists = selection->lists,
-										.floors = NEW_ZERO(job, float, padded),
-														   .ties = NEW_ZERO(job, int32_t, padded)};
+					.lists = selection->lists,
+					.floors = NEW_ZERO(job, float, padded),
+					.ties = NEW_ZERO(job, int32_t, padded)};
 	return job->status;
 }
 
@@ -199,7 +198,7 @@ selection_finish(Job *job, Selection *selection, const uint32_t *order, bool wit
 		total += MIN(selection->lists[subject].list.count, output.kept);
 	if (with_supports)
 		neighbours->supports = NEW(job, uint32_t, total);
-	output.words = NEW(job, uint64_t, 2 * output.kept * job->threads);
+	output.words = NEW_ROWS(job, uint64_t, 2 * output.kept, job->threads);
 	if (matrix_create(job, n_subjects, n_subjects, total, &neighbours->weights))
 		return job->status;
 

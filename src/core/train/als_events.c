@@ -244,20 +244,21 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	*factors = (Factors){
 		.fold_in = FOLD_IN_CONFIDENCE,
 		.rank = (uint32_t) rank,
-		.vectors = NEW(job, float, n_items * PADDED(rank)), .alpha = (float) alpha,
-						   .diagonal = NEW(job, float, width),
-						   };
+		.vectors = NEW_ROWS(job, float, n_items, PADDED(rank)),
+		.alpha = (float) alpha,
+		.diagonal = NEW(job, float, width),
+	};
 	mark = job_mark(job);
 	job_progress(job, "transposing", 0, 0);
 	matrix_transpose(job, strengths, &items.matrix);
-	users.vectors = NEW_ZERO(job, float, n_users * width);
-	items.vectors = NEW_ZERO(job, float, n_items * width);
+	users.vectors = NEW_ZERO_ROWS(job, float, n_users, width);
+	items.vectors = NEW_ZERO_ROWS(job, float, n_items, width);
 	work.packed = NEW(job, uint32_t, MAX(n_users, n_items) * width / 2);
 	work.diagonal = factors->diagonal;
-	users.basis = NEW_ZERO(job, float, width * width);
-	items.basis = NEW_ZERO(job, float, width * width);
-	work.gramian = NEW(job, double, width * width);
-	work.scratch = NEW(job, float, job->threads * width * BLOCK_ROWS);
+	users.basis = NEW_ZERO_ROWS(job, float, width, width);
+	items.basis = NEW_ZERO_ROWS(job, float, width, width);
+	work.gramian = NEW_ROWS(job, double, width, width);
+	work.scratch = NEW_ROWS(job, float, job->threads, BLOCK_ROWS *width);
 	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha};
 
 	parallel_for(job, n_items, 4096, randomise, &work);

@@ -26,11 +26,11 @@ alternate(Training *training, Factors *factors)
 	uint32_t iterations = (uint32_t) option_or(&training->options->iterations, DEFAULT_ITERATIONS);
 	size_t rank = factors->rank;
 	size_t width = PADDED(rank + 1);
-	float *precision = NEW_ZERO(job, float, (rank + 1) * width);
+	float *precision = NEW_ZERO_ROWS(job, float, rank + 1, width);
 	float *rows[PARTIES] = {
-		NEW_ZERO(job, float, training->dataset->log.n_users * width),
-				 NEW_ZERO(job, float, training->dataset->log.n_items * width),
-		};
+		NEW_ZERO_ROWS(job, float, training->dataset->log.n_users, width),
+		NEW_ZERO_ROWS(job, float, training->dataset->log.n_items, width),
+	};
 	Matrix ratings[PARTIES];
 
 	if (standard_ratings(training, NULL, ratings) != JOB_OK)

@@ -227,9 +227,9 @@ estimate_baseline(const Training *training, Baseline *baseline)
 	Biases work = {
 		.user_shrinkage = INFINITY,
 		.item_biases = NEW_ZERO(job, float, n_items),
-								.item_sums = NEW(job, int64_t, job->threads * n_items),
-												 .tallies = NEW(job, Tally, job->threads),
-												 };
+		.item_sums = NEW_ROWS(job, int64_t, job->threads, n_items),
+		.tallies = NEW(job, Tally, job->threads),
+	};
 
 	if (log_to_values(job, &training->dataset->log, &work.ratings) != JOB_OK ||
 		summarise_ratings(job, &work.ratings, baseline) != JOB_OK)
@@ -262,9 +262,11 @@ fit_biases(Training *training)
 
 	model->baseline = (Baseline){.item_means = NEW(job, float, n_items)};
 	model->predictor = (Estimator){
-		.prior = NEW(job, float, n_items), .prior_weight = 1, .cold_weight = NAN,
-					 .link = {.kind = LINK_CLAMP, .slope = 1},
-		};
+		.prior = NEW(job, float, n_items),
+		.prior_weight = 1,
+		.cold_weight = NAN,
+		.link = {.kind = LINK_CLAMP, .slope = 1},
+	};
 	mark = job_mark(job);
 	if (estimate_baseline(training, &model->baseline) == JOB_OK)
 		memcpy(model->predictor.prior, model->baseline.item_means, n_items * sizeof(float));

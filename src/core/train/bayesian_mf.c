@@ -248,7 +248,7 @@ store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 	const Population *users = &bayes->populations[USERS];
 	const Covariates *covariates = users->covariates;
 	size_t width = users->width;
-	float *transform = NEW(bayes->job, float, width * PATTERN_COLUMNS);
+	float *transform = NEW_ROWS(bayes->job, float, width, PATTERN_COLUMNS);
 
 	if (transform == NULL)
 		return bayes->job->status;

@@ -22,7 +22,7 @@ typical_score(Job *job, const Model *model, const Log *log)
 	JobMark mark = job_mark(job);
 	uint32_t n_users = MIN(log->n_users, SAMPLE_USERS);
 	Request request = {.count = LIST_LENGTH};
-	Ranked *lists = NEW(job, Ranked, SAMPLE_USERS * (size_t) LIST_LENGTH);
+	Ranked *lists = NEW_ROWS(job, Ranked, SAMPLE_USERS, LIST_LENGTH);
 	uint32_t users[SAMPLE_USERS];
 	uint32_t lengths[SAMPLE_USERS];
 	float means[SAMPLE_USERS];

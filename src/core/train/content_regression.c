@@ -74,9 +74,9 @@ choose_ridge(Training *training)
 	Profile profile = {
 		.estimator = &training->model->predictor,
 		.items = NEW(job, uint32_t, TRIAL_RATINGS),
-					 .values = NEW(job, float, TRIAL_RATINGS),
-								   .vector = NEW(job, float, PADDED(rank)),
-								   };
+		.values = NEW(job, float, TRIAL_RATINGS),
+		.vector = NEW(job, float, PADDED(rank)),
+	};
 	double errors[CANDIDATES] = {0};
 	Matrix ratings;
 	double share;

@@ -70,7 +70,7 @@ catalogue_covariates(const Training *training, ItemFeatures *catalogue)
 		return job->status;
 
 	catalogue->count = 1 + given.count + text.count;
-	catalogue->values = NEW_ZERO(job, float, n_items * PADDED(catalogue->count));
+	catalogue->values = NEW_ZERO_ROWS(job, float, n_items, PADDED(catalogue->count));
 	if (job_failed(job))
 		return job->status;
 	for (size_t item = 0; item < n_items; item++)
@@ -208,7 +208,7 @@ finish_covariates(Job *job, Filling *work, bool has_constant)
 	covariates->scales[CONSTANT_COLUMN] = has_constant;
 
 	if (extra > 0)
-		covariates->values = NEW_ZERO(job, float, n_rows * covariates->width);
+		covariates->values = NEW_ZERO_ROWS(job, float, n_rows, covariates->width);
 	parallel_for(job, n_rows, ROW_GRAIN, fill_standardised, work);
 	if (extra > 0)
 		job_free(job, work->raw);
@@ -233,7 +233,7 @@ make_covariates(const Training *training, const Matrix ratings[PARTIES],
 		return job->status;
 	*item_terms = svd.right;
 	users.raw = svd.left;
-	items.raw = NEW(job, float, (size_t) raters.n_rows * PATTERN_COLUMNS);
+	items.raw = NEW_ROWS(job, float, raters.n_rows, PATTERN_COLUMNS);
 	items.singular_values = svd.values;
 	items.catalogue = catalogue;
 

@@ -59,7 +59,7 @@ descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge
 {
 	size_t most_rows = MAX(ratings[USERS].n_rows, ratings[ITEMS].n_rows);
 
-	*descent = (Descent){job, rank, ridge, .sums = NEW(job, double, LINE_DEGREE * most_rows)};
+	*descent = (Descent){job, rank, ridge, .sums = NEW_ROWS(job, double, LINE_DEGREE, most_rows)};
 	for (Party party = USERS; party < PARTIES; party++)
 	{
 		size_t size = ratings[party].n_rows * PADDED(rank);
@@ -67,11 +67,10 @@ descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge
 		descent->sides[party] = (DescentSide){
 			.ratings = &ratings[party],
 			.vectors = NEW_ZERO(job, float, size),
-				.gradients = NEW_ZERO(job, float, size),
-									  .directions =
-										  NEW_ZERO(job, float, size),
-												   .scales = NEW(job, float, ratings[party].n_rows),
-												   };
+			.gradients = NEW_ZERO(job, float, size),
+			.directions = NEW_ZERO(job, float, size),
+			.scales = NEW(job, float, ratings[party].n_rows),
+		};
 	}
 	return job->status;
 }

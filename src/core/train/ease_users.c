@@ -138,9 +138,9 @@ prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
 
 	selection_create(job, n_items, kept, NULL, &side->selection);
 	mark = job_mark(job);
-	side->inverse = NEW_ZERO(job, float, side->swept.size * side->width);
+	side->inverse = NEW_ZERO_ROWS(job, float, side->swept.size, side->width);
 	side->targets = NEW_ZERO(job, float, PADDED((size_t) n_items));
-	side->scratch = NEW_ZERO(job, float, scratch_floats(side) * job->threads);
+	side->scratch = NEW_ZERO_ROWS(job, float, scratch_floats(side), job->threads);
 	parallel_for(job, side->swept.size, BAND, unfold_inverse, side);
 	parallel_rows(job, side->by_item.starts, n_items, ENTRIES_PER_CHUNK, find_targets, side);
 	parallel_for(job, n_items, BAND, prune_band, side);

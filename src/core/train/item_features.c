@@ -78,7 +78,7 @@ given_features(const Training *training, uint32_t limit, bool standardised, Item
 		return job->status;
 	if (count <= limit)
 	{
-		*features = (ItemFeatures){count, NEW_ZERO(job, float, n_items * PADDED(count))};
+		*features = (ItemFeatures){count, NEW_ZERO_ROWS(job, float, n_items, PADDED(count))};
 		return centre_columns(job, catalogue->features, count, n_items, count, standardised,
 							  features->values, PADDED(count));
 	}

@@ -154,9 +154,22 @@ fit_user_predictor(Training *training)
 	return predict_by_means(training, NEIGHBOURS_USER_MEAN);
 }
 
+/*
+ * Unless a form is named, many neighbours are kept, so that a user with few ratings
+ * still finds some, and only the nearest vote, so that one with many is not diluted.
+ */
 Status
 train_item_knn_ratings(Training *training)
 {
+	Options *options = training->options;
+
+	if (!option_is_set(options->similarity) && !option_is_set(options->centering))
+	{
+		option_or(&options->neighbors, 300);
+		option_or(&options->nearest, 30);
+		option_or(&options->shrinkage, 300);
+		option_or(&options->regularization, 0.05);
+	}
 	return train_calibrated(training, fit_item_predictor);
 }
 

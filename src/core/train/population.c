@@ -108,7 +108,7 @@ sum_moments(Job *job, Moments *moments)
 	size_t n_rows = moments->population->ratings->n_rows;
 	size_t size = moments_size(moments);
 
-	moments->chunks = NEW_ZERO(job, float, (n_rows / ROW_GRAIN + 1) * size);
+	moments->chunks = NEW_ZERO_ROWS(job, float, n_rows / ROW_GRAIN + 1, size);
 	moments->sums = NEW_ZERO(job, double, size);
 	if (parallel_for(job, n_rows, ROW_GRAIN, sum_chunk, moments) != JOB_OK)
 		return job->status;
@@ -133,7 +133,7 @@ invert_covariance(Job *job, Population *population)
 {
 	size_t size = population->size;
 	size_t n_columns = population->covariates->width;
-	double *factor = NEW(job, double, (size + 1) * size);
+	double *factor = NEW_ROWS(job, double, size + 1, size);
 	double *x;
 
 	if (factor == NULL)
@@ -180,16 +180,16 @@ population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
 		.covariates = covariates,
 		.size = size,
 		.width = width,
-		.posteriors = NEW_ZERO(job, float, n_rows * 2 * width),
-			.errors = NEW_ZERO(job, float, n_rows),
-				.weights = NEW(job, float, n_rows),
-							   .coefficients = NEW_ZERO(job, double, size * n_columns),
-								   .covariance = NEW_ZERO(job, double, size * size),
-									   .precision = NEW_ZERO(job, float, size * width),
-										   .pulls = NEW_ZERO(job, float, n_columns * width),
-											   .gramian = NEW(job, double, n_columns * n_columns),
-															  .factor = NEW(job, double, n_columns * n_columns),
-															  };
+		.posteriors = NEW_ZERO_ROWS(job, float, n_rows * 2, width),
+		.errors = NEW_ZERO(job, float, n_rows),
+		.weights = NEW(job, float, n_rows),
+		.coefficients = NEW_ZERO_ROWS(job, double, size, n_columns),
+		.covariance = NEW_ZERO_ROWS(job, double, size, size),
+		.precision = NEW_ZERO_ROWS(job, float, size, width),
+		.pulls = NEW_ZERO_ROWS(job, float, n_columns, width),
+		.gramian = NEW_ROWS(job, double, n_columns, n_columns),
+		.factor = NEW_ROWS(job, double, n_columns, n_columns),
+	};
 	if (dense_gramian(job, covariates->values, n_rows, n_columns, population->gramian) != JOB_OK)
 		return job->status;
 
@@ -308,10 +308,10 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 {
 	const Matrix *ratings = population->ratings;
 	size_t count = PADDED(catalogue->count);
-	float *weighted = NEW(job, float, ratings->n_rows * count);
-	double *factor = NEW(job, double, count * count);
+	float *weighted = NEW_ROWS(job, float, ratings->n_rows, count);
+	double *factor = NEW_ROWS(job, double, count, count);
 	double *solution = NEW(job, double, count);
-	float *coefficients = NEW(job, float, population->size * count);
+	float *coefficients = NEW_ROWS(job, float, population->size, count);
 	Moments moments = {population, weighted, count};
 
 	if (job_failed(job))

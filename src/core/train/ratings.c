@@ -134,7 +134,7 @@ run_sweep(Job *job, const Sweep *sweep)
 {
 	const Matrix *ratings = sweep->ratings;
 	size_t rank = sweep->partners.rank;
-	Sweeping work = {sweep, NEW_ZERO(job, float, job->threads * sweep_scratch_size(rank))};
+	Sweeping work = {sweep, NEW_ZERO_ROWS(job, float, job->threads, sweep_scratch_size(rank))};
 	uint64_t *costs = NEW(job, uint64_t, (size_t) ratings->n_rows + 1);
 
 	if (job_failed(job))
@@ -153,14 +153,13 @@ allocate_learned_prior(Job *job, size_t n_items, size_t rank)
 	size_t width = PADDED(rank + 1);
 
 	return (LearnedPrior){
-		.precision = NEW(job, float, (rank + 1) * width),
-						 .base = NEW_ZERO(job, float, width),
-										  .per_log_count = NEW(job, float, width),
-											  .item_pulls =
-												  NEW(job, float, n_items * width),
-													  .variances = NEW_ZERO(job, float, n_items * PADDED(rank)),
-															  .weights = NEW(job, float, n_items),
-															  };
+		.precision = NEW_ROWS(job, float, rank + 1, width),
+		.base = NEW_ZERO(job, float, width),
+		.per_log_count = NEW(job, float, width),
+		.item_pulls = NEW_ROWS(job, float, n_items, width),
+		.variances = NEW_ZERO_ROWS(job, float, n_items, PADDED(rank)),
+		.weights = NEW(job, float, n_items),
+	};
 }
 
 Status
@@ -176,7 +175,8 @@ fit_regression(Training *training, uint32_t default_factors, bool learns_prior,
 	if (rank > MAX_REGRESSION_RANK)
 		return job_fail(job, JOB_LIMIT, "Lower the option \"factors\".",
 						"a model of ratings can have at most %d factors", MAX_REGRESSION_RANK);
-	*factors = (Factors){FOLD_IN_REGRESSION, rank, NEW_ZERO(job, float, n_items * PADDED(rank))};
+	*factors =
+		(Factors){FOLD_IN_REGRESSION, rank, NEW_ZERO_ROWS(job, float, n_items, PADDED(rank))};
 	if (learns_prior)
 		factors->regression.learned = allocate_learned_prior(job, n_items, rank);
 

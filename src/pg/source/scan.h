@@ -19,6 +19,7 @@ typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
 extern void scan_query(const char *query, RowVisitor visitor, void *argument);
 
 /* The same for a plan of one SELECT, which is generic if it has a parameter. */
-extern void scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor, void *argument);
+extern void scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor,
+					  void *argument);
 
 #endif

@@ -12,6 +12,7 @@
  * Sends a query's rows to the receiver, and returns true; or returns false,
  * having read nothing, if its plan is of another shape.
  */
-extern bool shortcut_run(CachedPlanSource *source, ParamListInfo parameters, DestReceiver *receiver);
+extern bool shortcut_run(CachedPlanSource *source, ParamListInfo parameters,
+						 DestReceiver *receiver);
 
 #endif
