@@ -88,7 +88,7 @@ dense_transform(Job *job, const float *a, size_t n_rows, size_t width, const flo
 	Product work = {a, width, b, n_out, product, NULL};
 
 	if (product == a)
-		work.scratch = NEW_ROWS(job, float, job->threads, TRANSFORM_ROWS *width);
+		work.scratch = job_alloc(job, job->threads, TRANSFORM_ROWS * width * sizeof(float));
 	blas_load(job);
 	parallel_for(job, n_rows, TRANSFORM_ROWS, transform_block, &work);
 	job_free(job, work.scratch);

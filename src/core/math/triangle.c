@@ -232,7 +232,7 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 				   .forward = NEW_ROWS(job, float, block, block),
 				   .backward = NEW_ROWS(job, float, block, block),
 				   .strips = NEW_ROWS(job, float, block, size),
-				   .scratch = NEW_ROWS(job, float, job->threads, TILE *block)};
+				   .scratch = job_alloc(job, job->threads, TILE * block * sizeof(float))};
 	size_t n_squares = squares_across(&sweep) * squares_across(&sweep);
 
 	if (job_failed(job) || blas_load(job))

@@ -258,7 +258,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	users.basis = NEW_ZERO_ROWS(job, float, width, width);
 	items.basis = NEW_ZERO_ROWS(job, float, width, width);
 	work.gramian = NEW_ROWS(job, double, width, width);
-	work.scratch = NEW_ROWS(job, float, job->threads, BLOCK_ROWS *width);
+	work.scratch = job_alloc(job, job->threads, BLOCK_ROWS * width * sizeof(float));
 	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha};
 
 	parallel_for(job, n_items, 4096, randomise, &work);
