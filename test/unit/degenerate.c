@@ -1,0 +1,71 @@
+/*
+ * Data with nothing to learn from, or at the ends of the range of values, still
+ * give every algorithm a model that can be stored, and finite scores.
+ */
+#include "check.h"
+#include "support/workout.h"
+
+/* Row k is of user k % users and item k / run % items, and takes the values in turn. */
+typedef struct Shape
+{
+	const char *name;
+	uint32_t n_rows;
+	uint32_t users;
+	uint32_t run;
+	uint32_t items;
+	float values[3];
+} Shape;
+
+static const Shape shapes[] = {
+	{"one row", 1, 1, 1, 1, {1, 1, 1}},
+	{"one pair many times", 50, 1, 1, 1, {1, 2, 3}},
+	{"one user", 40, 1, 1, 40, {1, 2, 3}},
+	{"one item", 40, 40, 1, 1, {1, 2, 3}},
+	{"no item in common", 40, 40, 1, 40, {1, 2, 3}},
+	{"every pair alike", 400, 20, 20, 20, {3, 3, 3}},
+	{"every pair alike, enough to search", 3200, 80, 80, 40, {3, 3, 3}},
+	{"zeros and dislikes", 200, 23, 1, 19, {0, 0, 0}},
+	{"the largest values", 200, 23, 1, 19, {MAX_VALUE, -MAX_VALUE, MAX_VALUE}},
+	{"the smallest values", 200, 23, 1, 19, {1e-44F, 3e-44F, 1e-38F}},
+	{"both at once", 200, 23, 1, 19, {1e-44F, 1e-44F, MAX_VALUE}},
+};
+
+static bool
+gives_finite_scores(Workout workout, const Shape *shape, bool has_times)
+{
+	Job *job = job_create(1, NULL, NULL);
+	FixtureRow *rows = NEW(job, FixtureRow, shape->n_rows);
+	bool is_empty = workout.feedback == FEEDBACK_EVENTS && shape->values[0] == 0;
+	Status status;
+
+	for (uint32_t k = 0; k < shape->n_rows; k++)
+	{
+		float value = shape->values[k % LENGTH_OF(shape->values)];
+
+		rows[k] = (FixtureRow){k % shape->users, k / shape->run % shape->items,
+							   workout.feedback == FEEDBACK_LIKES ? (float) (value > 1) : value,
+							   has_times};
+	}
+	workout.rows = rows;
+	workout.n_rows = shape->n_rows;
+	workout.with_extras = has_times;
+	status = workout_run(job, &workout);
+	job_destroy(job);
+	return status == (is_empty ? JOB_BAD_INPUT : JOB_OK) && !workout.not_finite;
+}
+
+static void
+check_shapes(Workout workout, const char *label)
+{
+	for (const Shape *shape = shapes; shape < shapes + LENGTH_OF(shapes); shape++)
+		CHECK(gives_finite_scores(workout, shape, false) &&
+				  gives_finite_scores(workout, shape, true),
+			  check_name("%s: scores are finite with %s", label, shape->name));
+}
+
+int
+main(void)
+{
+	workout_each(check_shapes);
+	return checks_done();
+}

@@ -1,0 +1,141 @@
+/*
+ * Puts an algorithm through all that the core does with a model.
+ */
+#include "support/workout.h"
+
+#include <stdio.h>
+
+#include "core/eval/evaluate.h"
+#include "core/eval/validation.h"
+#include "core/model/format.h"
+#include "core/score/bulk.h"
+#include "core/score/diversity.h"
+#include "core/score/explain.h"
+
+#define LIST_LENGTH 5
+#define SERVED_USERS 3
+
+static Options
+choose_options(const Workout *workout)
+{
+	Options options;
+
+	options_init(&options);
+	options.factors = 4;
+	options.iterations = 5;
+	options.validate = workout->with_extras;
+	if (workout->with_extras)
+	{
+		options.trend = options.repeat_weight = options.content_weight = 0.5;
+		options.half_life = 60;
+		options.dimensions = 3;
+		options.exact_items = 8;
+	}
+	return options;
+}
+
+static void
+serve_user(Scorer *scorer, const Log *log, uint32_t user, Workout *workout)
+{
+	const Model *model = scorer->model;
+	Events events = log_events(log, user);
+	Profile *ranking = profile_create(scorer, model_ranker(model), &events, user);
+	Profile *predicting = profile_create(scorer, model_predictor(model), &events, user);
+	Request request = {.count = LIST_LENGTH, .include_seen = true};
+	Ranked list[2 * LIST_LENGTH];
+	uint32_t order[LIST_LENGTH];
+	Explanation explanation;
+	uint32_t length;
+
+	if (ranking == NULL || predicting == NULL)
+		return;
+	length = rank_items(scorer, ranking, &request, list);
+	diversify(scorer, list, length, 0.5, length, order);
+	length += rank_similar(scorer, 0, (Row){0}, &request, list + length);
+	for (uint32_t k = 0; k < length; k++)
+		workout->not_finite |= !isfinite(list[k].score) ||
+							   !isfinite(predict_item(scorer, predicting, list[k].item, (Row){0}));
+
+	explain_item(scorer, predicting, 0, &explanation);
+	job_free(scorer->job, explanation.reasons);
+	profile_free(scorer, ranking);
+	profile_free(scorer, predicting);
+}
+
+/* The first round makes the scorer's scratch space, which the second must reuse. */
+static void
+serve_users(Job *job, const Model *model, const Log *log, Workout *workout)
+{
+	Scorer scorer = scorer_for(job, model);
+	size_t available = 0;
+
+	for (int round = 0; round < 2; round++)
+	{
+		available = job_available(job);
+		for (uint32_t user = 0; user < MIN(log->n_users, SERVED_USERS); user++)
+			serve_user(&scorer, log, user, workout);
+	}
+	workout->leaked |= job_available(job) < available;
+}
+
+static void
+serve_crowd(Job *job, const Model *model, const Log *log)
+{
+	Holdout holdout = {.history = *log, .test = *log};
+	Evaluation evaluation = {0};
+	Scored entries[LIST_LENGTH];
+	Crowd crowd;
+	Top top;
+
+	crowd_init(&crowd, job, model, log, NULL);
+	top_init(&top, entries, LIST_LENGTH);
+	crowd_audience(&crowd, 0, (Row){0}, &top);
+	top_init(&top, entries, LIST_LENGTH);
+	crowd_similar_users(&crowd, 0, &top);
+	evaluate_model(job, model, &holdout, &(Criteria){LIST_LENGTH, 0, true}, &evaluation);
+}
+
+static Status
+pass_through(Job *job, Model *model, Layout layout)
+{
+	size_t size;
+	char *bytes = model_encode(job, model, layout, &size);
+
+	return bytes != NULL ? model_decode(job, bytes, size, layout, model) : job->status;
+}
+
+Status
+workout_run(Job *job, Workout *workout)
+{
+	Dataset dataset = fixture_dataset(job, workout->feedback, workout->rows, workout->n_rows);
+	Options options = choose_options(workout);
+	Validation validation;
+	Model model;
+
+	fixture_catalogue(job, &dataset);
+	if (job_failed(job) ||
+		train_model(job, &dataset, workout->algorithm, &options, &model, &validation) != JOB_OK ||
+		pass_through(job, &model, LAYOUT_STORED) != JOB_OK ||
+		model_prepare(job, &model) != JOB_OK || pass_through(job, &model, LAYOUT_IMAGE) != JOB_OK)
+		return job->status;
+	serve_users(job, &model, &dataset.log, workout);
+	serve_crowd(job, &model, &dataset.log);
+	return job->status;
+}
+
+void
+workout_each(void (*check)(Workout workout, const char *label))
+{
+	for (AlgorithmId algorithm = 0; algorithm < N_ALGORITHMS; algorithm++)
+		for (Feedback feedback = 0; feedback < FEEDBACK_KINDS; feedback++)
+		{
+			Job *job = job_create(1, NULL, NULL);
+			char label[64];
+
+			(void) snprintf(label, sizeof(label), "%s on feedback %d", algorithms[algorithm].name,
+							feedback);
+			if (algorithm_check(job, algorithm, feedback, true) == JOB_OK)
+				check((Workout){algorithm, feedback}, label);
+			job_destroy(job);
+		}
+}
