@@ -63,22 +63,6 @@ read_criteria(FunctionCallInfo fcinfo, const Model *model)
 	return (Criteria){get_cutoff(fcinfo, 2), judgement.relevant, judgement.include_seen != 0};
 }
 
-static Dataset
-read_rows(Job *job, const Model *model, const Source *source, const Ids *known_items,
-		  BadRows bad_rows)
-{
-	Columns columns = columns_find(source, model->feedback);
-	DatasetBuilder *builder;
-	Dataset dataset;
-
-	columns_require_kinds(source, &columns, model->user_kind, model->items.kind);
-	builder = reader_begin(job, &columns, known_items);
-	reader_read(job, builder, columns_select(source, &columns), &columns, bad_rows);
-	dataset_finish(builder, &dataset, NULL);
-	backend_check(job);
-	return dataset;
-}
-
 static void
 put_metrics(const ReturnSetInfo *result, const Evaluation *evaluation, bool rated)
 {
@@ -99,7 +83,7 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 {
 	Criteria criteria = read_criteria(fcinfo, model);
 	const Source *source = source_parse("test", get_required(fcinfo, 0, "test"));
-	Dataset test = read_rows(job, model, source, NULL, BAD_ROWS_FAIL);
+	Dataset test = reader_load_for_model(job, model, source, NULL, BAD_ROWS_FAIL);
 	Dataset history = {.users = model->users, .log = model->history};
 	Evaluation evaluation = {0};
 	Holdout holdout;
@@ -108,9 +92,9 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
 				errhint("Give rows that the model was not trained on."));
 	if (history.log.starts == NULL)
-		history =
-			read_rows(job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
-					  &model->items, BAD_ROWS_SKIP);
+		history = reader_load_for_model(
+			job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
+			&model->items, BAD_ROWS_SKIP);
 
 	holdout_match(job, model, &history.users, &history.log, &test, &holdout);
 	backend_check(job);

@@ -80,15 +80,9 @@ static void
 store_own_history(Run *run)
 {
 	Source *source = source_of_relation("history", run->views.history.view);
-	Columns columns = columns_find(source, FEEDBACK_BY_NAME);
-	DatasetBuilder *builder;
-	Dataset history;
+	Dataset history =
+		reader_load_for_model(run->job, &run->model, source, &run->model.items, BAD_ROWS_FAIL);
 
-	columns_require_kinds(source, &columns, run->model.user_kind, run->model.items.kind);
-	builder = reader_begin(run->job, &columns, &run->model.items);
-	reader_read(run->job, builder, columns_select(source, &columns), &columns, BAD_ROWS_FAIL);
-	dataset_finish(builder, &history, NULL);
-	backend_check(run->job);
 	run->model.users = history.users;
 	run->model.history = history.log;
 }

@@ -3,7 +3,7 @@
  *		Reads a source's rows into a dataset.
  *
  * This is the one phase of training that threads cannot share.  Each row goes
- * from the executor's slot straight into the builder, without being stored or
+ * from the scan's slot straight into the builder, without being stored or
  * formed into a tuple, and the common types convert without a call.
  */
 #include "postgres.h"
@@ -76,7 +76,7 @@ read_row(void *argument, TupleTableSlot *slot)
 	else if (!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time))
 		backend_raise(reader->job);
 
-	/* The executor serves interrupts itself; this keeps the progress report alive. */
+	/* The scan serves interrupts itself; this keeps the progress report alive. */
 	if (unlikely(++reader->counts.read % ROWS_BETWEEN_POLLS == 0))
 		job_progress(reader->job, "reading", 0, 0);
 }
@@ -98,14 +98,14 @@ reader_begin(Job *job, const Columns *columns, const Ids *known_items)
 	return builder;
 }
 
-RowCounts
-reader_read(Job *job, DatasetBuilder *builder, const char *query, const Columns *columns,
-			BadRows bad_rows)
+static RowCounts
+read_rows(Job *job, DatasetBuilder *builder, const Source *source, const Columns *columns,
+		  BadRows bad_rows)
 {
 	Reader reader = {job, builder, *columns, bad_rows, {0, 0}};
 
 	job_progress(job, "reading", 0, 0);
-	scan_query(query, read_row, &reader);
+	scan_query(columns_select(source, columns), read_row, &reader);
 	return reader.counts;
 }
 
@@ -131,12 +131,9 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 	uint32_t *item_indexes = NULL;
 	RowCounts counts;
 
-	counts = reader_read(job, builder, columns_select(source, columns), columns, BAD_ROWS_FAIL);
+	counts = read_rows(job, builder, source, columns, BAD_ROWS_FAIL);
 	if (items != NULL)
-	{
-		job_progress(job, "reading the catalogue", 0, 0);
 		catalogue = catalogue_read(job, builder, items, columns->item.kind, options);
-	}
 	dataset_finish(builder, dataset, items != NULL ? &item_indexes : NULL);
 	backend_check(job);
 	if (dataset->users.count == 0)
@@ -144,4 +141,20 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 	if (items != NULL)
 		catalogue_attach(catalogue, item_indexes, dataset);
 	return counts;
+}
+
+Dataset
+reader_load_for_model(Job *job, const Model *model, const Source *source, const Ids *known_items,
+					  BadRows bad_rows)
+{
+	Columns columns = columns_find(source, model->feedback);
+	DatasetBuilder *builder;
+	Dataset dataset;
+
+	columns_require_kinds(source, &columns, model->user_kind, model->items.kind);
+	builder = reader_begin(job, &columns, known_items);
+	read_rows(job, builder, source, &columns, bad_rows);
+	dataset_finish(builder, &dataset, NULL);
+	backend_check(job);
+	return dataset;
 }

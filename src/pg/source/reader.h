@@ -6,6 +6,7 @@
 #define RECSYS_READER_H
 
 #include "core/data/dataset.h"
+#include "core/model/model.h"
 #include "core/train/options.h"
 #include "pg/source/columns.h"
 
@@ -39,17 +40,14 @@ extern bool reader_decode(const Columns *columns, const Datum *values, const boo
 extern DatasetBuilder *reader_begin(Job *job, const Columns *columns, const Ids *known_items);
 
 /*
- * Adds the rows of a query that is shaped like columns_select's, as scan_query
- * runs it.  The caller then calls dataset_finish.
- */
-extern RowCounts reader_read(Job *job, DatasetBuilder *builder, const char *query,
-							 const Columns *columns, BadRows bad_rows);
-
-/*
  * All that training reads: the source, and the catalogue unless items is NULL.
  * A source without a usable row is an error.  The options give the language.
  */
 extern RowCounts reader_load(Job *job, const Source *source, const Columns *columns,
 							 const Source *items, Options *options, Dataset *dataset);
+
+/* Rows with the feedback and the kinds of id of a model that exists. */
+extern Dataset reader_load_for_model(Job *job, const Model *model, const Source *source,
+									 const Ids *known_items, BadRows bad_rows);
 
 #endif
