@@ -13,8 +13,8 @@
 
 #include "core/eval/compare.h"
 #include "core/train/popular.h"
+#include "pg/api/arguments.h"
 #include "pg/api/backend.h"
-#include "pg/api/criteria.h"
 #include "pg/api/json_options.h"
 #include "pg/source/reader.h"
 
@@ -38,8 +38,6 @@ typedef struct Method
 	double test_fraction;
 	double folds;
 } Method;
-
-static const char *const method_keys[] = {"include_seen", "test_fraction", "folds", NULL};
 
 static const OptionSpec method_specs[] = {
 	{"include_seen", OPTION_BOOLEAN, offsetof(Method, include_seen)},
@@ -230,20 +228,14 @@ put_rows(const ReturnSetInfo *result, const Entrants *entrants)
 	}
 }
 
-static char *
-optional_string(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
-
 PG_FUNCTION_INFO_V1(recsys_compare);
 
 Datum
 recsys_compare(PG_FUNCTION_ARGS)
 {
-	Jsonb *json = PG_ARGISNULL(OPTIONS_ARGUMENT) ? NULL : PG_GETARG_JSONB_P(OPTIONS_ARGUMENT);
+	Jsonb *json = OPTIONAL_JSONB(OPTIONS_ARGUMENT);
 	const Source *source = source_parse("source", get_required(fcinfo, SOURCE_ARGUMENT, "source"));
-	const char *catalogue = optional_string(fcinfo, ITEMS_ARGUMENT);
+	const char *catalogue = OPTIONAL_STRING(ITEMS_ARGUMENT);
 	const Source *items = catalogue != NULL ? source_parse("items", catalogue) : NULL;
 	Job *job = backend_job(CurrentMemoryContext);
 	Criteria criteria = {get_cutoff(fcinfo, CUTOFF_ARGUMENT)};
@@ -256,7 +248,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 	uint32 n_folds;
 
 	InitMaterializedSRF(fcinfo, 0);
-	options_from_jsonb(json, ANY_ALGORITHM, method_keys, &shared);
+	options_from_jsonb(json, ANY_ALGORITHM, method_specs, &shared);
 	options_read_specs(json, method_specs, &method);
 	columns = columns_find(source, feedback_of_option(shared.feedback));
 	entrants = enter(job,
@@ -264,8 +256,8 @@ recsys_compare(PG_FUNCTION_ARGS)
 						 default_entries(columns.feedback, items != NULL) :
 						 listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
 					 &shared, columns.feedback, items != NULL);
-	split = choose_split(optional_string(fcinfo, SPLIT_ARGUMENT), &method,
-						 OidIsValid(columns.time_type), &n_folds);
+	split = choose_split(OPTIONAL_STRING(SPLIT_ARGUMENT), &method, OidIsValid(columns.time_type),
+						 &n_folds);
 	split.seed = (uint64) option_if_set(shared.seed, 0);
 
 	backend_report_begin(job, "compare");

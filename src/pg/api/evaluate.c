@@ -10,14 +10,12 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "core/eval/evaluate.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
-#include "pg/api/criteria.h"
 #include "pg/api/json_options.h"
 #include "pg/source/reader.h"
 #include "pg/store/cache.h"
-
-#define DEFAULT_CUTOFF 10
 
 typedef struct Judgement
 {
@@ -31,34 +29,13 @@ static const OptionSpec judgement_specs[] = {
 	{0},
 };
 
-uint32
-get_cutoff(FunctionCallInfo fcinfo, int argument)
-{
-	int64 k = PG_ARGISNULL(argument) ? DEFAULT_CUTOFF : PG_GETARG_INT64(argument);
-
-	if (k < 1 || k > MAX_CUTOFF)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("k must be from 1 to %d", MAX_CUTOFF),
-				errhint("Give the length of the lists to measure, such as k => 10."));
-	return (uint32) k;
-}
-
-char *
-get_required(FunctionCallInfo fcinfo, int argument, const char *name)
-{
-	if (PG_ARGISNULL(argument))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be NULL", name),
-				errhint("Give a table, a view or a query."));
-	return text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
-
 static Criteria
 read_criteria(FunctionCallInfo fcinfo, const Model *model)
 {
-	Jsonb *json = PG_ARGISNULL(3) ? NULL : PG_GETARG_JSONB_P(3);
+	Jsonb *json = OPTIONAL_JSONB(3);
 	Judgement judgement = {model->weighting.threshold, false};
 
-	options_check_keys(json, (const char *const[]){"relevant", "include_seen", NULL});
+	options_check_keys(json, judgement_specs);
 	options_read_specs(json, judgement_specs, &judgement);
 	return (Criteria){get_cutoff(fcinfo, 2), judgement.relevant, judgement.include_seen != 0};
 }

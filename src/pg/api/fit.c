@@ -162,13 +162,14 @@ find_feedback(const Group *group)
 static void
 read_options(Group *group, Jsonb *json, HistoryChoice history)
 {
-	static const char *const reserved[] = {"algorithm", NULL};
+	static const OptionSpec reserved[] = {{"algorithm", OPTION_TEXT}, {0}};
 
 	if (history == HISTORY_STORED)
 	{
-		const char *name = options_get_string(json, "algorithm");
+		char name[TEXT_OPTION_SIZE] = "auto";
 
-		group->algorithm = name ? algorithm_from_name(name) : ALGORITHM_AUTO;
+		options_read_specs(json, reserved, name);
+		group->algorithm = algorithm_from_name(name);
 		options_from_jsonb(json, group->algorithm, reserved, &group->options);
 	}
 	else

@@ -15,9 +15,6 @@
 
 #include "pg/api/json_options.h"
 
-/* OPTION_TEXT fields have this size, their terminator included. */
-#define TEXT_OPTION_SIZE sizeof(((Options *) NULL)->language)
-
 /* What other libraries call our options and algorithms. */
 static const char *const synonyms[][2] = {
 	{"rank", "factors"},		  {"n_factors", "factors"},	  {"no_components", "factors"},
@@ -64,14 +61,6 @@ closest_word(const char *word, const List *candidates)
 	return closest;
 }
 
-static List *
-append_words(List *list, const char *const *words)
-{
-	for (; words != NULL && *words != NULL; words++)
-		list = lappend(list, unconstify(char *, *words));
-	return list;
-}
-
 static bool
 has_word(const List *words, const char *word)
 {
@@ -99,6 +88,26 @@ hint_at_word(const char *word, const List *words)
 	foreach(cell, words)
 		appendStringInfo(&all, "%s%s", all.len > 0 ? ", " : "", (char *) lfirst(cell));
 	return errhint("Choose from: %s.", all.data);
+}
+
+static List *
+names_of(const OptionSpec *specs)
+{
+	List *names = NIL;
+
+	for (; specs != NULL && specs->name != NULL; specs++)
+		names = lappend(names, unconstify(char *, specs->name));
+	return names;
+}
+
+static List *
+choices_of(const OptionSpec *spec)
+{
+	List *choices = NIL;
+
+	for (int i = 0; spec->choices[i] != NULL; i++)
+		choices = lappend(choices, unconstify(char *, spec->choices[i]));
+	return choices;
 }
 
 static void
@@ -167,7 +176,7 @@ hint_at_value(const OptionSpec *spec, const JsonbValue *value)
 		case OPTION_BOOLEAN:
 			return errhint("Give true or false.");
 		case OPTION_CHOICE:
-			return hint_at_word(string_of(value), append_words(NIL, spec->choices));
+			return hint_at_word(string_of(value), choices_of(spec));
 		case OPTION_TEXT:
 			break;
 	}
@@ -259,10 +268,9 @@ refuse_foreign_option(const OptionSpec *spec, AlgorithmId algorithm)
 }
 
 void
-options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const char *const *reserved,
-				   Options *options)
+options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const OptionSpec *reserved, Options *options)
 {
-	List *known = append_words(NIL, reserved);
+	List *known = names_of(reserved);
 	const char *other;
 
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
@@ -287,23 +295,13 @@ options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const char *const *reserv
 }
 
 void
-options_check_keys(Jsonb *json, const char *const *known)
+options_check_keys(Jsonb *json, const OptionSpec *known)
 {
-	List *words = append_words(NIL, known);
+	List *words = names_of(known);
 	const char *other = find_other_key(json, words);
 
 	if (other != NULL)
 		refuse_key(other, words);
-}
-
-char *
-options_get_string(Jsonb *json, const char *key)
-{
-	JsonbValue *value = find_value(json, key);
-
-	if (value != NULL && value->type != jbvString)
-		refuse_value(&(OptionSpec){.name = key, .type = OPTION_TEXT}, value);
-	return value != NULL ? string_of(value) : NULL;
 }
 
 AlgorithmId

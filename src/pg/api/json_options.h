@@ -8,7 +8,6 @@
 #ifndef RECSYS_JSON_OPTIONS_H
 #define RECSYS_JSON_OPTIONS_H
 
-#include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
 #include "core/train/train.h"
@@ -16,31 +15,28 @@
 /* For options_from_jsonb: accept the options of every algorithm. */
 #define ANY_ALGORITHM N_ALGORITHMS
 
+/* OPTION_TEXT fields have this size, their terminator included. */
+#define TEXT_OPTION_SIZE sizeof(((Options *) NULL)->language)
+
 /*
- * Initialises and fills the options.  reserved is NULL, or a list ended by
- * NULL of other keys, which the caller reads itself.
+ * Initialises and fills the options.  reserved is NULL, or a table of other
+ * keys, which the caller reads with options_read_specs.
  */
-extern void options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const char *const *reserved,
+extern void options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const OptionSpec *reserved,
 							   Options *options);
 
 /*
  * Fills any structure from a table of its own, leaving the fields of absent
- * keys alone and ignoring other keys.  This is how reserved keys are read.
+ * keys alone and ignoring other keys.
  */
 extern void options_read_specs(Jsonb *json, const OptionSpec *specs, void *target);
 
-/* Refuses every key but the listed ones; known may be NULL. */
-extern void options_check_keys(Jsonb *json, const char *const *known);
-
-/* The string under a key, or NULL if there is none. */
-extern char *options_get_string(Jsonb *json, const char *key);
+/* Refuses every key but those of a table, which may be NULL. */
+extern void options_check_keys(Jsonb *json, const OptionSpec *known);
 
 extern AlgorithmId algorithm_from_name(const char *name);
 
 /* Parses JSON text that the core wrote, or that a model holds. */
 extern Jsonb *jsonb_from_core(const char *json, size_t length);
-
-/* The candidate that looks most like a misspelt word, or NULL if none does. */
-extern const char *closest_word(const char *word, const List *candidates);
 
 #endif

@@ -271,7 +271,7 @@ recsys_train(PG_FUNCTION_ARGS)
 
 	if (!PG_ARGISNULL(2))
 		run.algorithm = algorithm_from_name(text_to_cstring(PG_GETARG_TEXT_PP(2)));
-	run.given = PG_ARGISNULL(5) ? NULL : PG_GETARG_JSONB_P(5);
+	run.given = OPTIONAL_JSONB(5);
 	options_from_jsonb(run.given, run.algorithm, NULL, &run.options);
 
 	run.managed = managed_begin("train", OPTIONAL_TEXT(1), true);
