@@ -7,88 +7,11 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
-#include "nodes/pg_list.h"
 #include "utils/builtins.h"
-#include "utils/varlena.h"
 
 #include "pg/api/json_options.h"
-
-/* What other libraries call our options and algorithms. */
-static const char *const synonyms[][2] = {
-	{"rank", "factors"},		  {"n_factors", "factors"},	  {"no_components", "factors"},
-	{"epochs", "iterations"},	  {"n_epochs", "iterations"}, {"max_iter", "iterations"},
-	{"lambda", "regularization"}, {"reg", "regularization"},  {"k", "neighbors"},
-	{"random_state", "seed"},	  {"metric", "similarity"},	  {"implicit", "events"},
-	{"explicit", "rating"},		  {"weight", "events"},		  {"knn", "item_knn"},
-	{"svd", "pure_svd"},
-};
-
-const char *
-closest_word(const char *word, const List *candidates)
-{
-	int length = (int) strlen(word);
-	char *lower;
-	const char *closest = NULL;
-	int least = Max(length / 3, 1) + 1;
-	ListCell *cell;
-
-	if (length >= NAMEDATALEN)
-		return NULL;
-	lower = pstrdup(word);
-	for (int i = 0; i < length; i++)
-		lower[i] = (char) pg_ascii_tolower((unsigned char) lower[i]);
-
-	foreach(cell, candidates)
-	{
-		const char *candidate = lfirst(cell);
-		int distance =
-			varstr_levenshtein(lower, length, candidate, (int) strlen(candidate), 1, 1, 1, true);
-
-		/* An abbreviation is a near miss, however much it leaves out. */
-		if (length >= 3 && strncmp(candidate, lower, length) == 0)
-			distance = Min(distance, 1);
-		for (size_t i = 0; i < lengthof(synonyms); i++)
-			if (strcmp(lower, synonyms[i][0]) == 0 && strcmp(candidate, synonyms[i][1]) == 0)
-				return candidate;
-		if (distance <= least && (closest == NULL || distance < least))
-		{
-			closest = candidate;
-			least = distance;
-		}
-	}
-	return closest;
-}
-
-static bool
-has_word(const List *words, const char *word)
-{
-	ListCell *cell;
-
-	foreach(cell, words)
-		if (strcmp(lfirst(cell), word) == 0)
-			return true;
-	return false;
-}
-
-/* Part of an ereport: the closest of the words, or else all of them. */
-static int
-hint_at_word(const char *word, const List *words)
-{
-	const char *closest = word != NULL ? closest_word(word, words) : NULL;
-	StringInfoData all;
-	ListCell *cell;
-
-	if (closest != NULL)
-		return errhint("Perhaps you meant \"%s\".", closest);
-	if (words == NIL)
-		return errhint("This function takes no options.");
-	initStringInfo(&all);
-	foreach(cell, words)
-		appendStringInfo(&all, "%s%s", all.len > 0 ? ", " : "", (char *) lfirst(cell));
-	return errhint("Choose from: %s.", all.data);
-}
+#include "pg/api/words.h"
 
 static List *
 names_of(const OptionSpec *specs)
@@ -161,7 +84,7 @@ static void
 refuse_key(const char *key, const List *known)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", key),
-			hint_at_word(key, known));
+			known != NIL ? hint_at_word(key, known) : errhint("This function takes no options."));
 }
 
 static int
@@ -255,16 +178,15 @@ options_read_specs(Jsonb *json, const OptionSpec *specs, void *target)
 static void
 refuse_foreign_option(const OptionSpec *spec, AlgorithmId algorithm)
 {
-	StringInfoData takers;
+	List *takers = NIL;
 
-	initStringInfo(&takers);
 	for (int other = 0; other < N_ALGORITHMS; other++)
 		if (spec->algorithms & (1U << other))
-			appendStringInfo(&takers, "%s%s", takers.len > 0 ? ", " : "", algorithms[other].name);
+			takers = lappend(takers, unconstify(char *, algorithms[other].name));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("option \"%s\" does not apply to the algorithm \"%s\"", spec->name,
 				   algorithms[algorithm].name),
-			errhint("Leave it out, or choose one of: %s.", takers.data));
+			errhint("Leave it out, or choose one of: %s.", join_words(takers, ", ")));
 }
 
 void

@@ -8,10 +8,10 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "utils/memutils.h"
 
 #include "pg/api/backend.h"
+#include "pg/api/words.h"
 #include "pg/source/history.h"
 #include "pg/source/lookup.h"
 #include "pg/source/reader.h"
@@ -52,8 +52,7 @@ history_create(MemoryContext parent, Oid view, const Model *model)
 {
 	const Source *source = source_of_relation("history", view);
 	Columns columns = columns_find(source, FEEDBACK_BY_NAME);
-	StringInfoData names;
-	ListCell *cell;
+	const char *names = join_words(columns_names(&columns), ", ");
 	MemoryContext context;
 	MemoryContext caller;
 	History *history;
@@ -65,18 +64,12 @@ history_create(MemoryContext parent, Oid view, const Model *model)
 					   feedback_name(columns.feedback), feedback_name(model->feedback)),
 				errhint("Give the model its own history with recsys.attach."));
 
-	initStringInfo(&names);
-	foreach(cell, columns_names(&columns))
-		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", (const char *) lfirst(cell));
-
 	context = AllocSetContextCreate(parent, "recsys history", ALLOCSET_SMALL_SIZES);
 	caller = MemoryContextSwitchTo(context);
 	history = palloc0(sizeof(History));
 	history->context = context;
 	history->columns = columns;
-	if (columns.value_name != NULL)
-		history->columns.value_name = pstrdup(columns.value_name);
-	history->lookup = lookup_create(view, names.data, NULL, "user_id", columns.user);
+	history->lookup = lookup_create(view, names, NULL, "user_id", columns.user);
 	MemoryContextSwitchTo(caller);
 	return history;
 }

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "pg/api/words.h"
 #include "pg/source/datums.h"
 #include "pg/source/source.h"
 
@@ -110,9 +111,7 @@ Source *
 source_parse(const char *argument, const char *name_or_query)
 {
 	List *names;
-	StringInfoData quoted;
 	Source *source;
-	ListCell *cell;
 
 	if (!SplitIdentifierString(pstrdup(name_or_query), '.', &names))
 		names = NIL;
@@ -124,24 +123,7 @@ source_parse(const char *argument, const char *name_or_query)
 		source->query = pstrdup(name_or_query);
 		return analyse(source);
 	}
-	initStringInfo(&quoted);
-	foreach(cell, names)
-		appendStringInfo(&quoted, "%s%s", quoted.len > 0 ? "." : "",
-						 quote_identifier(lfirst(cell)));
-	return source_of_name(argument, quoted.data);
-}
-
-static char *
-join_names(const List *names)
-{
-	StringInfoData joined;
-	ListCell *cell;
-
-	initStringInfo(&joined);
-	foreach(cell, names)
-		appendStringInfo(&joined, "%s%s", joined.len > 0 ? ", " : "",
-						 quote_identifier(lfirst(cell)));
-	return joined.data;
+	return source_of_name(argument, join_identifiers(names, "."));
 }
 
 /* The line break ends a comment that the query may end with. */
@@ -149,8 +131,9 @@ char *
 source_select(const Source *source, const List *names)
 {
 	if (source->name != NULL)
-		return psprintf("SELECT %s FROM %s", join_names(names), source->name);
-	return psprintf("SELECT %s FROM (%s\n) AS source", join_names(names), source->query);
+		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "), source->name);
+	return psprintf("SELECT %s FROM (%s\n) AS source", join_identifiers(names, ", "),
+					source->query);
 }
 
 char *
@@ -275,12 +258,8 @@ columns_except(const Source *source, const List *left_out)
 	for (int column = 0; column < source->columns->natts; column++)
 	{
 		char *name = source_column_name(source, column);
-		bool listed = false;
-		ListCell *cell;
 
-		foreach(cell, left_out)
-			listed |= strcmp(lfirst(cell), name) == 0;
-		if (!listed)
+		if (!has_word(left_out, name))
 			names = lappend(names, name);
 	}
 	return names;
@@ -295,7 +274,8 @@ source_require_column(const Source *source, const char *name)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("%s has no column \"%s\"", source->argument, name),
 				source->columns->natts > 0 ?
-					errdetail("Its columns are %s.", join_names(columns_except(source, NIL))) :
+					errdetail("Its columns are %s.",
+							  join_identifiers(columns_except(source, NIL), ", ")) :
 					0,
 				hint_at_alias(source, name));
 	return column;
@@ -332,6 +312,6 @@ source_report_unused(const Source *source, const List *used)
 		ereport(NOTICE,
 				errmsg_plural("%s has a column that is not used: %s",
 							  "%s has columns that are not used: %s", list_length(unused),
-							  source->argument, join_names(unused)),
+							  source->argument, join_identifiers(unused, ", ")),
 				hint_at_use(source));
 }

@@ -21,6 +21,7 @@
 #include "utils/ruleutils.h"
 
 #include "pg/api/settings.h"
+#include "pg/api/words.h"
 #include "pg/source/columns.h"
 #include "pg/store/advice.h"
 
@@ -28,8 +29,8 @@ typedef struct Findings
 {
 	const PlannedStmt *plan;
 	bool pushed_down; /* the condition reached some scan */
-	List *statements; /* CREATE INDEX, as String nodes */
-	List *scanned;	  /* the tables that are read whole, as String nodes */
+	List *statements; /* CREATE INDEX */
+	List *scanned;	  /* the tables that are read whole */
 	List *unindexed;  /* those of them that no index is of any use for */
 } Findings;
 
@@ -66,14 +67,20 @@ compared_with_user(const List *conditions)
 	return NULL;
 }
 
+static List *
+add_word(List *words, char *word)
+{
+	return has_word(words, word) ? words : lappend(words, word);
+}
+
 /* An index on a partitioned table covers all its partitions. */
-static String *
+static char *
 name_to_index(Oid table)
 {
 	if (get_rel_relispartition(table))
 		table = llast_oid(get_partition_ancestors(table));
-	return makeString(quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
-												 get_rel_name(table)));
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+									  get_rel_name(table));
 }
 
 static void
@@ -86,9 +93,9 @@ examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
 	if (key == NULL || contain_mutable_functions(key))
 	{
 		if (index_conditions == NIL)
-			findings->scanned = list_append_unique(findings->scanned, name_to_index(table));
+			findings->scanned = add_word(findings->scanned, name_to_index(table));
 		if (IsA(scan, SeqScan))
-			findings->unindexed = list_append_unique(findings->unindexed, name_to_index(table));
+			findings->unindexed = add_word(findings->unindexed, name_to_index(table));
 		return;
 	}
 	findings->pushed_down = true;
@@ -96,8 +103,8 @@ examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
 	ChangeVarNodes(key, (int) scan->scanrelid, 1, 0);
 	sql = deparse_expression(key, deparse_context_for(get_rel_name(table), table), false, false);
 	sql = psprintf(IsA(key, Var) ? "CREATE INDEX ON %s (%s);" : "CREATE INDEX ON %s ((%s));",
-				   strVal(name_to_index(table)), sql);
-	findings->statements = list_append_unique(findings->statements, makeString(sql));
+				   name_to_index(table), sql);
+	findings->statements = add_word(findings->statements, sql);
 }
 
 /* A B-tree takes a condition on any of its columns, but is read whole unless that is the first. */
@@ -160,18 +167,6 @@ plan_lookup(Oid history_view)
 	return plan;
 }
 
-static char *
-join_strings(const List *strings, const char *separator)
-{
-	StringInfoData joined;
-	ListCell *cell;
-
-	initStringInfo(&joined);
-	foreach(cell, strings)
-		appendStringInfo(&joined, "%s%s", joined.len > 0 ? separator : "", strVal(lfirst(cell)));
-	return joined.data;
-}
-
 void
 advise_on_history(Oid history_view)
 {
@@ -180,7 +175,7 @@ advise_on_history(Oid history_view)
 	examine_plans(&findings, lcons(findings.plan->planTree, list_copy(findings.plan->subplans)));
 	if (findings.statements != NIL)
 		ereport(NOTICE, errmsg("serving needs an index to find a user's history: %s",
-							   join_strings(findings.statements, " ")));
+							   join_words(findings.statements, " ")));
 
 	/* While tables are tiny, a join reads even a suitable index whole. */
 	if (findings.pushed_down)
@@ -188,7 +183,7 @@ advise_on_history(Oid history_view)
 	if (findings.scanned != NIL)
 		ereport(NOTICE,
 				errmsg("serving will read all of %s to find a user's history",
-					   join_strings(findings.scanned, ", ")),
+					   join_words(findings.scanned, ", ")),
 				findings.pushed_down ?
 					errhint("Index the columns on which the query joins.") :
 					errhint("No index can help this query. Give history => one that can be "

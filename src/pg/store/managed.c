@@ -29,6 +29,7 @@
 
 #include "pg/api/backend.h"
 #include "pg/api/settings.h"
+#include "pg/api/words.h"
 #include "pg/store/managed.h"
 
 /* pg_advisory_lock uses 1 and 2 in this field of a lock's tag. */
@@ -54,18 +55,12 @@ lock_model(const char *schema)
 static char *
 resolved_search_path(void)
 {
-	StringInfoData path;
+	List *schemas = NIL;
 	ListCell *cell;
 
-	initStringInfo(&path);
 	foreach(cell, fetch_search_path(false))
-	{
-		Oid schema = lfirst_oid(cell);
-
-		appendStringInfo(&path, "%s%s", path.len > 0 ? ", " : "",
-						 quote_identifier(get_namespace_name_or_temp(schema)));
-	}
-	return path.data;
+		schemas = lappend(schemas, get_namespace_name_or_temp(lfirst_oid(cell)));
+	return join_identifiers(schemas, ", ");
 }
 
 static Oid
