@@ -10,6 +10,7 @@
 #include "pg/api/backend.h"
 #include "pg/serve/operations.h"
 #include "pg/serve/selection.h"
+#include "pg/source/feedback.h"
 
 /* The part of a list that a call asks for. */
 typedef struct ListPage

@@ -21,7 +21,7 @@
 #include "core/model/description.h"
 #include "pg/api/backend.h"
 #include "pg/source/catalogue.h"
-#include "pg/source/datums.h"
+#include "pg/source/feedback.h"
 #include "pg/source/language.h"
 #include "pg/source/scan.h"
 

@@ -8,7 +8,7 @@
 #ifndef RECSYS_COLUMNS_H
 #define RECSYS_COLUMNS_H
 
-#include "pg/source/datums.h"
+#include "pg/source/feedback.h"
 #include "pg/source/source.h"
 
 /* For columns_find: the name of the feedback column decides. */

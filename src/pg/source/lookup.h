@@ -7,7 +7,7 @@
 #ifndef RECSYS_LOOKUP_H
 #define RECSYS_LOOKUP_H
 
-#include "pg/source/datums.h"
+#include "pg/source/ids.h"
 #include "pg/source/scan.h"
 
 typedef struct Lookup Lookup;

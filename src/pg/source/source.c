@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
-#include "common/string.h"
 #include "executor/executor.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
@@ -18,7 +17,7 @@
 #include "utils/varlena.h"
 
 #include "pg/api/words.h"
-#include "pg/source/datums.h"
+#include "pg/source/hints.h"
 #include "pg/source/source.h"
 
 /* Points an error into the source's text, rather than into the statement that passed it. */
@@ -160,96 +159,6 @@ source_find_column(const Source *source, const char *name)
 	return found;
 }
 
-/* Does the name start with one of the words, which end in NULL? */
-static bool
-starts_with_any(const char *name, const char *const *words)
-{
-	for (; *words != NULL; words++)
-		if (pg_strncasecmp(name, *words, strlen(*words)) == 0)
-			return true;
-	return false;
-}
-
-/* How much a column's name looks like that of the wanted one; 0 if it has another use. */
-static int
-resemblance(const char *name, const char *wanted)
-{
-	static const char *const taken[] = {"user_id", "item_id",  "rating",	  "liked",
-										"weight",  "features", "occurred_at", "available"};
-	static const char *const users[] = {"user", "customer", "member", "account", "visitor", NULL};
-	static const char *const items[] = {"sku", "product", "article", "movie", "track", NULL};
-	size_t length = strlen(name);
-	bool is_key = length > 2 && pg_strcasecmp(name + length - 2, "id") == 0;
-	bool wants_user = strcmp(wanted, "user_id") == 0;
-
-	for (size_t i = 0; i < lengthof(taken); i++)
-		if (strcmp(name, taken[i]) == 0)
-			return 0;
-	if (pg_strncasecmp(name, wanted, strlen("item")) == 0)
-		return 6 + is_key;
-	if (starts_with_any(name, wants_user ? users : items))
-		return 4 + is_key;
-	if (starts_with_any(name, wants_user ? items : users))
-		return 1;
-	return is_key ? 3 : 1 + (pg_strcasecmp(name, "id") != 0);
-}
-
-/* Gives the alias to the column without one that looks most like it. */
-static void
-suggest_alias(const Source *source, const char *alias, const char **aliases)
-{
-	int best = -1;
-	int most = 0;
-
-	for (int column = 0; column < source->columns->natts; column++)
-	{
-		const char *name = source_column_name(source, column);
-		int score = aliases[column] == NULL ? resemblance(name, alias) : 0;
-
-		/* A catalogue's own key is its item. */
-		if (strcmp(source->argument, "items") == 0 && pg_strcasecmp(name, "id") == 0)
-			score = 5;
-		if (score > most)
-		{
-			best = column;
-			most = score;
-		}
-	}
-	if (best >= 0)
-		aliases[best] = alias;
-}
-
-/* Part of an ereport: the query to write, with a guess at the missing ids. */
-static int
-hint_at_alias(const Source *source, const char *name)
-{
-	const char **aliases = palloc0(sizeof(char *) * source->columns->natts);
-	StringInfoData list;
-	bool guessed = false;
-
-	if (pg_str_endswith(name, "_id"))
-		suggest_alias(source, name, aliases);
-	if (strcmp(name, "user_id") == 0 && source_find_column(source, "item_id") < 0)
-		suggest_alias(source, "item_id", aliases);
-
-	initStringInfo(&list);
-	for (int column = 0; column < source->columns->natts; column++)
-	{
-		if (aliases[column] == NULL && source->name == NULL)
-			continue;
-		appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "",
-						 quote_identifier(source_column_name(source, column)));
-		if (aliases[column] != NULL)
-			appendStringInfo(&list, " AS %s", aliases[column]);
-		guessed |= aliases[column] != NULL;
-	}
-	if (!guessed)
-		return errhint("Give a query that selects a column AS %s.", name);
-	if (source->name == NULL)
-		return errhint("Name it in the query: %s", list.data);
-	return errhint("Name it in a query: SELECT %s FROM %s", list.data, source->name);
-}
-
 static List *
 columns_except(const Source *source, const List *left_out)
 {
@@ -279,28 +188,6 @@ source_require_column(const Source *source, const char *name)
 					0,
 				hint_at_alias(source, name));
 	return column;
-}
-
-/* Part of an ereport: an unused time, or a catalogue's boolean, may only lack its name. */
-static int
-hint_at_use(const Source *source)
-{
-	bool is_catalogue = strcmp(source->argument, "items") == 0;
-
-	if (source_find_column(source, is_catalogue ? "available" : "occurred_at") >= 0)
-		return 0;
-	for (int column = 0; column < source->columns->natts; column++)
-	{
-		Oid type = getBaseType(TupleDescAttr(source->columns, column)->atttypid);
-		const char *name = quote_identifier(source_column_name(source, column));
-
-		if (is_catalogue && type == BOOLOID)
-			return errhint("To list only items for which %s is true, select it AS available.",
-						   name);
-		if (!is_catalogue && type_is_time(type))
-			return errhint("To use recency and trends, select %s AS occurred_at.", name);
-	}
-	return 0;
 }
 
 void

@@ -1,17 +1,16 @@
 /*
- * datums.h
- *		Converts between SQL values and the core's ids, feedback and times.
+ * ids.h
+ *		Converts between SQL values and the core's ids.
  *
  * Conversions may allocate in the current memory context, and an Id may point
  * into the Datum that it came from.
  */
-#ifndef RECSYS_DATUMS_H
-#define RECSYS_DATUMS_H
+#ifndef RECSYS_SOURCE_IDS_H
+#define RECSYS_SOURCE_IDS_H
 
 #include "catalog/pg_type_d.h"
 
 #include "core/data/ids.h"
-#include "core/data/log.h"
 
 /*
  * How ids compare, and the type that carries them, which is never a domain.
@@ -67,24 +66,5 @@ extern Datum id_to_datum(IdType type, const Id *id);
 /* Text in the server's encoding.  Bad syntax for the kind is an error. */
 extern bool id_from_text(IdKind kind, const text *string, Id *id);
 extern text *id_to_text(IdKind kind, const Id *id);
-
-/* These take base types.  A value is a number or a boolean. */
-extern bool type_is_number(Oid type);
-extern bool type_is_time(Oid type);
-extern double value_from_datum(Oid type, Datum datum);
-
-/* An infinite time is TIME_UNKNOWN. */
-extern int64 time_from_datum(Oid type, Datum datum);
-
-/* False for NaN, infinity and all else that dataset_add does not take. */
-static inline bool
-value_is_usable(double value)
-{
-	return value >= -MAX_VALUE && value <= MAX_VALUE;
-}
-
-/* Raises the error for such a value, naming its pair. */
-extern void value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
-								 const Id *item) __attribute__((noreturn));
 
 #endif

@@ -1,0 +1,108 @@
+/*
+ * feedback.c
+ *		Converts SQL numbers, booleans and times to the core's.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/float.h"
+#include "utils/timestamp.h"
+
+#include "core/math/random.h"
+#include "pg/source/feedback.h"
+
+bool
+type_is_number(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
+		   type == FLOAT8OID || type == NUMERICOID;
+}
+
+bool
+type_is_time(Oid type)
+{
+	return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
+}
+
+/*
+ * The server converts a numeric by printing and parsing it, which costs more
+ * than all the rest of reading a row.  Ratings and quantities are short and
+ * have few distinct values, so results are remembered by the datum's bytes.
+ */
+static double
+numeric_to_double(Datum datum)
+{
+	static struct
+	{
+		uint64 bytes;
+		double value;
+	} remembered[1024];
+	const char *stored = DatumGetPointer(datum);
+	uint64 bytes = 0;
+	size_t slot;
+
+	if (VARATT_IS_EXTERNAL(stored) || VARSIZE_ANY_EXHDR(stored) >= sizeof(bytes) ||
+		VARATT_IS_COMPRESSED(stored))
+		return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, datum));
+
+	bytes = VARSIZE_ANY_EXHDR(stored);
+	for (size_t i = 0; i < VARSIZE_ANY_EXHDR(stored); i++)
+		bytes = bytes << 8 | (uint8) VARDATA_ANY(stored)[i];
+	slot = mix_bits(bytes) % lengthof(remembered);
+	if (remembered[slot].bytes != bytes)
+	{
+		remembered[slot].value =
+			DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, datum));
+		remembered[slot].bytes = bytes;
+	}
+	return remembered[slot].value;
+}
+
+double
+value_from_datum(Oid type, Datum datum)
+{
+	switch (type)
+	{
+		case BOOLOID:
+			return DatumGetBool(datum);
+		case INT2OID:
+			return DatumGetInt16(datum);
+		case INT4OID:
+			return DatumGetInt32(datum);
+		case INT8OID:
+			return (double) DatumGetInt64(datum);
+		case FLOAT4OID:
+			return DatumGetFloat4(datum);
+		case FLOAT8OID:
+			return DatumGetFloat8(datum);
+		default:
+			return numeric_to_double(datum);
+	}
+}
+
+int64
+time_from_datum(Oid type, Datum datum)
+{
+	if (type == DATEOID)
+	{
+		DateADT days = DatumGetDateADT(datum);
+
+		/* Dates reach further than timestamps do. */
+		return DATE_NOT_FINITE(days) ? TIME_UNKNOWN :
+									   Min(days, END_TIMESTAMP / USECS_PER_DAY) * USECS_PER_DAY;
+	}
+	return TIMESTAMP_NOT_FINITE(DatumGetTimestamp(datum)) ? TIME_UNKNOWN : DatumGetTimestamp(datum);
+}
+
+void
+value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
+					 const Id *item)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("the feedback of user %s on item %s is %s",
+				   text_to_cstring(id_to_text(user_kind, user)),
+				   text_to_cstring(id_to_text(item_kind, item)), float8out_internal(value)),
+			errdetail("Feedback must be a finite number from %g to %g.", -MAX_VALUE, MAX_VALUE),
+			errhint("Correct the row, or leave it out with a WHERE clause."));
+}

@@ -1,0 +1,30 @@
+/*
+ * feedback.h
+ *		Converts SQL numbers, booleans and times to the core's.
+ */
+#ifndef RECSYS_FEEDBACK_H
+#define RECSYS_FEEDBACK_H
+
+#include "core/data/log.h"
+#include "pg/source/ids.h"
+
+/* These take base types.  A value is a number or a boolean. */
+extern bool type_is_number(Oid type);
+extern bool type_is_time(Oid type);
+extern double value_from_datum(Oid type, Datum datum);
+
+/* An infinite time is TIME_UNKNOWN. */
+extern int64 time_from_datum(Oid type, Datum datum);
+
+/* False for NaN, infinity and all else that dataset_add does not take. */
+static inline bool
+value_is_usable(double value)
+{
+	return value >= -MAX_VALUE && value <= MAX_VALUE;
+}
+
+/* Raises the error for such a value, naming its pair. */
+extern void value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
+								 const Id *item) __attribute__((noreturn));
+
+#endif
