@@ -41,20 +41,24 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION recsys._head IS 'internal: locks the head row of a model and returns its facts';
 
--- A wrapper's body names both the model's table and an entry point.
+-- A wrapper's body names both the model's table and an entry point.  The lookups are not
+-- joins, which would take longer to plan than a small model takes to train.
 CREATE FUNCTION recsys._wrappers(model_table regclass) RETURNS SETOF regprocedure
 LANGUAGE sql STABLE ROWS 11 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
-    SELECT DISTINCT wrapper.oid
-    FROM pg_depend on_table
-    JOIN pg_proc wrapper ON wrapper.oid = on_table.objid
-    JOIN pg_depend on_entry ON (on_entry.classid, on_entry.objid) = (on_table.classid, wrapper.oid)
-    JOIN pg_proc entry ON entry.oid = on_entry.refobjid
-    WHERE on_table.classid = 'pg_proc'::regclass
-      AND on_table.refclassid = 'pg_class'::regclass AND on_table.refobjid = model_table
-      AND on_entry.refclassid = 'pg_proc'::regclass
-      AND wrapper.pronamespace = recsys._schema(model_table)
-      AND entry.pronamespace = to_regnamespace('recsys') AND starts_with(entry.proname, '_serve');
+    SELECT oid FROM pg_proc wrapper
+    WHERE oid = ANY (ARRAY(
+            SELECT objid FROM pg_depend
+            WHERE refclassid = 'pg_class'::regclass AND refobjid = model_table
+              AND classid = 'pg_proc'::regclass))
+      AND pronamespace = (SELECT recsys._schema(model_table))
+      AND ARRAY(
+            SELECT refobjid FROM pg_depend
+            WHERE classid = 'pg_proc'::regclass AND objid = wrapper.oid
+              AND refclassid = 'pg_proc'::regclass)
+          && ARRAY(
+            SELECT oid FROM pg_proc
+            WHERE proname ~ '^_serve' AND pronamespace = to_regnamespace('recsys'));
 END;
 COMMENT ON FUNCTION recsys._wrappers IS 'internal: the serving functions of a model';
 
@@ -114,10 +118,14 @@ RETURN ARRAY(
     ORDER BY relname, oid);
 COMMENT ON FUNCTION recsys._base_tables IS 'internal: the tables under some views';
 
--- Undoes the default privileges of a new object.
+-- Undoes the default privileges of a new object, or of a list of objects that have the same.
+-- Without any, only a function is open to others.
 CREATE FUNCTION recsys._make_private(kind text, object text, acl aclitem[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    IF acl IS NULL AND kind <> 'FUNCTION' THEN
+        RETURN;
+    END IF;
     EXECUTE format('REVOKE ALL ON %s %s FROM %s', kind, object, concat_ws(', ', 'PUBLIC',
         (SELECT string_agg(DISTINCT grantee::regrole::text, ', ')
          FROM aclexplode(acl) WHERE grantee NOT IN (0, grantor))));
@@ -218,6 +226,7 @@ CREATE FUNCTION recsys._create_wrappers(model_table regclass, user_type regtype,
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     statement text;
+    wrappers regprocedure[];
 BEGIN
     -- They are missing from a new model, and after DROP EXTENSION ... CASCADE.
     IF EXISTS (SELECT FROM recsys._wrappers(model_table)) THEN
@@ -226,8 +235,9 @@ BEGIN
     FOR statement IN SELECT recsys._wrapper_statements(model_table, user_type, item_type) LOOP
         EXECUTE statement;
     END LOOP;
-    PERFORM recsys._make_private('FUNCTION', wrapper::text, proacl)
-    FROM recsys._wrappers(model_table) wrapper JOIN pg_proc ON oid = wrapper;
+    wrappers := ARRAY(SELECT recsys._wrappers(model_table));
+    PERFORM recsys._make_private('FUNCTION', array_to_string(wrappers, ', '), proacl)
+    FROM pg_proc WHERE oid = wrappers[1];
 END $$;
 COMMENT ON FUNCTION recsys._create_wrappers IS 'internal: makes the serving functions of a model';
 

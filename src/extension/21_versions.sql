@@ -24,9 +24,15 @@ CREATE FUNCTION recsys._check_row_security(
     source regclass, history regclass, has_catalogue boolean, stores_history_unasked boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    tables oid[] := recsys._base_tables(source, history);
+    tables oid[];
     secured regclass;
 BEGIN
+    IF has_catalogue AND NOT stores_history_unasked
+       OR NOT EXISTS (SELECT FROM pg_class WHERE relrowsecurity) THEN
+        RETURN;
+    END IF;
+    tables := recsys._base_tables(source, history);
+
     -- What a function with a quoted body reads shows only in the locks that it leaves.
     IF EXISTS (SELECT FROM recsys._reached(ARRAY[source, history])
                JOIN pg_proc ON catalog = 'pg_proc'::regclass AND pg_proc.oid = object
