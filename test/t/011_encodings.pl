@@ -106,6 +106,16 @@ for my $encoding (sort keys %shops)
 	}
 }
 
+$node->safe_psql(
+	'latin1', q{
+	CREATE TEXT SEARCH CONFIGURATION français (COPY = french);
+	SELECT recsys.train('orders', 'langue', 'content', 'products',
+		options => '{"language": "public.français"}');
+	SELECT recsys.retrain('langue');
+	INSERT INTO products VALUES ('neuf-5', 'Des crèmes')});
+like($node->safe_psql('latin1', "SELECT item_id FROM langue.similar_items('neuf-5', 1)"),
+	qr/^(café-1|thé-2)$/, 'a language may have a name that is not ASCII');
+
 my $japanese = $node->safe_psql('euc_jp', 'SELECT model FROM kept');
 like(
 	($node->psql('latin1', "SELECT * FROM recsys.recommend('$japanese'::bytea, 'nobody')"))[2],

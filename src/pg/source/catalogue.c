@@ -12,6 +12,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -321,7 +322,8 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind it
 
 	if (options->language[0] == '\0')
 		strlcpy(options->language, DEFAULT_LANGUAGE, sizeof(options->language));
-	stemmer = language_stemmer(pstrdup(options->language));
+	stemmer = language_stemmer(
+		pstrdup(pg_server_to_any(options->language, strlen(options->language), PG_UTF8)));
 	reader->builder = catalogue_begin(job, &stemmer, NULL);
 	job_progress(job, "reading items", 0, 0);
 	backend_check(job);
