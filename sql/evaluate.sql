@@ -117,6 +117,12 @@ GROUP BY split ORDER BY split COLLATE "C";
 SELECT algorithm, ndcg, recall, coverage FROM recsys.compare('secrets', '{}')
 EXCEPT SELECT algorithm, ndcg, recall, coverage FROM recsys.compare('secrets', '{}', split => 'time');
 
+-- Times that are all equal, or all NULL, leave the default split a random one.
+SELECT moment, (SELECT ndcg FROM recsys.compare(
+           format('SELECT *, %L::date AS occurred_at FROM tastes', moment), '{}'))
+       = (SELECT ndcg FROM recsys.compare('tastes', '{}', split => 'random')) AS is_random
+FROM unnest('{2020-01-01, NULL}'::text[]) moment;
+
 SELECT * FROM recsys.compare('tastes', '{alz}');
 SELECT * FROM recsys.compare('tastes', ARRAY['als factors=3']);
 SELECT * FROM recsys.compare('tastes', ARRAY['ease {"factors": 3}']);

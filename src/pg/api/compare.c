@@ -159,6 +159,23 @@ choose_split(const char *name, const Method *method, bool has_times, uint32 *n_f
 	return split;
 }
 
+/* Are there two known times, between which a split could fall? */
+static bool
+spans_time(const Log *log)
+{
+	int64 first = TIME_UNKNOWN;
+
+	for (uint64 event = 0; log->times != NULL && event < log_size(log); event++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (first == TIME_UNKNOWN)
+			first = log->times[event];
+		else if (log->times[event] != first && log->times[event] != TIME_UNKNOWN)
+			return true;
+	}
+	return false;
+}
+
 static double
 main_score(const Contender *contender)
 {
@@ -262,6 +279,8 @@ recsys_compare(PG_FUNCTION_ARGS)
 
 	backend_report_begin(job, "compare");
 	reader_load(job, source, &columns, items, &shared, &dataset);
+	if (PG_ARGISNULL(SPLIT_ARGUMENT) && !spans_time(&dataset.log))
+		split.kind = SPLIT_RANDOM;
 	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
 	criteria.include_seen = method.include_seen != 0;
 	compare_algorithms(job, &dataset, split, n_folds, &criteria, entrants.contenders,
