@@ -53,6 +53,24 @@ for (
 		'an array of 10000001 ids',
 		"SELECT shop.recommend(1, among => array_fill(1::bigint, '{10000001}'))",
 		qr/54000: among has more than 10000000/ ],
+	[
+		'a k of 1001 in evaluate',
+		"SELECT recsys.evaluate('orders', 'shop', k => 1001)",
+		qr/22023: k must be from 1 to 1000/ ],
+	[
+		'a k of 1001 in compare',
+		"SELECT recsys.compare(\$\$$unread\$\$, k => 1001)",
+		qr/22023: k must be from 1 to 1000/ ],
+	[
+		'a rating of 2e18',
+		"SELECT recsys.train('SELECT 1 user_id, 1 item_id, 2e18 rating', 'loud')",
+		qr/22003: .* from -1e\+18 to 1e\+18/s ],
+	[
+		'a value of 65,000 ids of 8 kB',
+		q{SET recsys.max_memory = '4GB';
+		SELECT recsys.fit(1, i || repeat('x', 8180), '{"algorithm": "popular"}')
+		FROM generate_series(1, 65000) i},
+		qr/54000: the model takes 5\d\d MB, but fit returns at most 500 MB/ ],
 	[ '65 threads', 'SET recsys.threads = 65', qr/\(0 \.\. 64\)/ ])
 {
 	like($session->error($_->[1]), $_->[2], "$_->[0]: refused, with the limit");
