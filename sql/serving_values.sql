@@ -41,6 +41,7 @@ SELECT item_id FROM fitted, recsys.recommend(model, 0, among => ARRAY['5', '6'],
 SELECT count(*) FROM fitted, recsys.recommend(model, 0, among => NULL);
 PREPARE untyped AS SELECT recsys.predict(model, $1, $2) = managed.predict(3, 4) FROM fitted;
 EXECUTE untyped ('3', '4');
+SELECT recsys.predict(model, 3.0, 4.00) = managed.predict(3, 4) FROM fitted;
 SELECT recsys.predict(model, 'alice', 4) FROM fitted;
 SELECT recsys.predict(model, 3, 4.5::float8) FROM fitted;
 SELECT * FROM fitted, recsys.recommend(model, 3, among => 5);

@@ -151,7 +151,8 @@ BEGIN
             MESSAGE = CASE WHEN wanted IS NULL
                 THEN format('the model has no version before %s', facts ->> 'version')
                 ELSE format('the model has no version %s', wanted) END,
-            DETAIL = format('The versions kept are: %s.', array_to_string(kept, ', '));
+            DETAIL = format('The versions kept are: %s.', array_to_string(kept, ', ')),
+            HINT = 'The view recsys_versions in the model''s schema describes them.';
     END IF;
     wanted := coalesce(wanted, (facts -> 'version')::bigint - 1);
     IF feedback <> facts ->> 'feedback' THEN

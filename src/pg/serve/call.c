@@ -168,6 +168,10 @@ convert_id(IdType type, Datum datum, IdKind kind, Id *id)
 {
 	if (type.kind == ID_TEXT && kind != ID_TEXT)
 		return id_from_text(kind, DatumGetTextPP(datum), id) ? id : NULL;
+
+	/* 1.0 is the integer 1. */
+	if (type.kind == ID_NUMERIC && kind == ID_INTEGER)
+		datum = DirectFunctionCall1(numeric_trim_scale, datum);
 	if (!id_from_datum(type, datum, id))
 		return NULL;
 	return type.kind == kind || id_from_text(kind, id_to_text(type.kind, id), id) ? id : NULL;
@@ -252,7 +256,9 @@ call_count(const Call *call, Parameter parameter)
 		ereport(
 			ERROR,
 			errcode(count < 0 ? ERRCODE_INVALID_PARAMETER_VALUE : ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("%s must be from 0 to %d", parameters[parameter].name, MAX_COUNT));
+			errmsg("%s must be from 0 to %d", parameters[parameter].name, MAX_COUNT),
+			parameter == PARAMETER_N ? errhint("Pass %d for every row.", MAX_COUNT) :
+									   errhint("Pass the number of rows on the earlier pages."));
 	return (uint32) count;
 }
 

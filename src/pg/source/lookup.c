@@ -159,7 +159,8 @@ prepare(Lookup *lookup, Reach reach)
 	prepared.source->fixed_result = true;
 	if (!list_member_oid(prepared.source->relationOids, lookup->view))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("the model was renamed while it was being read"));
+				errmsg("the model was renamed while it was being read"),
+				errhint("Run the statement again."));
 
 	SPI_keepplan(prepared.plan);
 	lookup->prepared[reach] = prepared;

@@ -119,7 +119,8 @@ refuse_empty(const Source *source, RowCounts counts)
 				errdetail("Of its %lld rows, %lld have a NULL id or NULL feedback, and %lld belong "
 						  "to pairs whose weights sum to 0 or less.",
 						  (long long) counts.read, (long long) counts.skipped,
-						  (long long) (counts.read - counts.skipped)));
+						  (long long) (counts.read - counts.skipped)),
+			errhint("Check the %s, and that no policy hides its rows.", source->argument));
 }
 
 RowCounts

@@ -41,7 +41,9 @@ refuse_statement(const Source *source, const char *reason)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("%s must be a table, a view or one SELECT query", source->argument),
-			errdetail_internal("%s", reason));
+			errdetail_internal("%s", reason),
+			errhint("Write %s => 'name', or %s => $$SELECT ...$$.", source->argument,
+					source->argument));
 }
 
 /* Checks and analyses source->query, and trims it of its semicolon. */

@@ -75,7 +75,8 @@ store_schema_name(const text *model)
 	name = store_unquote(model);
 	if (name[0] == '\0' || strlen(name) >= NAMEDATALEN)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
-				errmsg("a model's name must have from 1 to %d bytes", NAMEDATALEN - 1));
+				errmsg("a model's name must have from 1 to %d bytes", NAMEDATALEN - 1),
+				errhint("It is the name of a schema, as in model => 'shop'."));
 	return name;
 }
 
@@ -117,7 +118,8 @@ open_model(Oid oid)
 	Relation table = try_relation_open(oid, AccessShareLock);
 
 	if (table == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("the model has been dropped"));
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("the model has been dropped"),
+				errhint("The view recsys.models lists the models, and recsys.train makes one."));
 	if (!is_model_table(table))
 		ereport(
 			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
