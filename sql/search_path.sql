@@ -46,3 +46,13 @@ AS 'BEGIN RETURN QUERY TABLE orders; END';
 \set VERBOSITY terse
 SELECT recsys.train('SELECT * FROM careless()', 'careless', 'popular');
 SHOW search_path;
+
+-- An omitted array means all, even for what was made while NULL in an array was a word.
+RESET ALL;
+SET client_min_messages = warning;
+DROP EXTENSION recsys CASCADE;
+SET array_nulls = off;
+CREATE EXTENSION recsys;
+SELECT items FROM recsys.train($$SELECT 1 AS user_id, 'tea'::text AS item_id$$, 'legacy', 'popular');
+SELECT item_id FROM legacy.recommend(2);
+SELECT item_id FROM recsys.recommend((SELECT recsys.fit(1, 'tea'::text)), 2);

@@ -222,8 +222,9 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION recsys._create_model IS 'internal: makes the table of a model, still empty';
 
+-- Their defaults hold a NULL in an array.
 CREATE FUNCTION recsys._create_wrappers(model_table regclass, user_type regtype, item_type regtype)
-RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
     statement text;
     wrappers regprocedure[];
