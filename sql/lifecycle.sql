@@ -139,3 +139,10 @@ FROM pg_depend
 WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'recsys') AND deptype = 'e'
   AND classid <> 'pg_type'::regclass
   AND NOT EXISTS (SELECT FROM pg_description WHERE (classoid, objoid) = (classid, objid));
+
+-- What depends on a model is named, and stays.
+SELECT version FROM recsys.train('SELECT 1 AS user_id, 1 AS item_id', 'needed', 'popular');
+CREATE VIEW needy AS SELECT needed.predict(1, 1);
+\set VERBOSITY default
+\set SHOW_CONTEXT never
+SELECT recsys.drop_model('needed');

@@ -73,7 +73,7 @@ typedef struct Operation
 typedef struct Argument
 {
 	int position;	/* among the function's; 0 if the operation lacks it */
-	Oid type;		/* never a domain; UNKNOWNOID for a quoted literal */
+	Oid type;		/* UNKNOWNOID for a quoted literal */
 	IdType id_type; /* of an id, or of the elements of an array of ids */
 } Argument;
 

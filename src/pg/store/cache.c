@@ -45,9 +45,6 @@
 #define IDLE_SHARE 4
 #define IDLE_BYTES ((size_t) 128 << 20)
 
-/* Sets the lock on an image apart from the advisory locks of SQL, which use 1 and 2. */
-#define IMAGE_LOCK_CLASS 0x7273
-
 typedef struct CacheKey
 {
 	Oid table;		 /* of a managed model */
@@ -265,7 +262,7 @@ cache_find_version(Oid table, const StoredVersion *version)
 
 	/* Advisory locks are the only exclusive ones that a standby grants. */
 	SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, table, hash_bytes(version->id.data, UUID_LEN),
-						 IMAGE_LOCK_CLASS);
+						 ADVISORY_LOCK_CLASS);
 	(void) LockAcquire(&lock, ExclusiveLock, false, false);
 	if (!open_image(entry, image_attach(table, &version->id)))
 		load_version(entry, table, version);

@@ -32,9 +32,6 @@
 #include "pg/api/words.h"
 #include "pg/store/managed.h"
 
-/* pg_advisory_lock uses 1 and 2 in this field of a lock's tag. */
-#define LOCK_SPACE 0x7273
-
 /* Small enough for any dump or replication message, and to cancel between. */
 #define CHUNK_SIZE ((size_t) 4 * 1024 * 1024)
 
@@ -46,7 +43,8 @@ lock_model(const char *schema)
 	uint64 hash = hash_bytes_extended((const unsigned char *) schema, (int) strlen(schema), 0);
 	LOCKTAG tag;
 
-	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, (uint32) (hash >> 32), (uint32) hash, LOCK_SPACE);
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, (uint32) (hash >> 32), (uint32) hash,
+						 ADVISORY_LOCK_CLASS);
 	LockAcquire(&tag, ExclusiveLock, false, false);
 	AcceptInvalidationMessages();
 }
@@ -113,15 +111,26 @@ managed_end(Managed *model)
 	SetUserIdAndSecContext(model->caller, model->security_context);
 }
 
+/* The server's own hint is CASCADE, which no function of a model offers. */
+static void
+hint_at_dependents(void *argument)
+{
+	if (geterrcode() == ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST)
+		errhint("Drop those objects first.");
+}
+
 static Datum
 query_value(const char *query, int count, Oid *types, Datum *values, const char *nulls)
 {
+	ErrorContextCallback context = {error_context_stack, hint_at_dependents};
 	Datum value = 0;
 	bool is_null = true;
 
 	SPI_connect();
+	error_context_stack = &context;
 	if (SPI_execute_with_args(query, count, types, values, nulls, false, 0) < 0)
 		elog(ERROR, "could not run query: %s", query);
+	error_context_stack = context.previous;
 	if (SPI_tuptable != NULL && SPI_processed > 0)
 		value = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null);
 	if (!is_null)

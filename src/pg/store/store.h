@@ -22,6 +22,9 @@
 #define HISTORY_VIEW "recsys_history"
 #define ITEMS_VIEW "recsys_items"
 
+/* Sets the locks on models and images apart from those of SQL, which use 1 and 2. */
+#define ADVISORY_LOCK_CLASS 0x7273
+
 typedef struct StoredVersion
 {
 	int64 number;
