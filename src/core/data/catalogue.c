@@ -224,7 +224,7 @@ gather_features(CatalogueBuilder *builder, uint32_t n_items, Catalogue *catalogu
 	if (job_failed(builder->job))
 		return builder->job->status;
 
-	for (size_t i = 0; i < n_items * width; i++)
+	for (size_t i = 0; i < n_items * width && !job_stops_at(builder->job, i); i++)
 		catalogue->features[i] = NAN;
 	for (size_t r = 0; r < builder->rows.count && job_poll(builder->job) == JOB_OK; r++)
 	{

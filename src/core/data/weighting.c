@@ -113,7 +113,7 @@ drop_zeros(Job *job, Matrix *matrix)
 	Matrix kept;
 	uint64_t count = 0;
 
-	for (uint64_t k = 0; k < matrix_entries(matrix); k++)
+	for (uint64_t k = 0; k < matrix_entries(matrix) && !job_stops_at(job, k); k++)
 		count += matrix->values[k] > 0;
 
 	/* The loop writes each entry before it knows whether to keep it. */

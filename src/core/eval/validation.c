@@ -38,7 +38,7 @@ squared_errors(Job *job, const Fold *fold, const Model *model)
 {
 	double *errors = prediction_errors(job, model, &fold->holdout);
 
-	for (uint64_t k = 0; errors != NULL && k < log_size(&fold->holdout.test); k++)
+	for (uint64_t k = 0; k < log_size(&fold->holdout.test) && !job_stops_at(job, k); k++)
 		errors[k] *= errors[k];
 	return errors;
 }

@@ -188,15 +188,22 @@ check_rising(Archive *archive, const uint64_t *starts, uint32_t n, const uint32_
 }
 
 void
-archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns)
+archive_matrix_within(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns,
+					  float bound)
 {
 	uint64_t entries = archive_starts(archive, &matrix->starts, n_rows, n_columns);
 
 	matrix->n_rows = n_rows;
 	matrix->n_columns = n_columns;
 	archive_indexes(archive, &matrix->columns, entries, n_columns);
-	archive_floats(archive, &matrix->values, entries);
+	archive_floats_within(archive, &matrix->values, entries, -bound, bound);
 	check_rising(archive, matrix->starts, n_rows, matrix->columns, 1);
+}
+
+void
+archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns)
+{
+	archive_matrix_within(archive, matrix, n_rows, n_columns, FLT_MAX);
 }
 
 static void

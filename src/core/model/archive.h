@@ -69,6 +69,8 @@ extern void archive_bytes(Archive *archive, char **array, uint64_t count);
 
 /* Whole structures, with their invariants and their derived fields. */
 extern void archive_matrix(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns);
+extern void archive_matrix_within(Archive *archive, Matrix *matrix, uint32_t n_rows,
+								  uint32_t n_columns, float bound);
 extern void archive_ids(Archive *archive, Ids *ids);
 extern void archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users,
 						uint32_t n_items);

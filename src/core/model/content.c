@@ -4,32 +4,17 @@
  */
 #include "core/model/content.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/kernels/dispatch.h"
 #include "core/model/model.h"
 
-/* An entry of a unit vector, allowing for rounding. */
+/* An entry of a unit vector, allowing for rounding.  The bound keeps every cosine finite. */
 #define MAX_ENTRY 1.01F
 
 /* 1 + ln(MAX_IDS) is less. */
 #define MAX_IDF 32
-
-/* Bounded entries keep every cosine finite. */
-static void
-archive_unit_rows(Archive *archive, Matrix *matrix, uint32_t n_rows, uint32_t n_columns)
-{
-	bool within = true;
-
-	archive_matrix(archive, matrix, n_rows, n_columns);
-	if (!archive_checking(archive))
-		return;
-	for (uint64_t e = 0; e < matrix_entries(matrix); e++)
-		within &= fabsf(matrix->values[e]) <= MAX_ENTRY;
-	archive_require(archive, within, "a content vector is too long");
-}
 
 static void
 archive_terms(Archive *archive, Content *content)
@@ -69,10 +54,10 @@ archive_content(Archive *archive, Model *model)
 		uint64_t size = (uint64_t) width * PADDED(content->dimensions);
 
 		archive_floats_within(archive, &content->projection, size, -MAX_ENTRY, MAX_ENTRY);
-		archive_unit_rows(archive, &content->descriptions, n_items, width);
+		archive_matrix_within(archive, &content->descriptions, n_items, width, MAX_ENTRY);
 		width = content->dimensions;
 	}
-	archive_unit_rows(archive, &content->vectors, n_items, width);
+	archive_matrix_within(archive, &content->vectors, n_items, width, MAX_ENTRY);
 
 	if (!archive->is_image)
 		return;

@@ -275,7 +275,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 
 	/* Serving folds users in against the items, and wants their Gramian diagonal too. */
 	if (prepare_fixed(&work, &items, &users) == JOB_OK)
-		for (size_t item = 0; item < n_items; item++)
+		for (size_t item = 0; item < n_items && !job_stops_at(job, item); item++)
 			memcpy(factors->vectors + item * PADDED(rank), items.vectors + item * width,
 				   PADDED(rank) * sizeof(float));
 	job_release(job, mark);

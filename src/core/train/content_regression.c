@@ -110,6 +110,7 @@ fit_content_regression(Training *training)
 	Factors *factors = &model->predictor.factors;
 	ItemFeatures features;
 	double variance;
+	size_t size;
 
 	if (given_features(training, MAX_REGRESSION_RANK, false, &features) == JOB_OK &&
 		features.count == 0)
@@ -121,9 +122,10 @@ fit_content_regression(Training *training)
 						"Give items a column \"features\" of type real[], or a text column.",
 						"content_regression found no features and no text in the catalogue");
 
-	variance = features_variance(&features, model->items.count);
+	variance = features_variance(job, &features, model->items.count);
 	variance = variance > 0 ? variance : 1;
-	for (size_t i = 0; i < (size_t) model->items.count * PADDED(features.count); i++)
+	size = (size_t) model->items.count * PADDED(features.count);
+	for (size_t i = 0; i < size && !job_stops_at(job, i); i++)
 		features.values[i] = (float) (features.values[i] / sqrt(variance));
 	*factors = (Factors){FOLD_IN_REGRESSION, features.count, features.values};
 	for (uint32_t item = 0; item < model->items.count; item++)

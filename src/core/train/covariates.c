@@ -45,12 +45,13 @@ typedef struct Filling
 
 /* Appends a group of columns, scaled to a mean square of 1. */
 static void
-append_group(const ItemFeatures *group, size_t n_items, size_t first, const ItemFeatures *all)
+append_group(Job *job, const ItemFeatures *group, size_t n_items, size_t first,
+			 const ItemFeatures *all)
 {
-	double variance = features_variance(group, n_items);
+	double variance = features_variance(job, group, n_items);
 	float scale = variance > 0 ? (float) (1 / sqrt(variance)) : 0;
 
-	for (size_t item = 0; item < n_items; item++)
+	for (size_t item = 0; item < n_items && !job_stops_at(job, item); item++)
 		for (size_t c = 0; c < group->count; c++)
 			all->values[item * PADDED(all->count) + first + c] =
 				scale * group->values[item * PADDED(group->count) + c];
@@ -75,8 +76,8 @@ catalogue_covariates(const Training *training, ItemFeatures *catalogue)
 		return job->status;
 	for (size_t item = 0; item < n_items; item++)
 		catalogue->values[item * PADDED(catalogue->count)] = 1;
-	append_group(&given, n_items, 1, catalogue);
-	append_group(&text, n_items, 1 + given.count, catalogue);
+	append_group(job, &given, n_items, 1, catalogue);
+	append_group(job, &text, n_items, 1 + given.count, catalogue);
 	job_free(job, given.values);
 	job_free(job, text.values);
 	return job->status;

@@ -110,12 +110,12 @@ text_features(const Training *training, uint32_t count, ItemFeatures *features)
 }
 
 double
-features_variance(const ItemFeatures *features, size_t n_items)
+features_variance(Job *job, const ItemFeatures *features, size_t n_items)
 {
 	size_t size = n_items * PADDED(features->count);
 	double squares = 0;
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < size && !job_stops_at(job, i); i++)
 		squares += (double) features->values[i] * features->values[i];
 	return squares / (double) MAX(n_items * features->count, 1);
 }

@@ -26,6 +26,6 @@ extern Status given_features(const Training *training, uint32_t limit, bool stan
 extern Status text_features(const Training *training, uint32_t count, ItemFeatures *features);
 
 /* The mean square of an entry. */
-extern double features_variance(const ItemFeatures *features, size_t n_items);
+extern double features_variance(Job *job, const ItemFeatures *features, size_t n_items);
 
 #endif

@@ -30,7 +30,7 @@
 
 /* The mean rating, but no more than three quarters of the way up the scale. */
 static double
-default_threshold(const Matrix *ratings)
+default_threshold(Job *job, const Matrix *ratings)
 {
 	uint64_t count = matrix_entries(ratings);
 	double sum = 0;
@@ -39,7 +39,7 @@ default_threshold(const Matrix *ratings)
 
 	if (count == 0)
 		return 0;
-	for (uint64_t k = 0; k < count; k++)
+	for (uint64_t k = 0; k < count && !job_stops_at(job, k); k++)
 	{
 		sum += ratings->values[k];
 		low = MIN(low, ratings->values[k]);
@@ -59,7 +59,7 @@ relevant_rating(Job *job, const Log *log, Options *options)
 		return 0.5;
 	if (!option_is_set(options->relevant) && log_to_values(job, log, &ratings) == JOB_OK)
 	{
-		options->relevant = default_threshold(&ratings);
+		options->relevant = default_threshold(job, &ratings);
 		matrix_free(job, &ratings);
 	}
 	return options->relevant;
