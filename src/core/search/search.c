@@ -192,7 +192,11 @@ tune_sum(Study *study, const Content *content)
 
 		parts_sum(study->job, &bench->base, &bench->fold.dataset.log, &study->best, bench->parts,
 				  &bench->sum);
+
+		/* Indexed here, so that no trial does it again. */
 		bench->base.content = *content;
+		if (content_present(content))
+			content_prepare(study->job, &bench->base);
 	}
 
 	study_enter(study, trial_of_lists, N_FAMILIES);
