@@ -6,6 +6,7 @@
 #define RECSYS_EVALUATE_H
 
 #include "core/eval/holdout.h"
+#include "core/math/tally.h"
 
 #define MAX_CUTOFF 1000
 

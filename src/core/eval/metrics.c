@@ -1,6 +1,6 @@
 /*
  * metrics.c
- *		The measures of one list, and the means of many.
+ *		The measures of one list.
  *
  * Evaluation, the automatic search and the SQL functions on arrays all take
  * their formulas from here.
@@ -79,22 +79,4 @@ hits_metric(const Hits *hits, Metric metric, uint64_t relevant, uint64_t k)
 		default:
 			return NAN;
 	}
-}
-
-void
-tally_add(Tally *tally, double value)
-{
-	double distance = value - tally->mean;
-
-	if (isnan(value))
-		return;
-	tally->count++;
-	tally->mean += distance / tally->count;
-	tally->squares += distance * (value - tally->mean);
-}
-
-double
-tally_error(const Tally *tally)
-{
-	return tally->count < 2 ? NAN : sqrt(tally->squares / (tally->count - 1) / tally->count);
 }

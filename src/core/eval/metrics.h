@@ -1,6 +1,6 @@
 /*
  * metrics.h
- *		The measures of one list, and the means of many.
+ *		The measures of one list.
  */
 #ifndef RECSYS_METRICS_H
 #define RECSYS_METRICS_H
@@ -57,19 +57,5 @@ extern double hits_metric(const Hits *hits, Metric metric, uint64_t relevant, ui
 /* What a hit at a rank gains, and what a list of count hits gains. */
 extern double rank_gain(uint64_t rank);
 extern double ideal_gain(uint64_t count);
-
-/* A running mean, by Welford's method.  It starts zeroed. */
-typedef struct Tally
-{
-	double count;
-	double mean;
-	double squares; /* of the distances from the mean */
-} Tally;
-
-/* A NaN, which stands for an undefined value, is not counted. */
-extern void tally_add(Tally *tally, double value);
-
-/* The standard error of the mean; NaN for fewer than two values. */
-extern double tally_error(const Tally *tally);
 
 #endif

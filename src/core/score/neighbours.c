@@ -233,17 +233,17 @@ gather_votes(Scorer *scorer, const Profile *profile, uint32_t item, const Vote *
 }
 
 static inline void
-tally_vote(Tally *tally, float weight, float value)
+tally_vote(VoteTally *tally, float weight, float value)
 {
 	tally->sum += (double) weight * value;
 	tally->weight += weight;
 	tally->count++;
 }
 
-static Tally
+static VoteTally
 tally_votes(const Vote *votes, uint32_t count)
 {
-	Tally tally = {0};
+	VoteTally tally = {0};
 
 	for (uint32_t i = 0; i < count; i++)
 		tally_vote(&tally, votes[i].weight, votes[i].value);
@@ -251,7 +251,7 @@ tally_votes(const Vote *votes, uint32_t count)
 }
 
 static double
-divisor(const Neighbours *neighbours, const Tally *tally)
+divisor(const Neighbours *neighbours, const VoteTally *tally)
 {
 	return neighbours_take_mean(neighbours) && tally->count > 0 ?
 			   tally->weight + neighbours->regularization :
@@ -268,7 +268,7 @@ neighbours_score(Scorer *scorer, const Profile *profile, uint32_t item)
 
 	if (neighbours_take_mean(neighbours))
 	{
-		Tally tally = tally_votes(votes, count);
+		VoteTally tally = tally_votes(votes, count);
 
 		return tally.sum / divisor(neighbours, &tally);
 	}
@@ -321,7 +321,7 @@ tally_links(const Neighbours *neighbours, Row links, const NeighbourScratch *scr
 
 		for (uint32_t i = 0; i < row.count; i++)
 		{
-			Tally *tally = &scratch->tallies[row.columns[i]];
+			VoteTally *tally = &scratch->tallies[row.columns[i]];
 
 			scratch->tallied[count] = row.columns[i];
 			count += tally->count == 0;
@@ -340,7 +340,7 @@ accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulato
 
 	if (scratch && !scratch->tallies)
 	{
-		scratch->tallies = NEW_ZERO(scorer->job, Tally, scorer->model->items.count);
+		scratch->tallies = NEW_ZERO(scorer->job, VoteTally, scorer->model->items.count);
 		scratch->tallied = NEW(scorer->job, uint32_t, scorer->model->items.count + 1UL);
 	}
 	if (!scratch || job_failed(scorer->job))
@@ -350,13 +350,13 @@ accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulato
 	for (uint32_t i = 0; i < count; i++)
 	{
 		uint32_t item = scratch->tallied[i];
-		Tally *tally = &scratch->tallies[item];
+		VoteTally *tally = &scratch->tallies[item];
 
 		accumulate_neighbour(accumulator, item,
 							 too_many_votes(neighbours, tally->count) ?
 								 neighbours_score(scorer, profile, item) :
 								 (float) (tally->sum / divisor(neighbours, tally)));
-		*tally = (Tally){0};
+		*tally = (VoteTally){0};
 	}
 }
 
@@ -406,7 +406,7 @@ neighbours_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explan
 	const Neighbours *neighbours = &profile->estimator->neighbours;
 	const Vote *votes = NULL;
 	uint32_t count = gather_votes(scorer, profile, item, &votes);
-	Tally tally = tally_votes(votes, count);
+	VoteTally tally = tally_votes(votes, count);
 	double scale = 1 / divisor(neighbours, &tally);
 
 	if (neighbours_are_users(neighbours))

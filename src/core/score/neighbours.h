@@ -20,12 +20,12 @@ typedef struct Vote
 	float value;
 } Vote;
 
-typedef struct Tally
+typedef struct VoteTally
 {
 	double sum;
 	double weight;
 	uint32_t count;
-} Tally;
+} VoteTally;
 
 /* Each array is made on first use.  Tallies and sums are zero between calls. */
 typedef struct NeighbourScratch
@@ -34,7 +34,7 @@ typedef struct NeighbourScratch
 	Vote *votes;
 	Candidate *candidates;
 
-	Tally *tallies; /* by item */
+	VoteTally *tallies; /* by item */
 	uint32_t *tallied;
 
 	float *sums; /* by stored user, with room for the widest kind */

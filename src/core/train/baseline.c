@@ -53,11 +53,11 @@ typedef struct Spread
 	int64_t between; /* the part of it that the groups' means explain */
 } Spread;
 
-typedef struct Tally
+typedef struct ThreadSums
 {
 	_Alignas(64) Spread users;
 	int64_t item_total;
-} Tally;
+} ThreadSums;
 
 typedef struct Biases
 {
@@ -67,7 +67,7 @@ typedef struct Biases
 	float user_shrinkage; /* infinite in the first round */
 	float *item_biases;
 	int64_t *item_sums; /* threads x items */
-	Tally *tallies;		/* by thread */
+	ThreadSums *by_thread;
 } Biases;
 
 static void
@@ -128,7 +128,7 @@ fit_users(void *argument, size_t begin, size_t end, int thread)
 {
 	const Biases *work = argument;
 	int64_t *item_sums = work->item_sums + (size_t) thread * work->ratings.n_columns;
-	Tally *tally = &work->tallies[thread];
+	ThreadSums *own = &work->by_thread[thread];
 
 	for (size_t user = begin; user < end; user++)
 	{
@@ -156,10 +156,10 @@ fit_users(void *argument, size_t begin, size_t end, int thread)
 			item_sums[row.columns[k]] += to_fixed(residual);
 			item_squares += residual * residual;
 		}
-		tally->users.groups++;
-		tally->users.total += to_fixed(squares);
-		tally->users.between += to_fixed(sum * sum / row.count);
-		tally->item_total += to_fixed(item_squares);
+		own->users.groups++;
+		own->users.total += to_fixed(squares);
+		own->users.between += to_fixed(sum * sum / row.count);
+		own->item_total += to_fixed(item_squares);
 	}
 }
 
@@ -183,17 +183,17 @@ static Status
 sum_residuals(Job *job, Biases *work)
 {
 	size_t n_items = work->ratings.n_columns;
-	Tally *all = work->tallies;
+	ThreadSums *all = work->by_thread;
 
 	memset(work->item_sums, 0, job->threads * n_items * sizeof(int64_t));
-	memset(work->tallies, 0, job->threads * sizeof(Tally));
+	memset(work->by_thread, 0, job->threads * sizeof(ThreadSums));
 	parallel_rows(job, work->ratings.starts, work->ratings.n_rows, LOG_GRAIN, fit_users, work);
 	for (int thread = 1; thread < job->threads; thread++)
 	{
-		all->users.groups += work->tallies[thread].users.groups;
-		all->users.total += work->tallies[thread].users.total;
-		all->users.between += work->tallies[thread].users.between;
-		all->item_total += work->tallies[thread].item_total;
+		all->users.groups += work->by_thread[thread].users.groups;
+		all->users.total += work->by_thread[thread].users.total;
+		all->users.between += work->by_thread[thread].users.between;
+		all->item_total += work->by_thread[thread].item_total;
 		for (size_t item = 0; item < n_items; item++)
 			work->item_sums[item] += work->item_sums[thread * n_items + item];
 	}
@@ -203,7 +203,7 @@ sum_residuals(Job *job, Biases *work)
 static void
 fit_items(Biases *work, const uint32_t *counts)
 {
-	Spread items = {.total = work->tallies->item_total};
+	Spread items = {.total = work->by_thread->item_total};
 	float shrinkage;
 
 	for (uint32_t item = 0; item < work->ratings.n_columns; item++)
@@ -228,7 +228,7 @@ estimate_baseline(const Training *training, Baseline *baseline)
 		.user_shrinkage = INFINITY,
 		.item_biases = NEW_ZERO(job, float, n_items),
 		.item_sums = NEW_ROWS(job, int64_t, job->threads, n_items),
-		.tallies = NEW(job, Tally, job->threads),
+		.by_thread = NEW(job, ThreadSums, job->threads),
 	};
 
 	if (log_to_values(job, &training->dataset->log, &work.ratings) != JOB_OK ||
@@ -243,7 +243,7 @@ estimate_baseline(const Training *training, Baseline *baseline)
 			return job->status;
 		fit_items(&work, training->model->item_users);
 		work.user_shrinkage =
-			estimate_shrinkage(work.tallies->users, (double) matrix_entries(&work.ratings));
+			estimate_shrinkage(work.by_thread->users, (double) matrix_entries(&work.ratings));
 	}
 
 	baseline->user_shrinkage = work.user_shrinkage;

@@ -8,16 +8,9 @@
 #include <string.h>
 
 #include "core/math/svd.h"
+#include "core/math/tally.h"
 #include "core/model/description.h"
 #include "core/train/trainers.h"
-
-/* Of one feature, over the items that have it. */
-typedef struct Moments
-{
-	double count;
-	double mean;
-	double squares; /* of the deviations from the mean */
-} Moments;
 
 /* idf = 1 + ln((1 + items) / (1 + items that have the term)) */
 static Status
@@ -40,38 +33,24 @@ fit_terms(Job *job, const Catalogue *catalogue, Content *content)
 	return JOB_OK;
 }
 
-/* Welford's updates, under which a constant feature has a spread of exactly 0. */
 static Status
 fit_features(Job *job, const Catalogue *catalogue, Content *content)
 {
 	size_t width = catalogue->n_features;
-	Moments *moments = NEW_ZERO(job, Moments, width);
+	Tally *tallies =
+		tally_columns(job, catalogue->features, catalogue->counts.n_rows, width, width);
 
 	content->n_features = catalogue->n_features;
 	content->feature_means = NEW(job, float, width);
 	content->feature_spreads = NEW(job, float, width);
-	for (size_t item = 0; item < catalogue->counts.n_rows && job_poll(job) == JOB_OK; item++)
-	{
-		for (size_t f = 0; f < width; f++)
-		{
-			double given = catalogue->features[item * width + f];
-			double deviation = given - moments[f].mean;
-
-			if (isnan(given))
-				continue;
-			moments[f].mean += deviation / ++moments[f].count;
-			moments[f].squares += deviation * (given - moments[f].mean);
-		}
-	}
 	if (job_failed(job))
 		return job->status;
-
 	for (size_t f = 0; f < width; f++)
 	{
-		content->feature_means[f] = moments[f].mean;
-		content->feature_spreads[f] = sqrt(moments[f].squares / MAX(moments[f].count, 1));
+		content->feature_means[f] = tallies[f].mean;
+		content->feature_spreads[f] = tally_deviation(&tallies[f]);
 	}
-	job_free(job, moments);
+	job_free(job, tallies);
 	return JOB_OK;
 }
 

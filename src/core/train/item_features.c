@@ -5,43 +5,26 @@
 #include "core/train/item_features.h"
 
 #include "core/math/svd.h"
+#include "core/math/tally.h"
 #include "core/train/ratings.h"
 
 /* A regression needs the span of the leading directions, not each one exactly. */
 #define REDUCTION_ITERATIONS 3
-
-typedef struct Column
-{
-	double count;
-	double mean;
-	double squares; /* about the mean */
-} Column;
 
 /* Copies rows of count values, centred, with 0 for NAN.  It may work in place. */
 static Status
 centre_columns(Job *job, const float *from, size_t from_stride, size_t n_items, size_t count,
 			   bool standardised, float *to, size_t to_stride)
 {
-	Column *columns = NEW_ZERO(job, Column, count);
+	Tally *columns = tally_columns(job, from, n_items, from_stride, count);
 
-	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
-		for (size_t c = 0; c < count; c++)
-		{
-			double value = from[item * from_stride + c];
-			double difference = value - columns[c].mean;
-
-			if (isnan(value))
-				continue;
-			columns[c].mean += difference / ++columns[c].count;
-			columns[c].squares += difference * (value - columns[c].mean);
-		}
 	for (size_t item = 0; item < n_items && job_poll(job) == JOB_OK; item++)
 		for (size_t c = 0; c < count; c++)
 		{
 			double value = from[item * from_stride + c] - columns[c].mean;
 
 			if (standardised && columns[c].squares > 0)
-				value /= sqrt(columns[c].squares / columns[c].count);
+				value /= tally_deviation(&columns[c]);
 			to[item * to_stride + c] = isnan(value) ? 0 : (float) value;
 		}
 	job_free(job, columns);
