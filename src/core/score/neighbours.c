@@ -79,8 +79,7 @@ neighbours_fold_in(Scorer *scorer, Profile *profile)
 	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
 		link_own_items(scorer, profile);
 	if (neighbours->form == NEIGHBOURS_USER_MEAN)
-		profile->offset = user_offset(scorer->model, neighbours->centering,
-									  (Row){profile->count, profile->items, profile->values});
+		profile->offset = user_offset(scorer->model, neighbours->centering, profile_pairs(profile));
 	if (neighbours_are_users(neighbours))
 		link_similar_users(scorer, profile);
 }
@@ -382,7 +381,7 @@ explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, ui
 				   double scale, Explanation *explanation)
 {
 	const Matrix *reach = &profile->estimator->neighbours.reach;
-	Row history = {profile->count, profile->items, profile->values};
+	Row history = profile_pairs(profile);
 	Vote *common = NEW(scorer->job, Vote, profile->count);
 	double *shares = NEW_ZERO(scorer->job, double, profile->count);
 

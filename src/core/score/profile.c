@@ -80,17 +80,6 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 	return likes;
 }
 
-double
-profile_bias(const Model *model, const Profile *profile)
-{
-	double sum = 0;
-
-	for (uint32_t k = 0; k < profile->count; k++)
-		sum += (double) profile->values[k] - model->baseline.item_means[profile->items[k]];
-	return profile->count > 0 ? sum / (profile->count + (double) model->baseline.user_shrinkage) :
-								0;
-}
-
 Profile *
 profile_create(Scorer *scorer, const Estimator *estimator, const Events *events, uint32_t user)
 {

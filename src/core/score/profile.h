@@ -62,14 +62,24 @@ extern Profile *profile_create(Scorer *scorer, const Estimator *estimator, const
 							   uint32_t user);
 extern void profile_free(Scorer *scorer, Profile *profile);
 
+static inline Row
+profile_pairs(const Profile *profile)
+{
+	return (Row){profile->count, profile->items, profile->values};
+}
+
 /* The position of the item among the pairs, or -1. */
 static inline int64_t
 profile_find(const Profile *profile, uint32_t item)
 {
-	return row_find((Row){profile->count, profile->items, profile->values}, item);
+	return row_find(profile_pairs(profile), item);
 }
 
 /* The user's bias under the model's baseline. */
-extern double profile_bias(const Model *model, const Profile *profile);
+static inline double
+profile_bias(const Model *model, const Profile *profile)
+{
+	return user_offset(model, CENTERING_BASELINE, profile_pairs(profile));
+}
 
 #endif

@@ -47,12 +47,6 @@ system_create(Job *job, size_t rank, size_t size)
 	return system;
 }
 
-static const float *
-item_vector(const Factors *factors, size_t item)
-{
-	return factors->vectors + item * PADDED(factors->rank);
-}
-
 static double
 item_target(const Profile *profile, uint32_t k)
 {
@@ -111,7 +105,7 @@ factor_primal(const Profile *profile, const System *system)
 		.offsets = profile->estimator->prior,
 		.weights = learned->weights,
 	};
-	Row ratings = {profile->count, profile->items, profile->values};
+	Row ratings = profile_pairs(profile);
 	Equations equations = least_squares_kernels()->sum(&partners, ratings, system->sums);
 
 	system->solution[0] = equations.target;
@@ -164,8 +158,8 @@ solve_dual(Profile *profile, const System *system)
 	{
 		for (size_t j = i; j < count; j++)
 			system->matrix[i * count + j] =
-				kernels->dot(item_vector(factors, profile->items[i]),
-							 item_vector(factors, profile->items[j]), width);
+				kernels->dot(factors_vector(factors, profile->items[i]),
+							 factors_vector(factors, profile->items[j]), width);
 		system->matrix[i * count + i] += regression->ridge;
 		system->solution[i] = item_target(profile, i);
 		system->spare[i] = 1;
@@ -198,7 +192,7 @@ suits_dual(const Profile *profile)
 
 	for (uint32_t k = 0; suits && k < profile->count; k++)
 	{
-		const float *vector = item_vector(factors, profile->items[k]);
+		const float *vector = factors_vector(factors, profile->items[k]);
 
 		suits = factors->regression.ridge >
 				1e-4F * basic_kernels()->dot(vector, vector, PADDED(factors->rank));
@@ -241,7 +235,7 @@ rating_contribution(const Profile *profile, uint32_t k, const double *influence)
 	const LearnedPrior *learned = &factors->regression.learned;
 	size_t rank = factors->rank;
 	size_t item = profile->items[k];
-	const float *vector = item_vector(factors, item);
+	const float *vector = factors_vector(factors, item);
 	double rated = influence[0];
 	double pulled = 0;
 
@@ -266,7 +260,7 @@ void
 regression_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	const Factors *factors = &profile->estimator->factors;
-	const float *vector = item_vector(factors, item);
+	const float *vector = factors_vector(factors, item);
 	System system = system_create(scorer->job, factors->rank, factors->rank + 1);
 	double rest = basic_kernels()->dot(profile->vector, vector, PADDED(factors->rank));
 

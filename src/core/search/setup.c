@@ -47,12 +47,8 @@ bench_begin(const Study *study, Bench *bench)
 static void
 start_als(const Model *model, Options *options)
 {
-	double squares = 1;
-	double rarity;
+	double rarity = model->n_users * (double) model->n_pairs / item_users_squared(model);
 
-	for (uint32_t item = 0; item < model->items.count; item++)
-		squares += (double) model->item_users[item] * model->item_users[item];
-	rarity = model->n_users * (double) model->n_pairs / squares;
 	if (rarity < RARE_PAIRS)
 		return;
 	option_or(&options->alpha, rarity < 3 * RARE_PAIRS ? 10 : 25);

@@ -283,21 +283,26 @@ fit_baseline(Training *training)
 }
 
 Status
-use_raw_item_means(Training *training)
+plain_item_means(const Training *training, float *means)
 {
 	Job *job = training->job;
-	Model *model = training->model;
-	double *sums = NEW_ZERO(job, double, model->items.count);
-	Matrix ratings;
+	const Log *log = &training->dataset->log;
+	const uint32_t *counts = training->model->item_users;
+	double *sums = NEW_ZERO(job, double, log->n_items);
 
-	if (log_to_values(job, &training->dataset->log, &ratings) != JOB_OK)
+	for (uint32_t user = 0; user < log->n_users && job_poll(job) == JOB_OK; user++)
+	{
+		Events events = log_events(log, user);
+		Pair pair = {0};
+
+		while (events_next_pair(log->feedback, &events, &pair))
+			sums[pair.item] += pair.value;
+	}
+	if (job_failed(job))
 		return job->status;
-	for (uint64_t k = 0; k < matrix_entries(&ratings) && !job_stops_at(job, k); k++)
-		sums[ratings.columns[k]] += ratings.values[k];
-	for (uint32_t item = 0; item < model->items.count; item++)
-		if (model->item_users[item] > 0)
-			model->baseline.item_means[item] = (float) (sums[item] / model->item_users[item]);
-	matrix_free(job, &ratings);
+	for (uint32_t item = 0; item < log->n_items; item++)
+		if (counts[item] > 0)
+			means[item] = (float) (sums[item] / counts[item]);
 	job_free(job, sums);
-	return job->status;
+	return JOB_OK;
 }

@@ -135,7 +135,7 @@ fit_content_regression(Training *training)
 	if (!option_is_set(options->regularization))
 		options->regularization = fmin(choose_ridge(training) * variance, MAX_PENALTY);
 	factors->regression.ridge = (float) MIN(options->regularization / variance, GREATEST_RIDGE);
-	return use_raw_item_means(training);
+	return plain_item_means(training, model->baseline.item_means);
 }
 
 Status

@@ -67,7 +67,7 @@ descend(Training *training, Factors *factors)
 Status
 train_gradient_descent(Training *training)
 {
-	if (use_raw_item_means(training) != JOB_OK)
+	if (plain_item_means(training, training->model->baseline.item_means) != JOB_OK)
 		return training->job->status;
 	return fit_regression(training, DEFAULT_FACTORS, false, descend);
 }

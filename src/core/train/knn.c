@@ -7,6 +7,7 @@
  */
 #include "core/similarity/similar.h"
 #include "core/train/calibration.h"
+#include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
 /* A neighbour helps with a rating only where it has one, so more are kept. */
@@ -63,29 +64,6 @@ fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *ne
 	return job->status;
 }
 
-/* Each item's plain mean, and the mean of all for an item without ratings. */
-static void
-take_item_means(Training *training, float *means)
-{
-	Job *job = training->job;
-	const Model *model = training->model;
-	const Log *log = &training->dataset->log;
-	double *sums = NEW_ZERO(job, double, log->n_items);
-
-	for (uint32_t user = 0; user < log->n_users && !job_poll(job); user++)
-	{
-		Events events = log_events(log, user);
-		Pair pair = {0};
-
-		while (events_next_pair(log->feedback, &events, &pair))
-			sums[pair.item] += pair.value;
-	}
-	for (uint32_t item = 0; sums && item < log->n_items; item++)
-		if (model->item_users[item] > 0)
-			means[item] = sums[item] / model->item_users[item];
-	job_free(job, sums);
-}
-
 /* Makes the predictor's weights a mean form, with the prior that it centres on. */
 static Status
 predict_by_means(Training *training, NeighbourForm form)
@@ -110,7 +88,7 @@ predict_by_means(Training *training, NeighbourForm form)
 	for (uint32_t item = 0; item < model->items.count; item++)
 		prior[item] = model->baseline.mean;
 	if (form == NEIGHBOURS_ITEM_MEAN && neighbours->centering == CENTERING_MEAN)
-		take_item_means(training, prior);
+		plain_item_means(training, prior);
 	model->predictor.prior = prior;
 	return training->job->status;
 }

@@ -230,6 +230,16 @@ measure_trends(Training *training)
 	return trends;
 }
 
+double
+item_users_squared(const Model *model)
+{
+	double squares = 1;
+
+	for (uint32_t item = 0; item < model->items.count; item++)
+		squares += (double) model->item_users[item] * model->item_users[item];
+	return squares;
+}
+
 /* The typical item is that of a typical pair, so a list's scores keep their size. */
 void
 popularity_powers(const Model *model, double exponent, float *powers)

@@ -19,6 +19,9 @@ extern double default_half_life(Job *job, const Log *log, int64_t latest);
 /* Each item's trend, which is 1 for a steady one, in an array of the job's. */
 extern float *measure_trends(Training *training);
 
+/* 1 + the sum of the squares of the items' numbers of users. */
+extern double item_users_squared(const Model *model);
+
 /* Each item's (users / a typical item's users) ^ exponent. */
 extern void popularity_powers(const Model *model, double exponent, float *powers);
 

@@ -6,6 +6,7 @@
  * rows of V are the item vectors, and a user folds in by projection.
  */
 #include "core/math/svd.h"
+#include "core/train/popular.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
@@ -21,12 +22,9 @@ static double
 default_factors(const Model *model)
 {
 	double pairs = (double) model->n_pairs;
-	double squares = 1;
-	double rank;
+	double squares = item_users_squared(model);
+	double rank = MIN(sqrt(pairs), MIN(model->n_users, pairs * pairs / squares)) / 12;
 
-	for (uint32_t item = 0; item < model->items.count; item++)
-		squares += (double) model->item_users[item] * model->item_users[item];
-	rank = MIN(sqrt(pairs), MIN(model->n_users, pairs * pairs / squares)) / 12;
 	return round(MIN(MAX(rank, LEAST_DEFAULT_FACTORS), GREATEST_DEFAULT_FACTORS));
 }
 

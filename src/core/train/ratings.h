@@ -21,8 +21,8 @@ typedef enum Party
 /* baseline.c: fit_baseline, but for likes without calibration. */
 extern Status fit_biases(Training *training);
 
-/* Replaces the baseline's shrunk item means by the plain ones. */
-extern Status use_raw_item_means(Training *training);
+/* baseline.c: each item's mean rating, not shrunk.  An item without ratings keeps its entry. */
+extern Status plain_item_means(const Training *training, float *means);
 
 /*
  * The ratings by user and by item, as (rating - centre) / deviation.  The centre
