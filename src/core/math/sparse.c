@@ -1,6 +1,6 @@
 /*
  * sparse.c
- *		The threaded product of a sparse matrix and a dense one.
+ *		Dense tables with a row for each row of a sparse matrix, filled on threads.
  */
 #include "core/math/sparse.h"
 
@@ -8,9 +8,13 @@
 
 #include "core/kernels/basic.h"
 #include "core/math/parallel.h"
+#include "core/math/random.h"
 
 /* Multiplications per chunk. */
 #define PRODUCT_GRAIN ((size_t) 1 << 21)
+
+/* Floats per chunk. */
+#define RANDOM_GRAIN ((size_t) 1 << 18)
 
 typedef struct SparseProduct
 {
@@ -44,4 +48,34 @@ sparse_product(Job *job, const Matrix *a, const float *b, size_t width, float *p
 	SparseProduct work = {a, b, width, product};
 
 	return parallel_rows(job, a->starts, a->n_rows, PRODUCT_GRAIN / width, multiply_rows, &work);
+}
+
+typedef struct RandomRows
+{
+	const Matrix *matrix;
+	uint64_t seed;
+	float deviation;
+	size_t rank;
+	size_t stride;
+	float *vectors;
+} RandomRows;
+
+static void
+draw_rows(void *argument, size_t begin, size_t end, int thread)
+{
+	const RandomRows *work = argument;
+
+	for (size_t row = begin; row < end; row++)
+		for (size_t d = 0; d < work->rank && matrix_row(work->matrix, row).count > 0; d++)
+			work->vectors[row * work->stride + d] =
+				work->deviation * random_centred(work->seed, row * work->rank + d);
+}
+
+Status
+random_rows(Job *job, const Matrix *matrix, uint64_t seed, float deviation, size_t rank,
+			size_t stride, float *vectors)
+{
+	RandomRows work = {matrix, seed, deviation, rank, stride, vectors};
+
+	return parallel_for(job, matrix->n_rows, RANDOM_GRAIN / stride, draw_rows, &work);
 }

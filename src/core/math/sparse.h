@@ -1,6 +1,6 @@
 /*
  * sparse.h
- *		The threaded product of a sparse matrix and a dense one.
+ *		Dense tables with a row for each row of a sparse matrix, filled on threads.
  */
 #ifndef RECSYS_SPARSE_H
 #define RECSYS_SPARSE_H
@@ -14,5 +14,12 @@
  */
 extern Status sparse_product(Job *job, const Matrix *a, const float *b, size_t width,
 							 float *product);
+
+/*
+ * Starts the vectors of a matrix's rows: the first rank columns of each row that
+ * has entries get random values of mean 0.  The other rows are left alone.
+ */
+extern Status random_rows(Job *job, const Matrix *matrix, uint64_t seed, float deviation,
+						  size_t rank, size_t stride, float *vectors);
 
 #endif

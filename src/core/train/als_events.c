@@ -26,7 +26,7 @@
 #include "core/math/blas.h"
 #include "core/math/dense.h"
 #include "core/math/parallel.h"
-#include "core/math/random.h"
+#include "core/math/sparse.h"
 #include "core/train/trainers.h"
 
 #define DEFAULT_FACTORS 64
@@ -60,7 +60,6 @@ typedef struct Alternation
 	Job *job;
 	size_t rank;
 	size_t width;
-	uint64_t seed;
 	double penalty;
 	Half *fixed;
 	Half *solved;
@@ -72,19 +71,6 @@ typedef struct Alternation
 	double *gramian;
 	float *scratch; /* threads x BLOCK_ROWS x width */
 } Alternation;
-
-static void
-randomise(void *argument, size_t begin, size_t end, int thread)
-{
-	const Alternation *work = argument;
-	const Half *half = work->fixed;
-	float scale = 1 / sqrtf((float) work->rank);
-
-	for (size_t row = begin; row < end; row++)
-		for (size_t i = 0; i < work->rank && matrix_row(&half->matrix, row).count > 0; i++)
-			half->vectors[row * work->width + i] =
-				scale * random_centred(work->seed, row * work->rank + i);
-}
 
 /* The fixed side's Gramian, scaled on both sides by roots, as its eigenvectors and eigenvalues. */
 static Status
@@ -224,6 +210,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	size_t width = ROUND_UP(rank, PACKED_ALIGNMENT);
 	uint32_t iterations = (uint32_t) option_or(&options->iterations, DEFAULT_ITERATIONS);
 	double alpha = option_or(&options->alpha, DEFAULT_ALPHA);
+	uint64_t seed = (uint64_t) option_or(&options->seed, 0);
 	size_t n_users = strengths->n_rows;
 	size_t n_items = strengths->n_columns;
 	Half users = {*strengths};
@@ -232,9 +219,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 		.job = job,
 		.rank = rank,
 		.width = width,
-		.seed = (uint64_t) option_or(&options->seed, 0),
 		.penalty = option_or(&options->regularization, als_default_penalty(strengths, alpha)),
-		.fixed = &items,
 	};
 	JobMark mark;
 
@@ -261,7 +246,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 	work.scratch = job_alloc(job, job->threads, BLOCK_ROWS * width * sizeof(float));
 	work.system = (RowSystem){work.packed, width, work.diagonal, (float) alpha};
 
-	parallel_for(job, n_items, 4096, randomise, &work);
+	random_rows(job, &items.matrix, seed, 1 / sqrtf((float) rank), rank, width, items.vectors);
 	for (uint32_t done = 0;
 		 done < iterations && job_progress(job, "als", done + 1, iterations) == JOB_OK; done++)
 	{

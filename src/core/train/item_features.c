@@ -6,7 +6,6 @@
 
 #include "core/math/svd.h"
 #include "core/math/tally.h"
-#include "core/train/ratings.h"
 
 /* A regression needs the span of the leading directions, not each one exactly. */
 #define REDUCTION_ITERATIONS 3

@@ -7,7 +7,6 @@
  */
 #include "core/math/svd.h"
 #include "core/train/popular.h"
-#include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
 #define LEAST_DEFAULT_FACTORS 2

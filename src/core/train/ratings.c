@@ -11,6 +11,7 @@
 
 #include "core/math/parallel.h"
 #include "core/math/random.h"
+#include "core/math/sparse.h"
 
 /* A chunk of a sweep, in ratings; solving a row costs about its width in them. */
 #define SWEEP_GRAIN 32768
@@ -81,37 +82,12 @@ default_ridge(const Matrix ratings[PARTIES])
 	return round(10 * ridge) / 10;
 }
 
-typedef struct Randomising
-{
-	const Matrix *ratings;
-	uint64_t seed;
-	float deviation;
-	size_t rank;
-	size_t stride;
-	float *vectors;
-} Randomising;
-
-static void
-randomise_rows(void *argument, size_t begin, size_t end, int thread)
-{
-	const Randomising *work = argument;
-
-	for (size_t row = begin; row < end; row++)
-		for (size_t d = 0; d < work->rank && matrix_row(work->ratings, row).count > 0; d++)
-			work->vectors[row * work->stride + d] =
-				work->deviation * random_centred(work->seed, row * work->rank + d);
-}
-
 Status
 randomise_vectors(const Training *training, const Matrix *ratings, Party party, float deviation,
 				  size_t rank, size_t stride, float *vectors)
 {
-	Randomising work = {
-		ratings, random_bits(training_seed(training), party), deviation, rank, stride, vectors,
-	};
-
-	return parallel_for(training->job, ratings->n_rows, 4 * LOG_GRAIN / stride, randomise_rows,
-						&work);
+	return random_rows(training->job, ratings, random_bits(training_seed(training), party),
+					   deviation, rank, stride, vectors);
 }
 
 typedef struct Sweeping

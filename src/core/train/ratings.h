@@ -34,7 +34,7 @@ extern Status standard_ratings(const Training *training, const float *centres,
 /* A ridge for factors of standardised ratings that suits the matrix's density. */
 extern double default_ridge(const Matrix ratings[PARTIES]);
 
-/* Fills the first rank columns of each row that has ratings with random values. */
+/* random_rows, with a seed of the party's own. */
 extern Status randomise_vectors(const Training *training, const Matrix *ratings, Party party,
 								float deviation, size_t rank, size_t stride, float *vectors);
 
@@ -54,11 +54,5 @@ extern Status fit_regression(Training *training, uint32_t default_factors, bool 
  * followed by a standardised offset, which sets the item's prior.
  */
 extern void store_item_vectors(Model *model, const float *rows, size_t stride, bool with_offsets);
-
-static inline uint64_t
-training_seed(const Training *training)
-{
-	return (uint64_t) option_or(&training->options->seed, 0);
-}
 
 #endif

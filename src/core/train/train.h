@@ -76,4 +76,10 @@ extern Status algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback
 extern Status train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options,
 						  Model *model, Validation *validation);
 
+static inline uint64_t
+training_seed(const Training *training)
+{
+	return (uint64_t) option_or(&training->options->seed, 0);
+}
+
 #endif
