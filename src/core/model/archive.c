@@ -94,12 +94,18 @@ archive_int64(Archive *archive, int64_t *value)
 }
 
 void
-archive_float(Archive *archive, float *value)
+archive_float_within(Archive *archive, float *value, float low, float high)
 {
 	archive_scalar(archive, value, sizeof(*value));
 	if (archive->mode == ARCHIVE_READ &&
-		!archive_require(archive, isfinite(*value), "a number is not finite"))
+		!archive_require(archive, *value >= low && *value <= high, "a number is out of range"))
 		*value = 0;
+}
+
+void
+archive_float(Archive *archive, float *value)
+{
+	archive_float_within(archive, value, -FLT_MAX, FLT_MAX);
 }
 
 bool

@@ -56,6 +56,7 @@ extern bool archive_require(Archive *archive, bool condition, const char *what);
 extern void archive_count(Archive *archive, uint32_t *value, uint32_t limit);
 extern void archive_int64(Archive *archive, int64_t *value);
 extern void archive_float(Archive *archive, float *value);
+extern void archive_float_within(Archive *archive, float *value, float low, float high);
 
 /* Stores whether an optional part follows, and returns that. */
 extern bool archive_present(Archive *archive, bool present);

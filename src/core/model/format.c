@@ -70,24 +70,17 @@ archive_items(Archive *archive, Model *model)
 }
 
 static void
-archive_at_least(Archive *archive, float *value, float least)
-{
-	archive_float(archive, value);
-	archive_require(archive, *value >= least, "a setting is out of range");
-}
-
-static void
 archive_weighting(Archive *archive, Model *model)
 {
 	Weighting *weighting = &model->weighting;
 
-	archive_at_least(archive, &weighting->unit, 0);
-	archive_at_least(archive, &weighting->damping, 0);
+	archive_float_within(archive, &weighting->unit, 0, FLT_MAX);
+	archive_float_within(archive, &weighting->damping, 0, FLT_MAX);
 	archive_float(archive, &weighting->threshold);
-	archive_at_least(archive, &weighting->low_strength, 0);
-	archive_at_least(archive, &weighting->half_life, 0);
-	archive_at_least(archive, &weighting->decay_floor, 0);
-	archive_at_least(archive, &weighting->repeat_half_life, 0);
+	archive_float_within(archive, &weighting->low_strength, 0, FLT_MAX);
+	archive_float_within(archive, &weighting->half_life, 0, FLT_MAX);
+	archive_float_within(archive, &weighting->decay_floor, 0, FLT_MAX);
+	archive_float_within(archive, &weighting->repeat_half_life, 0, FLT_MAX);
 	archive_int64(archive, &weighting->reference_time);
 }
 
@@ -97,10 +90,10 @@ archive_baseline(Archive *archive, Model *model)
 	Baseline *baseline = &model->baseline;
 
 	archive_float(archive, &baseline->low);
-	archive_at_least(archive, &baseline->high, baseline->low);
+	archive_float_within(archive, &baseline->high, baseline->low, FLT_MAX);
 	archive_float(archive, &baseline->mean);
-	archive_at_least(archive, &baseline->deviation, FLT_TRUE_MIN);
-	archive_at_least(archive, &baseline->user_shrinkage, 0);
+	archive_float_within(archive, &baseline->deviation, FLT_TRUE_MIN, FLT_MAX);
+	archive_float_within(archive, &baseline->user_shrinkage, 0, FLT_MAX);
 	archive_floats(archive, &baseline->item_means, model->items.count);
 }
 
@@ -118,16 +111,16 @@ archive_estimator(Archive *archive, Model *model, Estimator *estimator)
 	uint32_t n_items = model->items.count;
 
 	archive_floats(archive, &estimator->prior, n_items);
-	archive_at_least(archive, &estimator->prior_weight, 0);
+	archive_float_within(archive, &estimator->prior_weight, 0, FLT_MAX);
 	if (archive_present(archive, estimator->trend != NULL))
 		archive_floats_within(archive, &estimator->trend, n_items, 0, FLT_MAX);
-	archive_at_least(archive, &estimator->content_weight, 0);
-	archive_at_least(archive, &estimator->cold_weight, 0);
-	archive_at_least(archive, &estimator->repeat_weight, 0);
+	archive_float_within(archive, &estimator->content_weight, 0, FLT_MAX);
+	archive_float_within(archive, &estimator->cold_weight, 0, FLT_MAX);
+	archive_float_within(archive, &estimator->repeat_weight, 0, FLT_MAX);
 
 	archive_count(archive, &estimator->link.kind, LINK_KINDS - 1);
-	archive_at_least(archive, &estimator->link.slope,
-					 estimator->link.kind == LINK_LOGISTIC ? FLT_MIN : 0);
+	archive_float_within(archive, &estimator->link.slope,
+						 estimator->link.kind == LINK_LOGISTIC ? FLT_MIN : 0, FLT_MAX);
 	archive_float(archive, &estimator->link.intercept);
 
 	archive_factors(archive, &estimator->factors, n_items);

@@ -15,15 +15,6 @@ neighbours_free(Job *job, Neighbours *neighbours)
 }
 
 static void
-archive_bounded(Archive *archive, float *value, float high)
-{
-	archive_float(archive, value);
-	if (archive_checking(archive))
-		archive_require(archive, *value >= 0 && *value <= high,
-						"a setting of the neighbours is out of range");
-}
-
-static void
 check_weights(Archive *archive, const Neighbours *neighbours)
 {
 	float low = neighbours->form == NEIGHBOURS_ITEM_SUM ? -MAX_SIMILARITY : FLT_TRUE_MIN;
@@ -57,10 +48,10 @@ archive_similarity(Archive *archive, SimilaritySettings *settings)
 	archive_count(archive, &settings->similarity, SIMILARITY_PEARSON_BASELINE);
 	archive_count(archive, &settings->neighbours, MAX_IDS);
 	archive_count(archive, &settings->min_support, MAX_IDS);
-	archive_bounded(archive, &settings->shrinkage, FLT_MAX);
-	archive_bounded(archive, &settings->source_exponent, MAX_EXPONENT);
-	archive_bounded(archive, &settings->target_exponent, MAX_EXPONENT);
-	archive_bounded(archive, &settings->witness_exponent, MAX_EXPONENT);
+	archive_float_within(archive, &settings->shrinkage, 0, FLT_MAX);
+	archive_float_within(archive, &settings->source_exponent, 0, MAX_EXPONENT);
+	archive_float_within(archive, &settings->target_exponent, 0, MAX_EXPONENT);
+	archive_float_within(archive, &settings->witness_exponent, 0, MAX_EXPONENT);
 	if (archive_checking(archive))
 		archive_require(archive, settings->neighbours > 0, "there are no neighbours");
 }
@@ -114,7 +105,7 @@ archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours)
 							"events have no residuals");
 		archive_count(archive, &neighbours->centering, CENTERING_NONE);
 		archive_count(archive, &neighbours->nearest, MAX_IDS);
-		archive_bounded(archive, &neighbours->regularization, FLT_MAX);
+		archive_float_within(archive, &neighbours->regularization, 0, FLT_MAX);
 	}
 	if (neighbours_are_users(neighbours))
 	{
