@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "core/math/random.h"
-#include "core/train/train.h"
 
 #define MAGIC "\x89RECSYS\n"
 #define SECTION_REQUIRED 1

@@ -19,6 +19,14 @@ typedef enum NeighbourForm
 	NEIGHBOUR_FORMS
 } NeighbourForm;
 
+/* What a neighbour's rating is measured from.  Stored in models. */
+typedef enum Centering
+{
+	CENTERING_BASELINE,
+	CENTERING_MEAN,
+	CENTERING_NONE
+} Centering;
+
 /* The stored history, laid out to find a profile's most similar users. */
 typedef struct UserIndex
 {

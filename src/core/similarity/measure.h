@@ -10,8 +10,22 @@
 #ifndef RECSYS_MEASURE_H
 #define RECSYS_MEASURE_H
 
+#include <math.h>
+
 #include "core/data/matrix.h"
-#include "core/train/options.h"
+
+/* These numbers are stored in models. */
+typedef enum Similarity
+{
+	SIMILARITY_COSINE,
+	SIMILARITY_ADJUSTED_COSINE,
+	SIMILARITY_PEARSON,
+	SIMILARITY_JACCARD,
+	SIMILARITY_LIFT,
+	SIMILARITY_BM25,
+	SIMILARITY_RANDOM_WALK,
+	SIMILARITY_PEARSON_BASELINE
+} Similarity;
 
 typedef struct SimilaritySettings
 {

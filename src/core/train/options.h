@@ -16,26 +16,6 @@
 /* The largest regularization or shrinkage. */
 #define MAX_PENALTY 1e12
 
-typedef enum Similarity
-{
-	SIMILARITY_COSINE,
-	SIMILARITY_ADJUSTED_COSINE,
-	SIMILARITY_PEARSON,
-	SIMILARITY_JACCARD,
-	SIMILARITY_LIFT,
-	SIMILARITY_BM25,
-	SIMILARITY_RANDOM_WALK,
-	SIMILARITY_PEARSON_BASELINE
-} Similarity;
-
-/* What a neighbour's rating is measured from. */
-typedef enum Centering
-{
-	CENTERING_BASELINE,
-	CENTERING_MEAN,
-	CENTERING_NONE
-} Centering;
-
 typedef enum HistoryChoice
 {
 	HISTORY_LIVE,

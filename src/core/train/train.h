@@ -9,23 +9,6 @@
 #include "core/model/model.h"
 #include "core/train/options.h"
 
-/* These numbers are stored in models. */
-typedef enum AlgorithmId
-{
-	ALGORITHM_AUTO = 0,
-	ALGORITHM_POPULAR = 1,
-	ALGORITHM_ALS = 2,
-	ALGORITHM_BAYESIAN_MF = 3,
-	ALGORITHM_GRADIENT_DESCENT = 4,
-	ALGORITHM_PURE_SVD = 5,
-	ALGORITHM_ITEM_KNN = 6,
-	ALGORITHM_USER_KNN = 7,
-	ALGORITHM_EASE = 8,
-	ALGORITHM_CONTENT = 9,
-	ALGORITHM_CONTENT_REGRESSION = 10,
-	N_ALGORITHMS
-} AlgorithmId;
-
 typedef struct Validation Validation;
 
 /*
