@@ -160,12 +160,6 @@ dictionary_destroy(Dictionary *dictionary)
 	job_free(job, dictionary);
 }
 
-uint32_t
-dictionary_count(const Dictionary *dictionary)
-{
-	return dictionary->count;
-}
-
 static uint32_t
 add_new(Dictionary *dictionary, const Id *id, uint64_t hash, bool preferred)
 {
@@ -227,13 +221,6 @@ const Shortcuts *
 dictionary_shortcuts(const Dictionary *dictionary)
 {
 	return &dictionary->shortcuts;
-}
-
-uint32_t
-dictionary_find(const Dictionary *dictionary, const Id *id)
-{
-	/* An empty slot's 0 wraps round to NO_INDEX. */
-	return find_slot(dictionary, id, id_hash(dictionary->kind, id))->occupant - 1;
 }
 
 /*

@@ -11,7 +11,6 @@ typedef struct Dictionary Dictionary;
 
 extern Dictionary *dictionary_create(Job *job, IdKind kind);
 extern void dictionary_destroy(Dictionary *dictionary);
-extern uint32_t dictionary_count(const Dictionary *dictionary);
 
 /*
  * Returns the id's arrival number, which counts from 0, or NO_INDEX once the
@@ -31,9 +30,6 @@ typedef struct Shortcuts
 } Shortcuts;
 
 extern const Shortcuts *dictionary_shortcuts(const Dictionary *dictionary);
-
-/* The arrival number, or NO_INDEX. */
-extern uint32_t dictionary_find(const Dictionary *dictionary, const Id *id);
 
 /*
  * Copies the ids out in canonical order, destroys the dictionary, and returns

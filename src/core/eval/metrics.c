@@ -29,13 +29,14 @@ const char *const metric_names[N_METRICS] = {
 	[METRIC_COLD_ROWS] = "cold_rows",
 };
 
-double
+static double
 rank_gain(uint64_t rank)
 {
 	return 1 / log2((double) rank + 1);
 }
 
-double
+/* The gain of a list that starts with count hits. */
+static double
 ideal_gain(uint64_t count)
 {
 	double gain = 0;

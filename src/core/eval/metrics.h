@@ -54,8 +54,4 @@ extern void hits_add(Hits *hits, uint64_t rank);
 /* For a list cut at k, and a user with at least one relevant item. */
 extern double hits_metric(const Hits *hits, Metric metric, uint64_t relevant, uint64_t k);
 
-/* What a hit at a rank gains, and what a list of count hits gains. */
-extern double rank_gain(uint64_t rank);
-extern double ideal_gain(uint64_t count);
-
 #endif

@@ -27,9 +27,7 @@ enum
 {
 	CBLAS_ROW_MAJOR = 101,
 	CBLAS_NO_TRANS = 111, /* and TRANSPOSED one more */
-	CBLAS_LOWER = 122,
-	CBLAS_NON_UNIT = 131,
-	CBLAS_LEFT = 141 /* and ON_RIGHT one more */
+	CBLAS_LOWER = 122
 };
 
 static struct
@@ -37,7 +35,6 @@ static struct
 	void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
 				  float, float *, int);
 	void (*ssyrk)(int, int, int, int, int, float, const float *, int, float, float *, int);
-	void (*strmm)(int, int, int, int, int, int, int, float, const float *, int, float *, int);
 	void (*spotrf)(const char *, const int *, float *, const int *, int *, size_t);
 	void (*strtri)(const char *, const char *, const int *, float *, const int *, int *, size_t,
 				   size_t);
@@ -56,7 +53,6 @@ static const struct
 } symbols[] = {
 	{"cblas_sgemm", &blas.sgemm},
 	{"cblas_ssyrk", &blas.ssyrk},
-	{"cblas_strmm", &blas.strmm},
 	{"spotrf_", &blas.spotrf},
 	{"strtri_", &blas.strtri},
 	{"dsyevd_", &blas.dsyevd},
@@ -171,15 +167,6 @@ blas_syrk(Transpose op, size_t n, size_t k, float alpha, const float *a, size_t 
 {
 	CALL(blas.ssyrk(CBLAS_ROW_MAJOR, CBLAS_LOWER, CBLAS_NO_TRANS + (int) op, (int) n, (int) k,
 					alpha, a, (int) a_stride, beta, c, (int) c_stride));
-}
-
-void
-blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha, const float *lower,
-		  size_t lower_stride, float *b, size_t b_stride)
-{
-	CALL(blas.strmm(CBLAS_ROW_MAJOR, CBLAS_LEFT + (int) side, CBLAS_LOWER,
-					CBLAS_NO_TRANS + (int) op, CBLAS_NON_UNIT, (int) m, (int) n, alpha, lower,
-					(int) lower_stride, b, (int) b_stride));
 }
 
 bool

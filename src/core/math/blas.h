@@ -18,12 +18,6 @@ typedef enum Transpose
 	TRANSPOSED
 } Transpose;
 
-typedef enum Side
-{
-	ON_LEFT,
-	ON_RIGHT
-} Side;
-
 extern Status blas_load(Job *job);
 
 /* C (m x n) = alpha op(A) (m x k) op(B) (k x n) + beta C */
@@ -34,10 +28,6 @@ extern void blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n, size_t
 /* C (n x n) = alpha op(A) (n x k) op(A)' + beta C */
 extern void blas_syrk(Transpose op, size_t n, size_t k, float alpha, const float *a,
 					  size_t a_stride, float beta, float *c, size_t c_stride);
-
-/* B (m x n) = alpha op(L) B, or alpha B op(L) */
-extern void blas_trmm(Side side, Transpose op, size_t m, size_t n, float alpha, const float *lower,
-					  size_t lower_stride, float *b, size_t b_stride);
 
 /* A = L, where A = L L'.  False unless A is positive definite. */
 extern bool blas_potrf(size_t n, float *a, size_t stride);
