@@ -94,13 +94,17 @@ is_best(const Model *model, double *scores, const Ranked *list, uint32_t length)
 	return true;
 }
 
+/* A new item is described by the vector. */
 static bool
-explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked)
+explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked, Row vector)
 {
 	Explanation explanation;
 	double sum = 0;
 
-	explain_item(scorer, profile, ranked.item, &explanation);
+	if (ranked.item != NO_INDEX)
+		explain_item(scorer, profile, ranked.item, &explanation);
+	else
+		explain_new_item(scorer, profile, vector, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
 		sum += explanation.reasons[k].contribution;
 	return fabs(sum - ranked.score) <= 1e-9 * (1 + fabs(ranked.score));
@@ -122,6 +126,7 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 		Profile *one = profile_create(&fresh, model_ranker(fresh.model), &events, user);
 		Profile *all = profile_create(&mapped, model_ranker(reopened), &events, user);
 		Request request = {.count = LIST_LENGTH, .include_seen = user % 2};
+		Row vector = matrix_row(&reopened->content.vectors, user);
 		double scores[N_ITEMS] = {0};
 		Ranked list[LIST_LENGTH];
 
@@ -130,7 +135,9 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 							   score_item(&fresh, one, item).score :
 							   NAN;
 		lists &= is_best(reopened, scores, list, rank_items(&mapped, all, &request, list));
-		explained &= explanation_adds_up(&mapped, all, list[0]);
+		explained &=
+			explanation_adds_up(&mapped, all, list[0], (Row){0}) &&
+			explanation_adds_up(&mapped, all, score_new_item(&mapped, all, vector), vector);
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] = item != user ? item_similarity(&fresh, user, item) : NAN;

@@ -337,18 +337,15 @@ explain_latent(const Content *content, Row taste, uint32_t item, double weight,
 }
 
 void
-content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double weight,
-				Explanation *explanation)
+content_explain_vector(Scorer *scorer, const Profile *profile, Row vector, double weight,
+					   Explanation *explanation)
 {
-	const Content *content = &scorer->model->content;
 	Row taste = taste_of(scorer, profile);
-	Row vector = matrix_row(&content->vectors, item);
 
-	if (taste.count == 0)
-		return;
-	if (content->dimensions > 0)
+	/* A latent dimension has no name. */
+	if (scorer->model->content.dimensions > 0)
 	{
-		explain_latent(content, taste, item, weight, explanation);
+		explanation_add(explanation, REASON_TERM, NO_INDEX, weight * content_cosine(vector, taste));
 		return;
 	}
 	for (uint32_t e = 0; e < vector.count; e++)
@@ -359,4 +356,17 @@ content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double we
 			explanation_add(explanation, REASON_TERM, vector.columns[e],
 							weight * vector.values[e] * taste.values[found]);
 	}
+}
+
+void
+content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double weight,
+				Explanation *explanation)
+{
+	const Content *content = &scorer->model->content;
+
+	if (content->dimensions > 0)
+		explain_latent(content, taste_of(scorer, profile), item, weight, explanation);
+	else
+		content_explain_vector(scorer, profile, matrix_row(&content->vectors, item), weight,
+							   explanation);
 }

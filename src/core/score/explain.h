@@ -40,6 +40,10 @@ typedef struct Explanation
 extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item,
 						   Explanation *explanation);
 
+/* The same for score_new_item.  Latent content is one REASON_TERM, whose index is NO_INDEX. */
+extern Status explain_new_item(Scorer *scorer, const Profile *profile, Row vector,
+							   Explanation *explanation);
+
 /* For the forms. */
 extern void explanation_add(Explanation *explanation, ReasonKind kind, uint32_t index,
 							double contribution);

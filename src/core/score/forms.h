@@ -48,10 +48,12 @@ extern void content_explain(Scorer *scorer, const Profile *profile, uint32_t ite
 
 /*
  * The same for a unit vector over the model's terms, which may be an item's
- * that the model has never seen: its cosine with the profile, with every
- * item, and with another such vector.
+ * that the model has never seen: its cosine with the profile and the reasons
+ * for that, its cosine with every item, and with another such vector.
  */
 extern float content_score_vector(Scorer *scorer, const Profile *profile, Row vector);
+extern void content_explain_vector(Scorer *scorer, const Profile *profile, Row vector,
+								   double weight, Explanation *explanation);
 extern void content_accumulate_vector(Scorer *scorer, Row vector, Accumulator *accumulator);
 extern float content_cosine(Row a, Row b);
 

@@ -138,23 +138,37 @@ score_item(Scorer *scorer, const Profile *profile, uint32_t item)
 	return terms_ranked(scorer->model, profile, item, &terms);
 }
 
+/* A predictor may give cold items vectors instead of a weight, but it has none for a new one. */
+float
+new_item_weight(const Model *model, const Estimator *estimator)
+{
+	if (!content_present(&model->content))
+		return 0;
+	if (estimator == &model->predictor && estimator->cold_weight == 0)
+		return model->baseline.deviation;
+	return estimator->cold_weight;
+}
+
+Terms
+new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
+{
+	const Model *model = scorer->model;
+	double weight = new_item_weight(model, profile->estimator);
+	Terms terms = {0};
+
+	if (profile->estimator == &model->predictor)
+		terms.prior = model->baseline.mean + profile_bias(model, profile);
+	if (weight > 0)
+		terms.content = weight * content_score_vector(scorer, profile, vector);
+	return terms;
+}
+
 Ranked
 score_new_item(Scorer *scorer, const Profile *profile, Row vector)
 {
-	const Model *model = scorer->model;
-	double weight = profile->estimator->cold_weight;
-	Terms terms = {0};
+	Terms terms = new_item_terms(scorer, profile, vector);
 
-	/* A predictor may give cold items vectors instead, but it has none for this one. */
-	if (profile->estimator == &model->predictor)
-	{
-		terms.prior = model->baseline.mean + profile_bias(model, profile);
-		if (weight == 0)
-			weight = model->baseline.deviation;
-	}
-	if (vector.count > 0 && weight > 0 && content_present(&model->content))
-		terms.content = weight * content_score_vector(scorer, profile, vector);
-	return terms_ranked(model, profile, NO_INDEX, &terms);
+	return terms_ranked(scorer->model, profile, NO_INDEX, &terms);
 }
 
 double

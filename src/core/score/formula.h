@@ -37,8 +37,9 @@ typedef struct Terms
 extern Terms formula_terms(const Model *model, const Profile *profile, uint32_t item,
 						   float neighbours, float content);
 
-/* The same, asking those forms. */
+/* The same, asking those forms, for an item of the model or for a new one's content vector. */
 extern Terms item_terms(Scorer *scorer, const Profile *profile, uint32_t item);
+extern Terms new_item_terms(Scorer *scorer, const Profile *profile, Row vector);
 
 extern Ranked terms_ranked(const Model *model, const Profile *profile, uint32_t item,
 						   const Terms *terms);
@@ -50,6 +51,7 @@ extern double link_invert(const Model *model, const Link *link, double score);
 
 /* The weight of the item's content; 0 if the model has none. */
 extern float content_weight(const Model *model, const Estimator *estimator, uint32_t item);
+extern float new_item_weight(const Model *model, const Estimator *estimator);
 
 /* The score that a list gives the item, for a profile of model_ranker. */
 extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item);
