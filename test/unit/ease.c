@@ -86,11 +86,13 @@ test_exact(Job *job, const char *name, Matrix matrix, EaseSettings settings)
 		Neighbours found[2];
 
 		instructions_limit(set);
-		fit_ease(job, &matrix, &settings, regularizations, 2, found);
+		for (int i = 0; i < 2; i++)
+			fit_ease(job, &matrix, &settings, regularizations[i], &found[i]);
 		CHECK(matches(job, &found[0], expected[0], settings.neighbours) &&
 				  matches(job, &found[1], expected[1], settings.neighbours),
 			  check_name("%s equals a plain inverse with kernel set %d", name, set));
-		fit_ease_by_users(job, &matrix, &settings, regularizations, 2, found);
+		for (int i = 0; i < 2; i++)
+			fit_ease_by_users(job, &matrix, &settings, regularizations[i], &found[i]);
 		CHECK(matches(job, &found[0], expected[0], settings.neighbours) &&
 				  matches(job, &found[1], expected[1], settings.neighbours),
 			  check_name("%s is the same from the user side with kernel set %d", name, set));
@@ -114,7 +116,7 @@ test_tail(Job *job)
 	const double regularization = 1;
 	Neighbours found;
 
-	fit_ease(job, &matrix, &settings, &regularization, 1, &found);
+	fit_ease(job, &matrix, &settings, regularization, &found);
 	CHECK(matches(job, &found, expected, 10),
 		  "the head is exact, and the tail has first-order weights");
 }
@@ -130,8 +132,8 @@ test_threads(Job *job, const char *name, Matrix matrix, uint32_t exact_items)
 	Neighbours one;
 	Neighbours many;
 
-	fit_ease(serial, &matrix, &settings, &regularization, 1, &one);
-	fit_ease(job, &matrix, &settings, &regularization, 1, &many);
+	fit_ease(serial, &matrix, &settings, regularization, &one);
+	fit_ease(job, &matrix, &settings, regularization, &many);
 	CHECK(weights_equal(&one, &many),
 		  check_name("%s gives the same bytes on 1 and 4 threads", name));
 	neighbours_free(serial, &one);
@@ -147,7 +149,7 @@ test_singular(Job *job)
 	const double regularization = 1e-12;
 	Neighbours found;
 
-	fit_ease(job, &matrix, &settings, &regularization, 1, &found);
+	fit_ease(job, &matrix, &settings, regularization, &found);
 	CHECK(!job_failed(job) && matrix_entries(&found.weights) > 0,
 		  "identical items and next to no penalty still give weights");
 }

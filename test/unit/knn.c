@@ -56,7 +56,7 @@ users_match_items(Scorer *scorer, const Profile *profile)
 	if (similarity_takes_residuals(settings))
 		subtract_centres(job, model, CENTERING_BASELINE, &by_user);
 	matrix_transpose(job, &by_user, &by_item);
-	find_similar_items(job, &by_item, settings, 1, &found);
+	find_similar_items(job, &by_item, settings, &found);
 
 	expected = matrix_row(&found.weights, profile->user);
 	match = links->count == expected.count;

@@ -183,12 +183,14 @@ test_every_similarity(Job *job, const char *data, bool on_ratings, bool unary)
 			settings[1].source_exponent = 0.8F;
 		for (InstructionSet set = INSTRUCTIONS_PORTABLE; set <= INSTRUCTIONS_AVX512; set++)
 		{
-			Neighbours found[2];
-
 			instructions_limit(set);
-			find_similar_items(job, &matrix, settings, 2, found);
 			for (int i = 0; i < 2; i++)
-				matches &= matches_dense(job, &dense, &settings[i], &found[i], 1);
+			{
+				Neighbours found;
+
+				find_similar_items(job, &matrix, &settings[i], &found);
+				matches &= matches_dense(job, &dense, &settings[i], &found, 1);
+			}
 		}
 		CHECK(matches, check_name("%s on %s equals the dense formula with every kernel",
 								  names[similarity], data));
@@ -207,7 +209,7 @@ test_large_catalogue(Job *job, uint32_t n_users, uint32_t n_items, size_t count,
 
 	settings.neighbours = 20;
 	instructions_limit(INSTRUCTIONS_AVX512);
-	find_similar_items(serial, &matrix, &settings, 1, &first);
+	find_similar_items(serial, &matrix, &settings, &first);
 	CHECK(matches_dense(job, &dense, &settings, &first, step),
 		  check_name("the cosines of %u users among many items are exact", n_users));
 	for (InstructionSet set = INSTRUCTIONS_PORTABLE; set <= INSTRUCTIONS_AVX512; set++)
@@ -215,7 +217,7 @@ test_large_catalogue(Job *job, uint32_t n_users, uint32_t n_items, size_t count,
 		Neighbours again;
 
 		instructions_limit(set);
-		find_similar_items(job, &matrix, &settings, 1, &again);
+		find_similar_items(job, &matrix, &settings, &again);
 		CHECK(weights_equal(&first, &again),
 			  check_name("threads and kernel set %d give those %u users the same bytes", set,
 						 n_users));
@@ -240,7 +242,7 @@ test_wide_ids(Job *job)
 		chain.columns[entry] = (entry + 1) / 2;
 		chain.values[entry] = 1;
 	}
-	find_similar_items(job, &chain, &settings, 1, &found);
+	find_similar_items(job, &chain, &settings, &found);
 	for (uint32_t item = 2; item < n_items - 2; item++)
 	{
 		Row row = matrix_row(&found.weights, item);
@@ -267,7 +269,7 @@ test_ties(Job *job)
 		basket.columns[item] = item;
 		basket.values[item] = 1;
 	}
-	find_similar_items(job, &basket, &settings, 1, &found);
+	find_similar_items(job, &basket, &settings, &found);
 	last = matrix_row(&found.weights, n_items - 1);
 	CHECK(last.count == 100 && last.columns[99] == 99 &&
 			  matrix_row(&found.weights, 0).columns[99] == 100,
@@ -286,7 +288,8 @@ test_blend(Job *job)
 	bool matches = true;
 
 	settings[0].neighbours = settings[1].neighbours = 15;
-	find_similar_items(job, &matrix, settings, 2, parts);
+	for (int part = 0; part < 2; part++)
+		find_similar_items(job, &matrix, &settings[part], &parts[part]);
 	neighbours_blend(job, parts, factors, 2, 10, &sum);
 	for (uint32_t item = 0; item < matrix.n_columns; item++)
 	{
@@ -314,7 +317,7 @@ test_memory(Job *job)
 	size_t before = budget.used;
 	Neighbours found;
 
-	find_similar_items(metered, &matrix, &settings, 1, &found);
+	find_similar_items(metered, &matrix, &settings, &found);
 	neighbours_free(metered, &found);
 	CHECK(budget.used == before, "nothing but the result stays allocated");
 	job_destroy(metered);

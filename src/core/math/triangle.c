@@ -53,30 +53,18 @@ typedef struct Sweep
 	float *scratch; /* one strip for each thread */
 } Sweep;
 
-typedef struct Copy
-{
-	const float *from;
-	float *to;
-} Copy;
-
 static void
-copy_floats(void *argument, size_t begin, size_t end, int thread)
+clear_floats(void *floats, size_t begin, size_t end, int thread)
 {
-	const Copy *copy = argument;
-
-	if (copy->from)
-		memcpy(copy->to + begin, copy->from + begin, (end - begin) * sizeof(float));
-	else
-		memset(copy->to + begin, 0, (end - begin) * sizeof(float));
+	memset((float *) floats + begin, 0, (end - begin) * sizeof(float));
 }
 
 Status
-triangle_create(Job *job, size_t size, const Triangle *original, Triangle *triangle)
+triangle_create(Job *job, size_t size, Triangle *triangle)
 {
-	Copy copy = {original ? original->entries : NULL, NEW(job, float, triangle_floats(size))};
-
-	*triangle = (Triangle){size, copy.to};
-	return parallel_for(job, triangle_floats(size), FLOATS_PER_CHUNK, copy_floats, &copy);
+	*triangle = (Triangle){size, NEW(job, float, triangle_floats(size))};
+	return parallel_for(job, triangle_floats(size), FLOATS_PER_CHUNK, clear_floats,
+						triangle->entries);
 }
 
 static bool

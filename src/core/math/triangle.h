@@ -33,8 +33,8 @@ triangle_row(const Triangle *triangle, size_t row)
 	return triangle->entries + triangle_floats(first) + (row - first) * (first + TILE);
 }
 
-/* Makes a copy of another of the same size, or zeros if that is NULL. */
-extern Status triangle_create(Job *job, size_t size, const Triangle *original, Triangle *triangle);
+/* Makes a matrix of zeros. */
+extern Status triangle_create(Job *job, size_t size, Triangle *triangle);
 
 /*
  * Replaces a positive definite A by -inverse(A), in size ^ 3 operations.  It

@@ -40,7 +40,7 @@ gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram)
 {
 	Filling filling = {gram, pairs};
 
-	if (triangle_create(job, size, NULL, gram))
+	if (triangle_create(job, size, gram))
 		return job->status;
 	return pairs_visit(job, pairs, 0, size, fill_row, &filling);
 }
@@ -56,22 +56,19 @@ gram_diagonal(const Totals *totals, double regularization, double exponent)
 }
 
 Status
-gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use, double regularization,
-		   double exponent, bool may_round, Triangle *swept)
+gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, double regularization,
+		   double exponent, bool may_round)
 {
 	size_t delicate = 0;
 
-	*swept = *gram;
-	if (job_failed(job) || (!last_use && triangle_create(job, gram->size, gram, swept)))
-		return job->status;
-	for (size_t subject = 0; subject < swept->size; subject++)
+	for (size_t subject = 0; subject < gram->size; subject++)
 	{
 		const Totals *totals = &pairs->totals[subject];
 		double diagonal = gram_diagonal(totals, regularization, exponent);
 
-		triangle_row(swept, subject)[subject] = diagonal;
+		triangle_row(gram, subject)[subject] = diagonal;
 		if (!may_round || diagonal < (1 + AMPLE_PENALTY) * totals->squares)
 			delicate = subject + 1;
 	}
-	return triangle_sweep(job, swept, delicate);
+	return triangle_sweep(job, gram, delicate);
 }

@@ -18,11 +18,11 @@ extern Status gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle 
 extern double gram_diagonal(const Totals *totals, double regularization, double exponent);
 
 /*
- * swept = -inverse(the Gram matrix with that diagonal).  On its last use, the
- * matrix itself becomes swept.  may_round allows about five digits for speed.
+ * Gives the Gram matrix that diagonal, and replaces it by minus its inverse.
+ * may_round settles for about five digits, which is faster.
  */
-extern Status gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, bool last_use,
-						 double regularization, double exponent, bool may_round, Triangle *swept);
+extern Status gram_sweep(Job *job, const Pairs *pairs, const Triangle *gram, double regularization,
+						 double exponent, bool may_round);
 
 static inline float
 gram_entry(const Pairs *pairs, const SumsRow *row, size_t other)

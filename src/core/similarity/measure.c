@@ -83,16 +83,6 @@ similarity_takes_residuals(const SimilaritySettings *settings)
 	return settings->on_ratings && settings->similarity == SIMILARITY_PEARSON_BASELINE;
 }
 
-bool
-similarities_share_sums(const SimilaritySettings *a, const SimilaritySettings *b)
-{
-	if (a->on_ratings != b->on_ratings)
-		return false;
-	if (similarity_has_exponents(a) && similarity_has_exponents(b))
-		return a->witness_exponent == b->witness_exponent;
-	return a->similarity == b->similarity || (only_counts(a) && only_counts(b));
-}
-
 static float
 witness_weight(const Fitting *fitting, double count)
 {

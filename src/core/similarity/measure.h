@@ -123,10 +123,7 @@ extern SimilaritySettings similarity_defaults(Similarity similarity, bool on_rat
 
 extern bool similarity_has_exponents(const SimilaritySettings *settings);
 
-/* Do two settings need the same weighing and the same sums? */
-extern bool similarities_share_sums(const SimilaritySettings *a, const SimilaritySettings *b);
-
-/* If the first is true, the caller takes the baseline off the ratings. */
+/* If this is true, the caller takes the baseline off the ratings. */
 extern bool similarity_takes_residuals(const SimilaritySettings *settings);
 extern Status measure_fit(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 						  SimilarityMeasure *measure);

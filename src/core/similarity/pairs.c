@@ -30,9 +30,8 @@ typedef struct Pass
 
 typedef struct Sifting
 {
-	const ScoringRule *rules;
-	Selection *selections;
-	size_t count;
+	const ScoringRule *rule;
+	Selection *selection;
 } Sifting;
 
 static uint32_t
@@ -134,25 +133,20 @@ static void
 sift_pairs(void *argument, const SumsRow *row, int thread)
 {
 	const Sifting *sifting = argument;
+	const ScoringRule *rule = sifting->rule;
+	Sieve *sieve = &sifting->selection->sieves[thread];
 	uint32_t subject = row->subject;
+	SubjectTerms terms = {rule->sources[subject], rule->targets[subject], rule->shifts[subject]};
 
-	for (size_t i = 0; i < sifting->count; i++)
-	{
-		const ScoringRule *rule = &sifting->rules[i];
-		Sieve *sieve = &sifting->selections[i].sieves[thread];
-		SubjectTerms terms = {rule->sources[subject], rule->targets[subject],
-							  rule->shifts[subject]};
-
-		sift_kernels()->sift_sums(sieve, row, rule, terms);
-		sieve_close_row(sieve, subject);
-	}
+	sift_kernels()->sift_sums(sieve, row, rule, terms);
+	sieve_close_row(sieve, subject);
 }
 
 Status
-pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rules,
-			 Selection *selections, size_t count)
+pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule,
+			 Selection *selection)
 {
-	Sifting sifting = {rules, selections, count};
+	Sifting sifting = {rule, selection};
 
 	return pairs_visit(job, pairs, begin, pairs->n_subjects, sift_pairs, &sifting);
 }

@@ -41,9 +41,9 @@ extern void pairs_free(Job *job, Pairs *pairs);
 extern Status pairs_visit(Job *job, const Pairs *pairs, uint32_t begin, uint32_t end,
 						  PairsBody body, void *argument);
 
-/* Offers the scores of all subjects from begin, under each rule. */
-extern Status pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rules,
-						   Selection *selections, size_t count);
+/* Offers the scores of all subjects from begin, under the rule. */
+extern Status pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule,
+						   Selection *selection);
 
 static inline Row
 pairs_witnesses(const Pairs *pairs, uint32_t subject)

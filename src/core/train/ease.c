@@ -182,51 +182,45 @@ select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regulari
 														1 / gram_diagonal(&pairs->totals[subject],
 																		  regularization, exponent);
 	}
-	pairs_select(job, pairs, swept->size, &rule, selection, 1);
+	pairs_select(job, pairs, swept->size, &rule, selection);
 	job_release(job, mark);
 }
 
 static Status
 fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, uint32_t head,
-			 const double *regularizations, size_t count, Neighbours *results)
+			 double regularization, Neighbours *result)
 {
+	double exponent = settings->penalty_exponent;
+	Selection selection;
+	Triangle system;
 	Pairs pairs;
-	Triangle gram;
 
-	if (job_expect(job, (double) triangle_floats(head) * sizeof(float) * MIN(count, 2)) ||
-		gram_pairs(job, strengths, settings->user_exponent, &pairs) ||
-		gram_create(job, &pairs, head, &gram))
+	if (job_expect(job, (double) triangle_floats(head) * sizeof(float)) != JOB_OK ||
+		gram_pairs(job, strengths, settings->user_exponent, &pairs) != JOB_OK ||
+		gram_create(job, &pairs, head, &system) != JOB_OK)
 		return job->status;
 
 	/* In the head, items that share no user have a weight too. */
 	for (uint32_t subject = 0; subject < head; subject++)
 		pairs.bounds[subject] += head;
+	if (selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds, &selection) !=
+			JOB_OK ||
+		gram_sweep(job, &pairs, &system, regularization, exponent, true) != JOB_OK)
+		return job->status;
 
-	for (size_t i = 0; i < count; i++)
-	{
-		Selection selection;
-		Triangle swept;
-
-		if (selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds,
-							 &selection) ||
-			gram_sweep(job, &pairs, &gram, i == count - 1, regularizations[i],
-					   settings->penalty_exponent, true, &swept))
-			return job->status;
-		select_head(job, &swept, &selection);
-		if (head < pairs.n_subjects && pairs.totals[head].count > 0)
-			select_tail(job, &pairs, &swept, regularizations[i], settings->penalty_exponent,
-						&selection);
-		job_free(job, swept.entries);
-		selection_finish(job, &selection, pairs.order, false, &results[i]);
-	}
+	select_head(job, &system, &selection);
+	if (head < pairs.n_subjects && pairs.totals[head].count > 0)
+		select_tail(job, &pairs, &system, regularization, exponent, &selection);
+	job_free(job, system.entries);
+	selection_finish(job, &selection, pairs.order, false, result);
 	pairs_free(job, &pairs);
 	job_free(job, pairs.order);
 	return job->status;
 }
 
 Status
-fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
-		 const double *regularizations, size_t count, Neighbours *results)
+fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings, double regularization,
+		 Neighbours *result)
 {
 	uint32_t *counts = matrix_column_counts(job, strengths);
 	double n_users = strengths->n_rows;
@@ -235,7 +229,7 @@ fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
 	uint32_t most = 0;
 	double by_users;
 
-	if (!counts || count == 0)
+	if (counts == NULL)
 		return job->status;
 	for (uint32_t item = 0; item < strengths->n_columns; item++)
 	{
@@ -251,10 +245,10 @@ fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
 							  (double) (matrix_entries(strengths) + 4UL * strengths->n_columns);
 	if (by_users < pow(MIN(n_used, settings->exact_items), 3) &&
 		n_users * sqrt(3) <= settings->exact_items && n_users * most <= MAX_USER_ROWS)
-		return fit_ease_by_users(job, strengths, settings, regularizations, count, results);
+		return fit_ease_by_users(job, strengths, settings, regularization, result);
 	return fit_by_items(job, strengths, settings,
 						MIN(settings->exact_items, MAX(n_shared, MIN(n_used, SMALL_HEAD))),
-						regularizations, count, results);
+						regularization, result);
 }
 
 Status
@@ -274,7 +268,7 @@ train_ease(Training *training)
 		return job->status;
 	if (!option_is_set(options->regularization))
 		options->regularization = ease_default_regularization(job, &strengths, &settings);
-	fit_ease(job, &strengths, &settings, &options->regularization, 1,
+	fit_ease(job, &strengths, &settings, options->regularization,
 			 &training->model->ranker.neighbours);
 	matrix_free(job, &strengths);
 	return job->status;

@@ -1,6 +1,6 @@
 /*
  * ease.h
- *		EASE on a matrix of strengths, for one penalty or for several.
+ *		EASE on a matrix of strengths.
  */
 #ifndef RECSYS_EASE_H
 #define RECSYS_EASE_H
@@ -24,15 +24,14 @@ extern double ease_default_regularization(Job *job, const Matrix *strengths,
 										  const EaseSettings *settings);
 
 /*
- * Fills one result, of the form NEIGHBOURS_ITEM_SUM, for each of count
- * regularizations.  They share the passes over the pairs.  Each then costs
- * about min(items, exact_items) ^ 3 operations, or less if users are few.
+ * Makes weights of the form NEIGHBOURS_ITEM_SUM, in about
+ * min(items, exact_items) ^ 3 operations, or fewer if users are few.
  */
 extern Status fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
-					   const double *regularizations, size_t count, Neighbours *results);
+					   double regularization, Neighbours *result);
 
 /* ease_users.c: the same, exact for every item, by a system between users. */
 extern Status fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *settings,
-								const double *regularizations, size_t count, Neighbours *results);
+								double regularization, Neighbours *result);
 
 #endif

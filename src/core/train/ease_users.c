@@ -151,22 +151,20 @@ prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
 
 Status
 fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *settings,
-				  const double *regularizations, size_t count, Neighbours *results)
+				  double regularization, Neighbours *result)
 {
 	UserSide side = {.width = PADDED((size_t) strengths->n_rows)};
-	Triangle gram;
 
 	if (matrix_transpose(job, strengths, &side.by_item) ||
 		gram_pairs(job, &side.by_item, settings->penalty_exponent, &side.pairs) ||
-		gram_create(job, &side.pairs, strengths->n_rows, &gram))
+		gram_create(job, &side.pairs, strengths->n_rows, &side.swept))
 		return job->status;
 	parallel_rows(job, side.by_item.starts, side.by_item.n_rows, LOG_GRAIN, scale_items, &side);
 
-	for (size_t i = 0; i < count; i++)
-		if (gram_sweep(job, &side.pairs, &gram, i == count - 1, regularizations[i],
-					   settings->user_exponent, false, &side.swept) ||
-			prune(job, &side, settings->neighbours, &results[i]))
-			return job->status;
+	if (gram_sweep(job, &side.pairs, &side.swept, regularization, settings->user_exponent, false) !=
+			JOB_OK ||
+		prune(job, &side, settings->neighbours, result) != JOB_OK)
+		return job->status;
 	pairs_free(job, &side.pairs);
 	job_free(job, side.pairs.order);
 	matrix_free(job, &side.by_item);

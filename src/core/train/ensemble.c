@@ -93,7 +93,7 @@ fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Part *p
 		(uint32_t) MIN(settings.exact_items, option_if_set(options->exact_items, head));
 	settings.neighbours = kept_weights(strengths->n_columns);
 	penalty = options->ease_penalty * ease_default_regularization(job, strengths, &settings);
-	fit_ease(job, strengths, &settings, &penalty, 1, &part->neighbours);
+	fit_ease(job, strengths, &settings, penalty, &part->neighbours);
 }
 
 static void
@@ -107,7 +107,7 @@ fit_knn_part(Job *job, const Matrix *strengths, const Options *options, Part *pa
 	settings.source_exponent = (float) options->source_exponent;
 	settings.target_exponent = (float) options->target_exponent;
 	settings.witness_exponent = (float) options->user_exponent;
-	find_similar_items(job, strengths, &settings, 1, &part->neighbours);
+	find_similar_items(job, strengths, &settings, &part->neighbours);
 }
 
 static void

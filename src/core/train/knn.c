@@ -59,7 +59,7 @@ fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *ne
 		return job->status;
 	if (similarity_takes_residuals(&settings))
 		subtract_centres(job, training->model, CENTERING_BASELINE, &matrix);
-	find_similar_items(job, &matrix, &settings, 1, neighbours);
+	find_similar_items(job, &matrix, &settings, neighbours);
 	matrix_free(job, &matrix);
 	return job->status;
 }
