@@ -4,7 +4,7 @@
 #include "check.h"
 #include "core/model/format.h"
 #include "core/score/forms.h"
-#include "core/similarity/similar.h"
+#include "core/similarity/item_weights.h"
 #include "support/fixture.h"
 
 /* Do a list's sums, single scores and explanations agree? */

@@ -3,8 +3,8 @@
  */
 #include "check.h"
 #include "core/kernels/dispatch.h"
-#include "core/similarity/blend.h"
-#include "core/similarity/similar.h"
+#include "core/similarity/weight_sum.h"
+#include "core/similarity/item_weights.h"
 #include "support/weights.h"
 
 static const char *const names[] = {"cosine", "adjusted_cosine", "pearson", "jaccard", "lift",
@@ -290,7 +290,7 @@ test_blend(Job *job)
 	settings[0].neighbours = settings[1].neighbours = 15;
 	for (int part = 0; part < 2; part++)
 		find_similar_items(job, &matrix, &settings[part], &parts[part]);
-	neighbours_blend(job, parts, factors, 2, 10, &sum);
+	neighbours_sum(job, parts, factors, 2, 10, &sum);
 	for (uint32_t item = 0; item < matrix.n_columns; item++)
 	{
 		double expected[70] = {0};

@@ -81,11 +81,11 @@ magnitude_bits(Vector weights)
 
 /* Returns whether a row is long enough to be worth a first look. */
 ALWAYS_INLINE bool
-peaks_start(Peaks *peaks, const Sieve *sieve, uint32_t n_vectors)
+peaks_start(Peaks *peaks, const Sifter *sifter, uint32_t n_vectors)
 {
-	peaks->count = MIN(5 * sieve->own.kept / 2, MAX_PEAKS - LANES) / LANES + 1;
+	peaks->count = MIN(5 * sifter->own.kept / 2, MAX_PEAKS - LANES) / LANES + 1;
 	peaks->next = 0;
-	if (n_vectors < peaks->count || sieve->own.kept > MAX_PEAKS / 2)
+	if (n_vectors < peaks->count || sifter->own.kept > MAX_PEAKS / 2)
 		return false;
 	memset(peaks->bits, 0, peaks->count * sizeof(IntVector));
 	return true;
@@ -128,33 +128,33 @@ lanes_above(Vector weights, IntVector indexes, Vector floors, IntVector ties)
 
 /* Offers the weights between a subject and the LANES others from first. */
 ALWAYS_INLINE void
-offer(Sieve *sieve, uint32_t subject, uint32_t first, Weights weights)
+offer(Sifter *sifter, uint32_t subject, uint32_t first, Weights weights)
 {
 	uint32_t earlier = subject - first >= LANES ? UINT32_MAX : (1U << (subject - first)) - 1;
 	uint32_t lanes =
 		earlier & lanes_above(weights.outward, lane_numbers(first),
-							  (Vector) ((IntVector){0} + (int32_t) (sieve->own.floor >> 32)),
-							  (IntVector){0} + (int32_t) key_index(sieve->own.floor));
+							  (Vector) ((IntVector){0} + (int32_t) (sifter->own.floor >> 32)),
+							  (IntVector){0} + (int32_t) key_index(sifter->own.floor));
 
 	for (; lanes; lanes &= lanes - 1)
 	{
 		int lane = __builtin_ctz(lanes);
 
-		shortlist_offer(&sieve->own,
+		shortlist_offer(&sifter->own,
 						candidate_of(weights.outward[lane], first + lane, weights.supports[lane]));
 	}
-	if (!sieve->lists)
+	if (!sifter->lists)
 		return;
 
 	lanes = earlier & lanes_above(weights.inward, (IntVector){0} + (int32_t) subject,
-								  vector_load(sieve->floors + first),
-								  (IntVector) words_load(sieve->ties + first));
+								  vector_load(sifter->floors + first),
+								  (IntVector) words_load(sifter->ties + first));
 	for (; lanes; lanes &= lanes - 1)
 	{
 		int lane = __builtin_ctz(lanes);
 
-		sieve_send(sieve, first + lane,
-				   candidate_of(weights.inward[lane], subject, weights.supports[lane]));
+		sifter_send(sifter, first + lane,
+					candidate_of(weights.inward[lane], subject, weights.supports[lane]));
 	}
 }
 
@@ -270,12 +270,12 @@ first_subject(const uint32_t *blocks, uint32_t i)
 }
 
 ALWAYS_INLINE void
-sift_sums_of(SumsKind kind, Sieve *sieve, SumsRow row, ScoringRule rule, SubjectTerms terms)
+sift_sums_of(SumsKind kind, Sifter *sifter, SumsRow row, ScoringRule rule, SubjectTerms terms)
 {
 	uint32_t n_vectors = row.n_blocks * (ROW_ALIGNMENT / LANES);
 	Peaks peaks;
 
-	if (peaks_start(&peaks, sieve, n_vectors))
+	if (peaks_start(&peaks, sifter, n_vectors))
 	{
 		for (uint32_t i = 0; i < n_vectors; i++)
 		{
@@ -284,28 +284,28 @@ sift_sums_of(SumsKind kind, Sieve *sieve, SumsRow row, ScoringRule rule, Subject
 			if (first + LANES <= row.subject)
 				peaks_add(&peaks, score_sums(kind, row.sums, first, &rule, terms).outward);
 		}
-		peaks_set_floor(&peaks, &sieve->own);
+		peaks_set_floor(&peaks, &sifter->own);
 	}
 	for (uint32_t i = 0; i < n_vectors; i++)
 	{
 		uint32_t first = first_subject(row.blocks, i);
 
 		if (first < row.subject)
-			offer(sieve, row.subject, first, score_sums(kind, row.sums, first, &rule, terms));
+			offer(sifter, row.subject, first, score_sums(kind, row.sums, first, &rule, terms));
 	}
 }
 
 static void
-sift_sums(Sieve *sieve, const SumsRow *row, const ScoringRule *rule, SubjectTerms terms)
+sift_sums(Sifter *sifter, const SumsRow *row, const ScoringRule *rule, SubjectTerms terms)
 {
 	if (rule->sums == SUMS_COUNT)
-		sift_sums_of(SUMS_COUNT, sieve, *row, *rule, terms);
+		sift_sums_of(SUMS_COUNT, sifter, *row, *rule, terms);
 	else if (rule->sums == SUMS_PRODUCTS)
-		sift_sums_of(SUMS_PRODUCTS, sieve, *row, *rule, terms);
+		sift_sums_of(SUMS_PRODUCTS, sifter, *row, *rule, terms);
 	else if (rule->sums == SUMS_SQUARES)
-		sift_sums_of(SUMS_SQUARES, sieve, *row, *rule, terms);
+		sift_sums_of(SUMS_SQUARES, sifter, *row, *rule, terms);
 	else
-		sift_sums_of(SUMS_MOMENTS, sieve, *row, *rule, terms);
+		sift_sums_of(SUMS_MOMENTS, sifter, *row, *rule, terms);
 }
 
 /* Also turns what is not a number into 0. */
@@ -325,18 +325,18 @@ scale_entries(const float *row, const float *targets, uint32_t subject, uint32_t
 }
 
 static void
-sift_row(Sieve *sieve, uint32_t subject, const float *row, const float *targets)
+sift_row(Sifter *sifter, uint32_t subject, const float *row, const float *targets)
 {
 	Peaks peaks;
 
-	if (peaks_start(&peaks, sieve, subject / LANES))
+	if (peaks_start(&peaks, sifter, subject / LANES))
 	{
 		for (uint32_t first = 0; first + LANES <= subject; first += LANES)
 			peaks_add(&peaks, scale_entries(row, targets, subject, first).outward);
-		peaks_set_floor(&peaks, &sieve->own);
+		peaks_set_floor(&peaks, &sifter->own);
 	}
 	for (uint32_t first = 0; first < subject; first += LANES)
-		offer(sieve, subject, first, scale_entries(row, targets, subject, first));
+		offer(sifter, subject, first, scale_entries(row, targets, subject, first));
 }
 
 const SiftKernels KERNEL_TABLE(sift_kernels) = {sift_sums, sift_row};

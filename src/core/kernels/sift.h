@@ -7,7 +7,7 @@
 
 #include "core/kernels/dispatch.h"
 #include "core/similarity/measure.h"
-#include "core/similarity/selection.h"
+#include "core/similarity/top_weights.h"
 
 /* One subject's sums with each of those before it. */
 typedef struct SumsRow
@@ -23,14 +23,14 @@ typedef struct SumsRow
 typedef struct SiftKernels
 {
 	/* Offers the scores above 0.  The terms are those of the row's subject. */
-	void (*sift_sums)(Sieve *sieve, const SumsRow *row, const ScoringRule *rule,
+	void (*sift_sums)(Sifter *sifter, const SumsRow *row, const ScoringRule *rule,
 					  SubjectTerms terms);
 
 	/*
 	 * Offers a padded row of the lower triangle of a symmetric S, for the
 	 * weights S_ij * targets[j] from i to j.
 	 */
-	void (*sift_row)(Sieve *sieve, uint32_t subject, const float *row, const float *targets);
+	void (*sift_row)(Sifter *sifter, uint32_t subject, const float *row, const float *targets);
 } SiftKernels;
 
 DECLARE_KERNELS(SiftKernels, sift_kernels)

@@ -39,7 +39,7 @@
 /* Dropping what is smaller keeps products clear of slow subnormal numbers. */
 #define NEGLIGIBLE 1e-18F
 
-typedef struct Sweep
+typedef struct BlockSweep
 {
 	const Triangle *triangle;
 	size_t n_bands;
@@ -51,7 +51,7 @@ typedef struct Sweep
 	float *backward;
 	float *strips;	/* V, by band */
 	float *scratch; /* one strip for each thread */
-} Sweep;
+} BlockSweep;
 
 static void
 clear_floats(void *floats, size_t begin, size_t end, int thread)
@@ -68,19 +68,19 @@ triangle_create(Job *job, size_t size, Triangle *triangle)
 }
 
 static bool
-in_block(const Sweep *sweep, size_t band)
+in_block(const BlockSweep *sweep, size_t band)
 {
 	return band * TILE >= sweep->first && band * TILE < sweep->first + sweep->width;
 }
 
 static float *
-strip_at(const Sweep *sweep, float *strips, size_t band)
+strip_at(const BlockSweep *sweep, float *strips, size_t band)
 {
 	return strips + band * sweep->width * TILE;
 }
 
 static bool
-invert_pivot(const Sweep *sweep)
+invert_pivot(const BlockSweep *sweep)
 {
 	size_t width = sweep->width;
 
@@ -104,7 +104,7 @@ invert_pivot(const Sweep *sweep)
 
 /* Copies A_Ki, or as much of it as is stored, into a strip or back again. */
 static void
-exchange_strip(const Sweep *sweep, size_t band, float *strip, bool storing)
+exchange_strip(const BlockSweep *sweep, size_t band, float *strip, bool storing)
 {
 	size_t first = band * TILE;
 
@@ -139,7 +139,7 @@ exchange_strip(const Sweep *sweep, size_t band, float *strip, bool storing)
 static void
 sweep_bands(void *argument, size_t begin, size_t end, int thread)
 {
-	const Sweep *sweep = argument;
+	const BlockSweep *sweep = argument;
 	const ProductKernels *kernels = product_kernels();
 	size_t width = sweep->width;
 	size_t bytes = width * TILE * sizeof(float);
@@ -177,7 +177,7 @@ sweep_bands(void *argument, size_t begin, size_t end, int thread)
 }
 
 static size_t
-squares_across(const Sweep *sweep)
+squares_across(const BlockSweep *sweep)
 {
 	return (sweep->n_bands + SQUARE - 1) / SQUARE;
 }
@@ -186,7 +186,7 @@ squares_across(const Sweep *sweep)
 static void
 update_squares(void *argument, size_t begin, size_t end, int thread)
 {
-	const Sweep *sweep = argument;
+	const BlockSweep *sweep = argument;
 	const ProductKernels *kernels = product_kernels();
 
 	for (size_t square = begin; square < end; square++)
@@ -214,13 +214,13 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 	size_t size = ROUND_UP(triangle->size, TILE);
 	size_t block = MIN(MAX(size, TILE), size < WIDE_FROM ? NARROW_BLOCK : WIDE_BLOCK);
 	JobMark mark = job_mark(job);
-	Sweep sweep = {.triangle = triangle,
-				   .n_bands = size / TILE,
-				   .pivot = NEW_ROWS(job, float, block, block),
-				   .forward = NEW_ROWS(job, float, block, block),
-				   .backward = NEW_ROWS(job, float, block, block),
-				   .strips = NEW_ROWS(job, float, block, size),
-				   .scratch = job_alloc(job, job->threads, TILE * block * sizeof(float))};
+	BlockSweep sweep = {.triangle = triangle,
+						.n_bands = size / TILE,
+						.pivot = NEW_ROWS(job, float, block, block),
+						.forward = NEW_ROWS(job, float, block, block),
+						.backward = NEW_ROWS(job, float, block, block),
+						.strips = NEW_ROWS(job, float, block, size),
+						.scratch = job_alloc(job, job->threads, TILE * block * sizeof(float))};
 	size_t n_squares = squares_across(&sweep) * squares_across(&sweep);
 
 	if (job_failed(job) || blas_load(job))

@@ -81,17 +81,17 @@ crowd_visit(Crowd *crowd, const Estimator *estimator, const uint32_t *users, siz
 						visit_users, &visit);
 }
 
-typedef struct Lists
+typedef struct Ranking
 {
 	const Request *request;
 	Ranked *lists;
 	uint32_t *lengths;
-} Lists;
+} Ranking;
 
 static void
 rank_user(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
 {
-	const Lists *work = argument;
+	const Ranking *work = argument;
 
 	work->lengths[position] =
 		rank_items(scorer, profile, work->request, work->lists + position * work->request->count);
@@ -101,7 +101,7 @@ Status
 crowd_rank(Crowd *crowd, const uint32_t *users, size_t n_users, const Request *request,
 		   Ranked *lists, uint32_t *lengths)
 {
-	Lists work = {request, lists, lengths};
+	Ranking work = {request, lists, lengths};
 
 	return crowd_visit(crowd, model_ranker(crowd->model), users, n_users, rank_user, &work);
 }

@@ -75,7 +75,7 @@ link_similar_users(Scorer *scorer, Profile *profile)
 	size_t width = SUMS_WIDTH(index->measure.sums);
 	uint32_t kept = MAX(MIN(index->measure.settings.neighbours, n_users), 1);
 	NeighbourScratch *scratch = neighbour_scratch(scorer, 2 * kept);
-	Sieve sieve = {0};
+	Sifter sifter = {0};
 	SubjectTerms terms;
 
 	if (scratch && !scratch->sums)
@@ -88,11 +88,11 @@ link_similar_users(Scorer *scorer, Profile *profile)
 	if (profile->user < n_users)
 		memset(scratch->sums + profile->user * width, 0, width * sizeof(float));
 
-	sieve.own = shortlist_in(scratch->candidates, kept, 2 * kept);
-	sift_kernels()->sift_sums(&sieve,
+	sifter.own = shortlist_in(scratch->candidates, kept, 2 * kept);
+	sift_kernels()->sift_sums(&sifter,
 							  &(SumsRow){n_users, scratch->sums, NULL, padded / ROW_ALIGNMENT},
 							  &index->rule, terms);
 	memset(scratch->sums, 0, padded * width * sizeof(float));
-	shortlist_cut(&sieve.own);
-	link_shortlist(scorer, profile, &sieve.own);
+	shortlist_cut(&sifter.own);
+	link_shortlist(scorer, profile, &sifter.own);
 }

@@ -31,7 +31,7 @@ typedef struct Pass
 typedef struct Sifting
 {
 	const ScoringRule *rule;
-	Selection *selection;
+	TopWeights *top;
 } Sifting;
 
 static uint32_t
@@ -134,19 +134,18 @@ sift_pairs(void *argument, const SumsRow *row, int thread)
 {
 	const Sifting *sifting = argument;
 	const ScoringRule *rule = sifting->rule;
-	Sieve *sieve = &sifting->selection->sieves[thread];
+	Sifter *sifter = &sifting->top->sifters[thread];
 	uint32_t subject = row->subject;
 	SubjectTerms terms = {rule->sources[subject], rule->targets[subject], rule->shifts[subject]};
 
-	sift_kernels()->sift_sums(sieve, row, rule, terms);
-	sieve_close_row(sieve, subject);
+	sift_kernels()->sift_sums(sifter, row, rule, terms);
+	sifter_close_row(sifter, subject);
 }
 
 Status
-pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule,
-			 Selection *selection)
+pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule, TopWeights *top)
 {
-	Sifting sifting = {rule, selection};
+	Sifting sifting = {rule, top};
 
 	return pairs_visit(job, pairs, begin, pairs->n_subjects, sift_pairs, &sifting);
 }

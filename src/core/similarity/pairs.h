@@ -34,7 +34,7 @@ typedef void (*PairsBody)(void *argument, const SumsRow *row, int thread);
 extern Status pairs_create(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 						   Pairs *pairs);
 
-/* Leaves order, which selection_finish needs, for the caller to free. */
+/* Leaves order, which top_weights_finish needs, for the caller to free. */
 extern void pairs_free(Job *job, Pairs *pairs);
 
 /* Calls the body, from many threads, for each subject in [begin, end). */
@@ -43,7 +43,7 @@ extern Status pairs_visit(Job *job, const Pairs *pairs, uint32_t begin, uint32_t
 
 /* Offers the scores of all subjects from begin, under the rule. */
 extern Status pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule,
-						   Selection *selection);
+						   TopWeights *top);
 
 static inline Row
 pairs_witnesses(const Pairs *pairs, uint32_t subject)

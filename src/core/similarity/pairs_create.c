@@ -18,14 +18,14 @@
 /* The cost of visiting a witness, in additions of one pair. */
 #define VISIT_COST 16
 
-typedef struct Layout
+typedef struct Arrangement
 {
 	Job *job;
 	const Matrix *matrix;
 	Pairs *pairs;
 	uint32_t *subjects; /* by column */
 	float *places;		/* by entry of the matrix */
-} Layout;
+} Arrangement;
 
 static Status
 check_size(Job *job, const Matrix *matrix)
@@ -65,14 +65,14 @@ choose_lines(const Pairs *pairs, const uint32_t *counts)
 }
 
 static Status
-number_subjects(Layout *layout)
+number_subjects(Arrangement *arrangement)
 {
-	Job *job = layout->job;
-	Pairs *pairs = layout->pairs;
-	uint32_t *counts = matrix_column_counts(job, layout->matrix);
+	Job *job = arrangement->job;
+	Pairs *pairs = arrangement->pairs;
+	uint32_t *counts = matrix_column_counts(job, arrangement->matrix);
 	float *sizes = NEW(job, float, pairs->n_subjects);
 
-	layout->subjects = NEW(job, uint32_t, pairs->n_subjects);
+	arrangement->subjects = NEW(job, uint32_t, pairs->n_subjects);
 	if (job_failed(job))
 		return job->status;
 	for (uint32_t column = 0; column < pairs->n_subjects; column++)
@@ -81,7 +81,7 @@ number_subjects(Layout *layout)
 	if (job_failed(job))
 		return job->status;
 	for (uint32_t subject = 0; subject < pairs->n_subjects; subject++)
-		layout->subjects[pairs->order[subject]] = subject;
+		arrangement->subjects[pairs->order[subject]] = subject;
 	if (pairs->lists.sums == SUMS_COUNT)
 		pairs->lists.n_lines = choose_lines(pairs, counts);
 	job_free(job, sizes);
@@ -100,10 +100,10 @@ set_bit(Lists *lists, size_t witness, uint32_t subject)
 
 /* words has room for twice the witness's entries. */
 static void
-fill_list(const Layout *layout, size_t witness, uint64_t *words)
+fill_list(const Arrangement *arrangement, size_t witness, uint64_t *words)
 {
-	Lists *lists = &layout->pairs->lists;
-	Row row = matrix_row(layout->matrix, witness);
+	Lists *lists = &arrangement->pairs->lists;
+	Row row = matrix_row(arrangement->matrix, witness);
 	uint64_t start = lists->starts[witness];
 	uint32_t first_listed = lists->n_lines * LINE_SUBJECTS;
 	uint32_t listed = 0;
@@ -112,13 +112,13 @@ fill_list(const Layout *layout, size_t witness, uint64_t *words)
 	/* Without a branch, the listed go to the first half and the rest after. */
 	for (uint32_t i = 0; i < row.count; i++)
 	{
-		uint32_t subject = layout->subjects[row.columns[i]];
+		uint32_t subject = arrangement->subjects[row.columns[i]];
 
 		words[listed] = SORT_WORD(subject, i);
 		words[row.count + unlisted] = subject;
 		listed += subject >= first_listed;
 		unlisted += subject < first_listed;
-		layout->places[start + i] = 0;
+		arrangement->places[start + i] = 0;
 	}
 	for (uint32_t i = 0; i < unlisted; i++)
 		set_bit(lists, witness, words[row.count + i]);
@@ -134,23 +134,23 @@ fill_list(const Layout *layout, size_t witness, uint64_t *words)
 			lists->wide[start + place] = WORD_KEY(words[place]);
 		if (lists->values)
 			lists->values[start + place] = row.values[i];
-		layout->places[start + i] = place;
+		arrangement->places[start + i] = place;
 	}
 }
 
 static void
 fill_lists(void *argument, size_t begin, size_t end, int thread)
 {
-	const Layout *layout = argument;
+	const Arrangement *arrangement = argument;
 	size_t longest = 0;
 	uint64_t *words;
 
 	for (size_t witness = begin; witness < end; witness++)
-		longest = MAX(longest, matrix_row(layout->matrix, witness).count);
-	words = NEW(layout->job, uint64_t, 2 * longest);
+		longest = MAX(longest, matrix_row(arrangement->matrix, witness).count);
+	words = NEW(arrangement->job, uint64_t, 2 * longest);
 	for (size_t witness = begin; words && witness < end; witness++)
-		fill_list(layout, witness, words);
-	job_free(layout->job, words);
+		fill_list(arrangement, witness, words);
+	job_free(arrangement->job, words);
 }
 
 /* Weighs a subject's values where they lie, by way of a scratch copy. */
@@ -175,36 +175,37 @@ weigh_subject(const Pairs *pairs, Row places, float *scratch)
 static void
 describe_subjects(void *argument, size_t begin, size_t end, int thread)
 {
-	const Layout *layout = argument;
-	Pairs *pairs = layout->pairs;
+	const Arrangement *arrangement = argument;
+	Pairs *pairs = arrangement->pairs;
 	const uint64_t *starts = pairs->places.starts;
-	float *scratch = NEW(layout->job, float, pairs->lists.values ? starts[end] - starts[begin] : 0);
+	float *scratch =
+		NEW(arrangement->job, float, pairs->lists.values ? starts[end] - starts[begin] : 0);
 
 	for (size_t column = begin; scratch && column < end; column++)
 	{
 		Row places = matrix_row(&pairs->places, column);
-		uint32_t subject = layout->subjects[column];
+		uint32_t subject = arrangement->subjects[column];
 		uint64_t bound = 0;
 		uint64_t work = (uint64_t) VISIT_COST * (places.count + 1);
 
 		for (uint32_t i = 0; i < places.count && bound < pairs->n_subjects; i++)
-			bound += matrix_row(layout->matrix, places.columns[i]).count - 1;
+			bound += matrix_row(arrangement->matrix, places.columns[i]).count - 1;
 		for (uint32_t i = 0; i < places.count; i++)
 			work += (uint32_t) places.values[i];
 		pairs->bounds[subject] = MIN(bound, pairs->n_subjects);
 		pairs->work[subject + 1] = work;
 		pairs->totals[subject] = weigh_subject(pairs, places, scratch);
 	}
-	job_free(layout->job, scratch);
+	job_free(arrangement->job, scratch);
 }
 
 static Status
-make_lists(Layout *layout)
+make_lists(Arrangement *arrangement)
 {
-	Job *job = layout->job;
-	Pairs *pairs = layout->pairs;
+	Job *job = arrangement->job;
+	Pairs *pairs = arrangement->pairs;
 	Lists *lists = &pairs->lists;
-	Matrix places = *layout->matrix;
+	Matrix places = *arrangement->matrix;
 	uint64_t n_entries = matrix_entries(&places);
 
 	if (pairs->n_subjects <= UINT16_MAX + 1)
@@ -215,18 +216,19 @@ make_lists(Layout *layout)
 		lists->values = NEW(job, float, n_entries);
 	lists->bits =
 		NEW_ZERO_ROWS(job, uint32_t, (size_t) lists->n_lines * places.n_rows, ROW_ALIGNMENT);
-	places.values = layout->places = NEW(job, float, n_entries);
-	if (parallel_rows(job, places.starts, places.n_rows, ENTRIES_PER_CHUNK, fill_lists, layout))
+	places.values = arrangement->places = NEW(job, float, n_entries);
+	if (parallel_rows(job, places.starts, places.n_rows, ENTRIES_PER_CHUNK, fill_lists,
+					  arrangement))
 		return job->status;
 	matrix_transpose(job, &places, &pairs->places);
-	job_free(job, layout->places);
+	job_free(job, arrangement->places);
 	return job->status;
 }
 
 Status
 pairs_create(Job *job, const Matrix *matrix, const SimilaritySettings *settings, Pairs *pairs)
 {
-	Layout layout = {.job = job, .matrix = matrix, .pairs = pairs};
+	Arrangement arrangement = {.job = job, .matrix = matrix, .pairs = pairs};
 
 	*pairs = (Pairs){.n_subjects = matrix->n_columns};
 	if (check_size(job, matrix) || measure_fit(job, matrix, settings, &pairs->measure))
@@ -235,17 +237,17 @@ pairs_create(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 						   .starts = matrix->starts,
 						   .weights = pairs->measure.weights,
 						   .n_witnesses = matrix->n_rows};
-	if (number_subjects(&layout) || make_lists(&layout))
+	if (number_subjects(&arrangement) || make_lists(&arrangement))
 		return job->status;
 
 	pairs->totals = NEW(job, Totals, pairs->n_subjects);
 	pairs->bounds = NEW(job, uint32_t, pairs->n_subjects);
 	pairs->work = NEW_ZERO(job, uint64_t, (size_t) pairs->n_subjects + 1);
 	if (parallel_rows(job, pairs->places.starts, pairs->n_subjects, ENTRIES_PER_CHUNK,
-					  describe_subjects, &layout))
+					  describe_subjects, &arrangement))
 		return job->status;
 	counts_to_starts(pairs->work, pairs->n_subjects);
-	job_free(job, layout.subjects);
+	job_free(job, arrangement.subjects);
 	return JOB_OK;
 }
 

@@ -10,7 +10,7 @@
  * and item has a Gaussian posterior.  Given the items', a user's means solve a
  * small linear system in which an uncertain item counts for less, and likewise
  * the other way round: see kernels/least_squares.h.  After each sweep the prior
- * of that side is refitted (population.c), and so is the noise.  That learns all
+ * of that side is refitted (cohort.c), and so is the noise.  That learns all
  * that a ridge would have to be tuned for, and switches off the factors that the
  * data cannot support.
  *
@@ -22,7 +22,7 @@
 #include "core/math/dense.h"
 #include "core/math/random.h"
 #include "core/train/calibration.h"
-#include "core/train/population.h"
+#include "core/train/cohort.h"
 #include "core/train/trainers.h"
 
 /* With the offset, these fill one and two aligned rows. */
@@ -63,7 +63,7 @@ typedef struct Bayes
 	ItemFeatures catalogue;
 	Covariates covariates[PARTIES];
 	float *item_terms;
-	Population populations[PARTIES];
+	Cohort cohorts[PARTIES];
 	double noise; /* 1 / tau */
 	float probes[PROBES];
 } Bayes;
@@ -87,7 +87,7 @@ start_items(const Training *training, Bayes *bayes)
 {
 	const Baseline *baseline = &training->model->baseline;
 	const Covariates *covariates = &bayes->covariates[ITEMS];
-	const Population *items = &bayes->populations[ITEMS];
+	const Cohort *items = &bayes->cohorts[ITEMS];
 	size_t spectral = MIN(bayes->rank, SPECTRAL_COLUMNS);
 	double squares[SPECTRAL_COLUMNS] = {0};
 	float scales[SPECTRAL_COLUMNS];
@@ -129,8 +129,8 @@ prepare(const Training *training, Bayes *bayes)
 						&bayes->item_terms) != JOB_OK)
 		return job->status;
 	for (Party party = USERS; party < PARTIES; party++)
-		population_create(job, &bayes->ratings[party], &bayes->covariates[party], bayes->rank,
-						  &bayes->populations[party]);
+		cohort_create(job, &bayes->ratings[party], &bayes->covariates[party], bayes->rank,
+					  &bayes->cohorts[party]);
 	if (!job_failed(job))
 		start_items(training, bayes);
 	return job->status;
@@ -143,8 +143,8 @@ prepare(const Training *training, Bayes *bayes)
 static Status
 update_posteriors(const Bayes *bayes, Party party, bool certain)
 {
-	const Population *own = &bayes->populations[party];
-	const Population *other = &bayes->populations[OTHER(party)];
+	const Cohort *own = &bayes->cohorts[party];
+	const Cohort *other = &bayes->cohorts[OTHER(party)];
 	size_t width = own->width;
 	Sweep sweep = {
 		.ratings = own->ratings,
@@ -178,10 +178,10 @@ static const float *
 draw_member(const Bayes *bayes, Party party, uint64_t draw)
 {
 	const Matrix *by_partner = &bayes->ratings[OTHER(party)];
-	const Population *population = &bayes->populations[party];
+	const Cohort *cohort = &bayes->cohorts[party];
 	size_t row = by_partner->columns[random_bits(party, draw) % matrix_entries(by_partner)];
 
-	return population->posteriors + row * 2 * population->width;
+	return cohort->posteriors + row * 2 * cohort->width;
 }
 
 /* Predicts the same sample of pairs again, and returns how far they moved. */
@@ -219,14 +219,14 @@ iterate(Bayes *bayes, uint32_t iterations)
 		job_progress(job, "factorising", iteration, iterations);
 		for (Party party = USERS; party < PARTIES; party++)
 			if (update_posteriors(bayes, party, certain) == JOB_OK && learns)
-				population_learn(job, &bayes->populations[party], 1 / bayes->noise,
-								 iteration == FIRST_LEARNING);
+				cohort_learn(job, &bayes->cohorts[party], 1 / bayes->noise,
+							 iteration == FIRST_LEARNING);
 		if (job_failed(job))
 			break;
 		if (learns)
-			bayes->noise = MAX(LEAST_NOISE,
-							   (bayes->populations[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
-								   (n_ratings + ASSUMED_RATINGS));
+			bayes->noise =
+				MAX(LEAST_NOISE, (bayes->cohorts[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
+									 (n_ratings + ASSUMED_RATINGS));
 
 		movement = measure_movement(bayes);
 		job_trace(job, "iteration %u: predictions moved by %.3g deviations", iteration + 1,
@@ -245,7 +245,7 @@ iterate(Bayes *bayes, uint32_t iterations)
 static Status
 store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 {
-	const Population *users = &bayes->populations[USERS];
+	const Cohort *users = &bayes->cohorts[USERS];
 	const Covariates *covariates = users->covariates;
 	size_t width = users->width;
 	float *transform = NEW_ROWS(bayes->job, float, width, PATTERN_COLUMNS);
@@ -280,7 +280,7 @@ store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 static Status
 store_model(const Bayes *bayes, Model *model)
 {
-	const Population *items = &bayes->populations[ITEMS];
+	const Cohort *items = &bayes->cohorts[ITEMS];
 	LearnedPrior *prior = &model->predictor.factors.regression.learned;
 
 	store_item_vectors(model, items->posteriors, 2 * items->width, true);
@@ -304,7 +304,7 @@ infer(Training *training, Factors *factors)
 	Bayes bayes = {.job = job, .rank = factors->rank, .noise = INITIAL_NOISE};
 
 	if (prepare(training, &bayes) != JOB_OK || iterate(&bayes, iterations) != JOB_OK ||
-		population_fill_cold(job, &bayes.populations[ITEMS], &bayes.catalogue) != JOB_OK)
+		cohort_fill_cold(job, &bayes.cohorts[ITEMS], &bayes.catalogue) != JOB_OK)
 		return job->status;
 	return store_model(&bayes, training->model);
 }

@@ -5,8 +5,8 @@
  * The size of p depends on the algorithm and the data, so the options give these
  * weights relative to a typical score.
  */
-#ifndef RECSYS_TRAIN_BLEND_H
-#define RECSYS_TRAIN_BLEND_H
+#ifndef RECSYS_BLEND_H
+#define RECSYS_BLEND_H
 
 #include "core/train/train.h"
 

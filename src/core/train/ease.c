@@ -46,7 +46,7 @@ typedef struct Pruning
 {
 	const Triangle *swept;
 	const float *targets;
-	Selection *selection;
+	TopWeights *top;
 } Pruning;
 
 /* The weights into each of the head's last items, summed in two ways. */
@@ -108,21 +108,21 @@ static void
 prune_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Pruning *pruning = argument;
-	Sieve *sieve = &pruning->selection->sieves[thread];
+	Sifter *sifter = &pruning->top->sifters[thread];
 
 	for (size_t subject = begin; subject < end; subject++)
 	{
-		sift_kernels()->sift_row(sieve, subject, triangle_row(pruning->swept, subject),
+		sift_kernels()->sift_row(sifter, subject, triangle_row(pruning->swept, subject),
 								 pruning->targets);
-		sieve_close_row(sieve, subject);
+		sifter_close_row(sifter, subject);
 	}
 }
 
 static void
-select_head(Job *job, const Triangle *swept, Selection *selection)
+select_head(Job *job, const Triangle *swept, TopWeights *top)
 {
 	float *targets = NEW_ZERO(job, float, PADDED(swept->size));
-	Pruning pruning = {swept, targets, selection};
+	Pruning pruning = {swept, targets, top};
 
 	for (size_t subject = 0; targets && subject < swept->size; subject++)
 		targets[subject] = -1 / triangle_row(swept, subject)[subject];
@@ -166,7 +166,7 @@ fit_discount(Job *job, const Pairs *pairs, const Triangle *swept)
 
 static void
 select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regularization,
-			double exponent, Selection *selection)
+			double exponent, TopWeights *top)
 {
 	JobMark mark = job_mark(job);
 	double discount = fit_discount(job, pairs, swept);
@@ -182,7 +182,7 @@ select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regulari
 														1 / gram_diagonal(&pairs->totals[subject],
 																		  regularization, exponent);
 	}
-	pairs_select(job, pairs, swept->size, &rule, selection);
+	pairs_select(job, pairs, swept->size, &rule, top);
 	job_release(job, mark);
 }
 
@@ -191,7 +191,7 @@ fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, ui
 			 double regularization, Neighbours *result)
 {
 	double exponent = settings->penalty_exponent;
-	Selection selection;
+	TopWeights top;
 	Triangle system;
 	Pairs pairs;
 
@@ -203,16 +203,16 @@ fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, ui
 	/* In the head, items that share no user have a weight too. */
 	for (uint32_t subject = 0; subject < head; subject++)
 		pairs.bounds[subject] += head;
-	if (selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds, &selection) !=
+	if (top_weights_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds, &top) !=
 			JOB_OK ||
 		gram_sweep(job, &pairs, &system, regularization, exponent, true) != JOB_OK)
 		return job->status;
 
-	select_head(job, &system, &selection);
+	select_head(job, &system, &top);
 	if (head < pairs.n_subjects && pairs.totals[head].count > 0)
-		select_tail(job, &pairs, &system, regularization, exponent, &selection);
+		select_tail(job, &pairs, &system, regularization, exponent, &top);
 	job_free(job, system.entries);
-	selection_finish(job, &selection, pairs.order, false, result);
+	top_weights_finish(job, &top, pairs.order, false, result);
 	pairs_free(job, &pairs);
 	job_free(job, pairs.order);
 	return job->status;

@@ -33,7 +33,7 @@ typedef struct UserSide
 	float *inverse; /* H in full, by the users' own numbers */
 	float *targets; /* 1 / (d_j - S_jj) */
 	float *scratch; /* by thread */
-	Selection selection;
+	TopWeights top;
 } UserSide;
 
 static float
@@ -109,7 +109,7 @@ prune_band(void *argument, size_t begin, size_t end, int thread)
 	float *column = side->scratch + thread * scratch_floats(side);
 	float *table = column + side->width; /* H Z for the band, by user */
 	float *rows = table + BAND * side->width;
-	Sieve *sieve = &side->selection.sieves[thread];
+	Sifter *sifter = &side->top.sifters[thread];
 
 	for (size_t item = begin; item < end; item++)
 	{
@@ -125,8 +125,8 @@ prune_band(void *argument, size_t begin, size_t end, int thread)
 	}
 	for (size_t item = begin; item < end; item++)
 	{
-		sift_kernels()->sift_row(sieve, item, rows + (item - begin) * stride, side->targets);
-		sieve_close_row(sieve, item);
+		sift_kernels()->sift_row(sifter, item, rows + (item - begin) * stride, side->targets);
+		sifter_close_row(sifter, item);
 	}
 }
 
@@ -136,7 +136,7 @@ prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
 	uint32_t n_items = side->by_item.n_rows;
 	JobMark mark;
 
-	selection_create(job, n_items, kept, NULL, &side->selection);
+	top_weights_create(job, n_items, kept, NULL, &side->top);
 	mark = job_mark(job);
 	side->inverse = NEW_ZERO_ROWS(job, float, side->swept.size, side->width);
 	side->targets = NEW_ZERO(job, float, PADDED((size_t) n_items));
@@ -146,7 +146,7 @@ prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
 	parallel_for(job, n_items, BAND, prune_band, side);
 	job_release(job, mark);
 	job_free(job, side->swept.entries);
-	return selection_finish(job, &side->selection, NULL, false, result);
+	return top_weights_finish(job, &side->top, NULL, false, result);
 }
 
 Status

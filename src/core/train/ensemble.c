@@ -12,8 +12,8 @@
  */
 #include "core/train/ensemble.h"
 
-#include "core/similarity/blend.h"
-#include "core/similarity/similar.h"
+#include "core/similarity/weight_sum.h"
+#include "core/similarity/item_weights.h"
 #include "core/train/blend.h"
 #include "core/train/ease.h"
 #include "core/train/popular.h"
@@ -219,8 +219,8 @@ sum_neighbours(Job *job, const Model *base, const Log *log, const Options *optio
 					  &parts[family].neighbours.weights);
 	}
 	if (count > 0 && !job_failed(job))
-		neighbours_blend(job, sparse, weights, count,
-						 (uint32_t) fmax(kept_weights(base->items.count), options->neighbors), sum);
+		neighbours_sum(job, sparse, weights, count,
+					   (uint32_t) fmax(kept_weights(base->items.count), options->neighbors), sum);
 }
 
 Status

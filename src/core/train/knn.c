@@ -5,7 +5,7 @@
  * item_knn keeps each item's most similar items.  user_knn keeps only its
  * settings, and finds a user's neighbours in the stored history when it scores.
  */
-#include "core/similarity/similar.h"
+#include "core/similarity/item_weights.h"
 #include "core/train/calibration.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"

@@ -1,8 +1,8 @@
 /*
- * similar.c
+ * item_weights.c
  *		Each item's most similar items.
  */
-#include "core/similarity/similar.h"
+#include "core/similarity/item_weights.h"
 
 #include "core/similarity/pairs.h"
 
@@ -10,22 +10,22 @@ Status
 find_similar_items(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 				   Neighbours *result)
 {
-	Selection selection;
+	TopWeights top;
 	ScoringRule rule;
 	JobMark mark;
 	Pairs pairs;
 
 	if (job_failed(job) || pairs_create(job, matrix, settings, &pairs) != JOB_OK)
 		return job->status;
-	selection_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds, &selection);
+	top_weights_create(job, pairs.n_subjects, settings->neighbours, pairs.bounds, &top);
 
 	mark = job_mark(job);
 	measure_rule(job, &pairs.measure, pairs.totals, pairs.n_subjects, &rule);
-	pairs_select(job, &pairs, 0, &rule, &selection);
+	pairs_select(job, &pairs, 0, &rule, &top);
 	job_release(job, mark);
 
 	pairs_free(job, &pairs);
-	selection_finish(job, &selection, pairs.order, true, result);
+	top_weights_finish(job, &top, pairs.order, true, result);
 	job_free(job, pairs.order);
 	return job->status;
 }

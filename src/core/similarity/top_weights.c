@@ -1,8 +1,8 @@
 /*
- * selection.c
+ * top_weights.c
  *		The largest weights in every row of a matrix that is never stored.
  */
-#include "core/similarity/selection.h"
+#include "core/similarity/top_weights.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -22,7 +22,7 @@ struct SharedList
 
 typedef struct Output
 {
-	const Selection *selection;
+	const TopWeights *top;
 	const uint32_t *order;
 	Neighbours *neighbours;
 	uint64_t *words; /* two rows' worth for each thread */
@@ -38,8 +38,8 @@ room_for(uint32_t kept, const uint32_t *bounds, uint32_t subject)
 }
 
 Status
-selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *bounds,
-				 Selection *selection)
+top_weights_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *bounds,
+				   TopWeights *top)
 {
 	size_t padded = PADDED((size_t) n_subjects);
 	size_t total = 0;
@@ -47,10 +47,10 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	kept = MAX(MIN(kept, n_subjects), 1);
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
 		total += room_for(kept, bounds, subject);
-	*selection = (Selection){.n_subjects = n_subjects,
-							 .lists = NEW(job, SharedList, n_subjects),
-							 .candidates = NEW(job, Candidate, total),
-							 .sieves = NEW(job, Sieve, job->threads)};
+	*top = (TopWeights){.n_subjects = n_subjects,
+						.lists = NEW(job, SharedList, n_subjects),
+						.candidates = NEW(job, Candidate, total),
+						.sifters = NEW(job, Sifter, job->threads)};
 	if (job_failed(job))
 		return job->status;
 
@@ -59,24 +59,24 @@ selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *b
 	{
 		uint32_t room = room_for(kept, bounds, subject);
 
-		selection->lists[subject].list = shortlist_in(selection->candidates + total, kept, room);
-		atomic_init(&selection->lists[subject].locked, false);
-		atomic_init(&selection->lists[subject].count, 0);
+		top->lists[subject].list = shortlist_in(top->candidates + total, kept, room);
+		atomic_init(&top->lists[subject].locked, false);
+		atomic_init(&top->lists[subject].count, 0);
 		total += room;
 	}
 	for (int thread = 0; thread < job->threads; thread++)
-		selection->sieves[thread] =
-			(Sieve){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
-					.lists = selection->lists,
-					.floors = NEW_ZERO(job, float, padded),
-					.ties = NEW_ZERO(job, int32_t, padded)};
+		top->sifters[thread] =
+			(Sifter){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
+					 .lists = top->lists,
+					 .floors = NEW_ZERO(job, float, padded),
+					 .ties = NEW_ZERO(job, int32_t, padded)};
 	return job->status;
 }
 
 static Shortlist *
-acquire_list(Sieve *sieve, uint32_t subject)
+acquire_list(Sifter *sifter, uint32_t subject)
 {
-	SharedList *shared = &sieve->lists[subject];
+	SharedList *shared = &sifter->lists[subject];
 
 	while (atomic_exchange_explicit(&shared->locked, true, memory_order_acquire))
 		sched_yield();
@@ -84,52 +84,52 @@ acquire_list(Sieve *sieve, uint32_t subject)
 }
 
 static void
-release_list(Sieve *sieve, uint32_t subject)
+release_list(Sifter *sifter, uint32_t subject)
 {
-	SharedList *shared = &sieve->lists[subject];
+	SharedList *shared = &sifter->lists[subject];
 
-	sieve->floors[subject] = key_magnitude(shared->list.floor);
-	sieve->ties[subject] = (int32_t) key_index(shared->list.floor);
+	sifter->floors[subject] = key_magnitude(shared->list.floor);
+	sifter->ties[subject] = (int32_t) key_index(shared->list.floor);
 	atomic_store_explicit(&shared->count, shared->list.count, memory_order_relaxed);
 	atomic_store_explicit(&shared->locked, false, memory_order_release);
 }
 
 /* A lock waits for earlier stores, so their lines are fetched beforehand. */
 void
-sieve_deliver(Sieve *sieve)
+sifter_deliver(Sifter *sifter)
 {
-	const Letter *end = sieve->outbox + sieve->n_letters;
+	const Letter *end = sifter->outbox + sifter->n_letters;
 
-	for (const Letter *letter = sieve->outbox; letter < end; letter++)
+	for (const Letter *letter = sifter->outbox; letter < end; letter++)
 	{
-		SharedList *shared = &sieve->lists[letter->subject];
+		SharedList *shared = &sifter->lists[letter->subject];
 		Candidate *next =
 			shared->list.candidates + atomic_load_explicit(&shared->count, memory_order_relaxed);
 
 		__builtin_prefetch((char *) (next + 1) - 1, 1);
 		__builtin_prefetch(next, 1);
 	}
-	for (const Letter *letter = sieve->outbox; letter < end; letter++)
+	for (const Letter *letter = sifter->outbox; letter < end; letter++)
 	{
-		shortlist_offer(acquire_list(sieve, letter->subject), letter->candidate);
-		release_list(sieve, letter->subject);
+		shortlist_offer(acquire_list(sifter, letter->subject), letter->candidate);
+		release_list(sifter, letter->subject);
 	}
-	sieve->n_letters = 0;
+	sifter->n_letters = 0;
 }
 
 void
-sieve_close_row(Sieve *sieve, uint32_t subject)
+sifter_close_row(Sifter *sifter, uint32_t subject)
 {
-	Shortlist *own = &sieve->own;
+	Shortlist *own = &sifter->own;
 	Shortlist *list;
 
-	sieve_deliver(sieve);
+	sifter_deliver(sifter);
 	shortlist_cut(own);
-	list = acquire_list(sieve, subject);
+	list = acquire_list(sifter, subject);
 	for (uint32_t i = 0; i < own->count; i++)
 		shortlist_offer(list, own->candidates[i]);
 	list->floor = MAX(list->floor, own->floor);
-	release_list(sieve, subject);
+	release_list(sifter, subject);
 	*own = shortlist_in(own->candidates, own->kept, own->room);
 }
 
@@ -148,7 +148,7 @@ write_rows(void *argument, size_t begin, size_t end, int thread)
 
 	for (size_t subject = begin; subject < end; subject++)
 	{
-		Shortlist *list = &output->selection->lists[subject].list;
+		Shortlist *list = &output->top->lists[subject].list;
 		uint64_t at = neighbours->weights.starts[item_of(output, subject)];
 
 		shortlist_cut(list);
@@ -169,33 +169,33 @@ write_rows(void *argument, size_t begin, size_t end, int thread)
 }
 
 static void
-selection_free(Job *job, Selection *selection)
+top_weights_free(Job *job, TopWeights *top)
 {
 	for (int thread = 0; thread < job->threads; thread++)
 	{
-		job_free(job, selection->sieves[thread].own.candidates);
-		job_free(job, selection->sieves[thread].floors);
-		job_free(job, selection->sieves[thread].ties);
+		job_free(job, top->sifters[thread].own.candidates);
+		job_free(job, top->sifters[thread].floors);
+		job_free(job, top->sifters[thread].ties);
 	}
-	job_free(job, selection->sieves);
-	job_free(job, selection->candidates);
-	job_free(job, selection->lists);
+	job_free(job, top->sifters);
+	job_free(job, top->candidates);
+	job_free(job, top->lists);
 }
 
 Status
-selection_finish(Job *job, Selection *selection, const uint32_t *order, bool with_supports,
-				 Neighbours *neighbours)
+top_weights_finish(Job *job, TopWeights *top, const uint32_t *order, bool with_supports,
+				   Neighbours *neighbours)
 {
-	uint32_t n_subjects = selection->n_subjects;
-	Output output = {.selection = selection, .order = order, .neighbours = neighbours};
+	uint32_t n_subjects = top->n_subjects;
+	Output output = {.top = top, .order = order, .neighbours = neighbours};
 	uint64_t total = 0;
 
 	*neighbours = (Neighbours){.form = NEIGHBOURS_ITEM_SUM};
 	if (job_failed(job))
 		return job->status;
-	output.kept = selection->sieves[0].own.kept;
+	output.kept = top->sifters[0].own.kept;
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
-		total += MIN(selection->lists[subject].list.count, output.kept);
+		total += MIN(top->lists[subject].list.count, output.kept);
 	if (with_supports)
 		neighbours->supports = NEW(job, uint32_t, total);
 	output.words = NEW_ROWS(job, uint64_t, 2 * output.kept, job->threads);
@@ -204,10 +204,10 @@ selection_finish(Job *job, Selection *selection, const uint32_t *order, bool wit
 
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
 		neighbours->weights.starts[item_of(&output, subject) + 1] =
-			MIN(selection->lists[subject].list.count, output.kept);
+			MIN(top->lists[subject].list.count, output.kept);
 	counts_to_starts(neighbours->weights.starts, n_subjects);
 	parallel_for(job, n_subjects, WEIGHTS_PER_CHUNK / output.kept + 1, write_rows, &output);
 	job_free(job, output.words);
-	selection_free(job, selection);
+	top_weights_free(job, top);
 	return job->status;
 }

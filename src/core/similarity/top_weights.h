@@ -1,5 +1,5 @@
 /*
- * selection.h
+ * top_weights.h
  *		The largest weights in every row of a matrix that is never stored.
  *
  * Each pair of subjects is met once, in the row of the later one, and gives a
@@ -8,8 +8,8 @@
  * that list's lock.  Few get so far, because the thread remembers the floor
  * that it last saw on every list.
  */
-#ifndef RECSYS_SELECTION_H
-#define RECSYS_SELECTION_H
+#ifndef RECSYS_TOP_WEIGHTS_H
+#define RECSYS_TOP_WEIGHTS_H
 
 #include "core/model/neighbours.h"
 #include "core/similarity/shortlist.h"
@@ -24,8 +24,8 @@ typedef struct Letter
 	Candidate candidate;
 } Letter;
 
-/* One thread's way into a selection, on cache lines of its own. */
-typedef struct __attribute__((aligned(64))) Sieve
+/* One thread's way into the lists, on cache lines of its own. */
+typedef struct __attribute__((aligned(64))) Sifter
 {
 	Shortlist own;	   /* of the row in hand */
 	SharedList *lists; /* NULL if the opposite weights are not wanted */
@@ -33,40 +33,40 @@ typedef struct __attribute__((aligned(64))) Sieve
 	int32_t *ties;	   /* ...and its index */
 	uint32_t n_letters;
 	Letter outbox[OUTBOX_SIZE];
-} Sieve;
+} Sifter;
 
-typedef struct Selection
+typedef struct TopWeights
 {
 	uint32_t n_subjects;
 	SharedList *lists;
 	Candidate *candidates;
-	Sieve *sieves; /* by thread */
-} Selection;
+	Sifter *sifters; /* by thread */
+} TopWeights;
 
 /* bounds, unless NULL, has the most weights that each subject may be offered. */
-extern Status selection_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t *bounds,
-							   Selection *selection);
+extern Status top_weights_create(Job *job, uint32_t n_subjects, uint32_t kept,
+								 const uint32_t *bounds, TopWeights *top);
 
 /*
- * Consumes the selection, and makes weights of the form NEIGHBOURS_ITEM_SUM in
+ * Consumes the lists, and makes weights of the form NEIGHBOURS_ITEM_SUM in
  * which subject s is the item order[s].  NULL keeps the numbers.
  */
-extern Status selection_finish(Job *job, Selection *selection, const uint32_t *order,
-							   bool with_supports, Neighbours *neighbours);
+extern Status top_weights_finish(Job *job, TopWeights *top, const uint32_t *order,
+								 bool with_supports, Neighbours *neighbours);
 
 /* Empties the outbox. */
-extern void sieve_deliver(Sieve *sieve);
+extern void sifter_deliver(Sifter *sifter);
 
 /* Hands in the private list as the subject's, and empties it. */
-extern void sieve_close_row(Sieve *sieve, uint32_t subject);
+extern void sifter_close_row(Sifter *sifter, uint32_t subject);
 
 /* Offers a weight to the list of a subject other than the one in hand. */
 static inline void
-sieve_send(Sieve *sieve, uint32_t subject, Candidate candidate)
+sifter_send(Sifter *sifter, uint32_t subject, Candidate candidate)
 {
-	sieve->outbox[sieve->n_letters++] = (Letter){subject, candidate};
-	if (sieve->n_letters == OUTBOX_SIZE)
-		sieve_deliver(sieve);
+	sifter->outbox[sifter->n_letters++] = (Letter){subject, candidate};
+	if (sifter->n_letters == OUTBOX_SIZE)
+		sifter_deliver(sifter);
 }
 
 #endif

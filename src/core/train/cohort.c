@@ -1,12 +1,12 @@
 /*
- * population.c
+ * cohort.c
  *		Learns the prior that the users, or the items, of bayesian_mf share.
  *
  * The prior's mean is a ridge regression of the posterior means X on the
  * covariates F.  Its covariance is that of the residuals, plus the posteriors'
  * own variances.  One parallel pass sums F'X and X'X; the rest is small.
  */
-#include "core/train/population.h"
+#include "core/train/cohort.h"
 
 #include <string.h>
 
@@ -39,10 +39,10 @@
 
 #define ROW_GRAIN 2048
 
-/* Sums over the rows, kept for each chunk as rows of the population's width. */
+/* Sums over the rows, kept for each chunk as rows of the cohort's width. */
 typedef struct Moments
 {
-	Population *population;
+	Cohort *cohort;
 	const float *columns; /* F */
 	size_t n_columns;
 	double noise_precision; /* 0 leaves the weights alone */
@@ -64,7 +64,7 @@ enum
 static size_t
 moments_size(const Moments *moments)
 {
-	size_t width = moments->population->width;
+	size_t width = moments->cohort->width;
 
 	return (TOTALS_ROW(moments->n_columns, width) + 1) * width;
 }
@@ -73,10 +73,10 @@ static void
 sum_chunk(void *argument, size_t begin, size_t end, int thread)
 {
 	const Moments *moments = argument;
-	const Population *population = moments->population;
-	size_t width = population->width;
+	const Cohort *cohort = moments->cohort;
+	size_t width = cohort->width;
 	size_t n_columns = moments->n_columns;
-	const float *means = population->posteriors + begin * 2 * width;
+	const float *means = cohort->posteriors + begin * 2 * width;
 	float *sums = moments->chunks + begin / ROW_GRAIN * moments_size(moments);
 	float *restrict variances = sums + VARIANCES_ROW(n_columns, width) * width;
 	float *totals = sums + TOTALS_ROW(n_columns, width) * width;
@@ -88,24 +88,24 @@ sum_chunk(void *argument, size_t begin, size_t end, int thread)
 
 	for (size_t row = begin; row < end; row++)
 	{
-		uint32_t count = matrix_row(population->ratings, row).count;
-		float error = population->errors[row];
+		uint32_t count = matrix_row(cohort->ratings, row).count;
+		float error = cohort->errors[row];
 		double weight =
 			(NOISE_SHRINKAGE + count) / (NOISE_SHRINKAGE + moments->noise_precision * error);
 
 		for (size_t d = 0; d < width; d++)
-			variances[d] += population->posteriors[(2 * row + 1) * width + d];
+			variances[d] += cohort->posteriors[(2 * row + 1) * width + d];
 		totals[TOTAL_ROWS] += count > 0;
-		totals[TOTAL_ERROR] += error * population->weights[row];
+		totals[TOTAL_ERROR] += error * cohort->weights[row];
 		if (moments->noise_precision > 0)
-			population->weights[row] = (float) MIN(MAX(weight, 1 / WEIGHT_RANGE), WEIGHT_RANGE);
+			cohort->weights[row] = (float) MIN(MAX(weight, 1 / WEIGHT_RANGE), WEIGHT_RANGE);
 	}
 }
 
 static Status
 sum_moments(Job *job, Moments *moments)
 {
-	size_t n_rows = moments->population->ratings->n_rows;
+	size_t n_rows = moments->cohort->ratings->n_rows;
 	size_t size = moments_size(moments);
 
 	moments->chunks = NEW_ZERO_ROWS(job, float, n_rows / ROW_GRAIN + 1, size);
@@ -123,31 +123,31 @@ static void
 regress(const Moments *moments, const double *factor, size_t d, double *coefficients)
 {
 	for (size_t c = 0; c < moments->n_columns; c++)
-		coefficients[c] = moments->sums[c * moments->population->width + d];
+		coefficients[c] = moments->sums[c * moments->cohort->width + d];
 	cholesky_solve(moments->n_columns, factor, coefficients);
 }
 
 /* Derives the precision and the pulls. */
 static Status
-invert_covariance(Job *job, Population *population)
+invert_covariance(Job *job, Cohort *cohort)
 {
-	size_t size = population->size;
-	size_t n_columns = population->covariates->width;
+	size_t size = cohort->size;
+	size_t n_columns = cohort->covariates->width;
 	double *factor = NEW_ROWS(job, double, size + 1, size);
 	double *x;
 
 	if (factor == NULL)
 		return job->status;
 	x = factor + size * size;
-	memcpy(factor, population->covariance, size * size * sizeof(double));
+	memcpy(factor, cohort->covariance, size * size * sizeof(double));
 	cholesky_factor(size, factor);
 	for (size_t i = 0; i < size + n_columns; i++)
 	{
-		float *result = i < size ? population->precision + i * population->width :
-								   population->pulls + (i - size) * population->width;
+		float *result = i < size ? cohort->precision + i * cohort->width :
+								   cohort->pulls + (i - size) * cohort->width;
 
 		for (size_t d = 0; d < size; d++)
-			x[d] = i < size ? d == i : population->coefficients[d * n_columns + i - size];
+			x[d] = i < size ? d == i : cohort->coefficients[d * n_columns + i - size];
 		cholesky_solve(size, factor, x);
 		for (size_t d = 0; d < size; d++)
 			result[d] = (float) x[d];
@@ -167,15 +167,15 @@ column_ridge(size_t column, size_t n_columns)
 }
 
 Status
-population_create(Job *job, const Matrix *ratings, const Covariates *covariates, size_t rank,
-				  Population *population)
+cohort_create(Job *job, const Matrix *ratings, const Covariates *covariates, size_t rank,
+			  Cohort *cohort)
 {
 	size_t n_rows = ratings->n_rows;
 	size_t n_columns = covariates->width;
 	size_t size = rank + 1;
 	size_t width = PADDED(size);
 
-	*population = (Population){
+	*cohort = (Cohort){
 		.ratings = ratings,
 		.covariates = covariates,
 		.size = size,
@@ -190,19 +190,19 @@ population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
 		.gramian = NEW_ROWS(job, double, n_columns, n_columns),
 		.factor = NEW_ROWS(job, double, n_columns, n_columns),
 	};
-	if (dense_gramian(job, covariates->values, n_rows, n_columns, population->gramian) != JOB_OK)
+	if (dense_gramian(job, covariates->values, n_rows, n_columns, cohort->gramian) != JOB_OK)
 		return job->status;
 
-	memcpy(population->factor, population->gramian, n_columns * n_columns * sizeof(double));
+	memcpy(cohort->factor, cohort->gramian, n_columns * n_columns * sizeof(double));
 	for (size_t c = 0; c < n_columns; c++)
-		population->factor[c * n_columns + c] += column_ridge(c, n_columns);
-	cholesky_factor(n_columns, population->factor);
+		cohort->factor[c * n_columns + c] += column_ridge(c, n_columns);
+	cholesky_factor(n_columns, cohort->factor);
 
 	for (size_t row = 0; row < n_rows; row++)
-		population->weights[row] = 1;
+		cohort->weights[row] = 1;
 	for (size_t d = 0; d < size; d++)
-		population->covariance[d * size + d] = INITIAL_VARIANCE;
-	return invert_covariance(job, population);
+		cohort->covariance[d * size + d] = INITIAL_VARIANCE;
+	return invert_covariance(job, cohort);
 }
 
 /*
@@ -215,28 +215,28 @@ population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
 static void
 fit_covariance(const Moments *moments, double *fitted)
 {
-	Population *population = moments->population;
-	size_t size = population->size;
-	size_t width = population->width;
+	Cohort *cohort = moments->cohort;
+	size_t size = cohort->size;
+	size_t width = cohort->width;
 	size_t n_columns = moments->n_columns;
 	const double *sums = moments->sums;
 	double rows = sums[TOTALS_ROW(n_columns, width) * width + TOTAL_ROWS] + 1;
 
 	for (size_t d = 0; d < size; d++)
 	{
-		const double *of_d = population->coefficients + d * n_columns;
-		double *row = population->covariance + d * size;
+		const double *of_d = cohort->coefficients + d * n_columns;
+		double *row = cohort->covariance + d * size;
 
 		/* F'F w - F'x, for this coordinate. */
 		for (size_t c = 0; c < n_columns; c++)
 			fitted[c] = -sums[c * width + d];
 		for (size_t k = 0; k < n_columns; k++)
 			for (size_t c = 0; c < n_columns; c++)
-				fitted[c] += population->gramian[k * n_columns + c] * of_d[k];
+				fitted[c] += cohort->gramian[k * n_columns + c] * of_d[k];
 
 		for (size_t e = d; e < size; e++)
 		{
-			const double *of_e = population->coefficients + e * n_columns;
+			const double *of_e = cohort->coefficients + e * n_columns;
 			double product = sums[(SQUARES_ROW(n_columns) + d) * width + e];
 
 			for (size_t c = 0; c < n_columns; c++)
@@ -249,28 +249,28 @@ fit_covariance(const Moments *moments, double *fitted)
 }
 
 Status
-population_learn(Job *job, Population *population, double noise_precision, bool is_first)
+cohort_learn(Job *job, Cohort *cohort, double noise_precision, bool is_first)
 {
 	JobMark mark = job_mark(job);
-	size_t n_columns = population->covariates->width;
-	Moments moments = {population, population->covariates->values, n_columns, noise_precision};
+	size_t n_columns = cohort->covariates->width;
+	Moments moments = {cohort, cohort->covariates->values, n_columns, noise_precision};
 	double *work = NEW(job, double, n_columns);
 
 	if (sum_moments(job, &moments) != JOB_OK)
 		return job->status;
-	for (size_t d = 0; d < population->size; d++)
+	for (size_t d = 0; d < cohort->size; d++)
 	{
-		double *coefficients = population->coefficients + d * n_columns;
+		double *coefficients = cohort->coefficients + d * n_columns;
 
-		regress(&moments, population->factor, d, work);
+		regress(&moments, cohort->factor, d, work);
 		for (size_t c = 0; c < n_columns; c++)
 			coefficients[c] += (is_first ? 1 : OVERRELAXATION) * (work[c] - coefficients[c]);
 	}
 	fit_covariance(&moments, work);
-	population->error =
-		moments.sums[TOTALS_ROW(n_columns, population->width) * population->width + TOTAL_ERROR];
+	cohort->error =
+		moments.sums[TOTALS_ROW(n_columns, cohort->width) * cohort->width + TOTAL_ERROR];
 	job_release(job, mark);
-	return invert_covariance(job, population);
+	return invert_covariance(job, cohort);
 }
 
 /*
@@ -304,15 +304,15 @@ weigh_rows(const Matrix *ratings, const float *from, size_t width, float *to)
  * their posteriors say more, and they are more like what will be asked about.
  */
 static Status
-predict_cold_means(Job *job, Population *population, const ItemFeatures *catalogue)
+predict_cold_means(Job *job, Cohort *cohort, const ItemFeatures *catalogue)
 {
-	const Matrix *ratings = population->ratings;
+	const Matrix *ratings = cohort->ratings;
 	size_t count = PADDED(catalogue->count);
 	float *weighted = NEW_ROWS(job, float, ratings->n_rows, count);
 	double *factor = NEW_ROWS(job, double, count, count);
 	double *solution = NEW(job, double, count);
-	float *coefficients = NEW_ROWS(job, float, population->size, count);
-	Moments moments = {population, weighted, count};
+	float *coefficients = NEW_ROWS(job, float, cohort->size, count);
+	Moments moments = {cohort, weighted, count};
 
 	if (job_failed(job))
 		return job->status;
@@ -326,30 +326,29 @@ predict_cold_means(Job *job, Population *population, const ItemFeatures *catalog
 		factor[c * count + c] +=
 			c == 0 ? LIGHT_RIDGE : CATALOGUE_RIDGE_PER_COLUMN * catalogue->count;
 	cholesky_factor(count, factor);
-	for (size_t d = 0; d < population->size; d++)
+	for (size_t d = 0; d < cohort->size; d++)
 	{
 		regress(&moments, factor, d, solution);
 		for (size_t c = 0; c < count; c++)
 			coefficients[d * count + c] = (float) solution[c];
 	}
-	for (size_t row = 0; row < population->ratings->n_rows && job_poll(job) == JOB_OK; row++)
-		for (size_t d = 0; d < population->size && matrix_row(population->ratings, row).count == 0;
-			 d++)
-			population->posteriors[2 * row * population->width + d] = basic_kernels()->dot(
+	for (size_t row = 0; row < cohort->ratings->n_rows && job_poll(job) == JOB_OK; row++)
+		for (size_t d = 0; d < cohort->size && matrix_row(cohort->ratings, row).count == 0; d++)
+			cohort->posteriors[2 * row * cohort->width + d] = basic_kernels()->dot(
 				catalogue->values + row * count, coefficients + d * count, count);
 	return job->status;
 }
 
 Status
-population_fill_cold(Job *job, Population *population, const ItemFeatures *catalogue)
+cohort_fill_cold(Job *job, Cohort *cohort, const ItemFeatures *catalogue)
 {
-	size_t size = population->size;
+	size_t size = cohort->size;
 
-	if (catalogue->count > 0 && predict_cold_means(job, population, catalogue) != JOB_OK)
+	if (catalogue->count > 0 && predict_cold_means(job, cohort, catalogue) != JOB_OK)
 		return job->status;
-	for (size_t row = 0; row < population->ratings->n_rows; row++)
-		for (size_t d = 0; d < size && matrix_row(population->ratings, row).count == 0; d++)
-			population->posteriors[(2 * row + 1) * population->width + d] =
-				(float) population->covariance[d * size + d];
+	for (size_t row = 0; row < cohort->ratings->n_rows; row++)
+		for (size_t d = 0; d < size && matrix_row(cohort->ratings, row).count == 0; d++)
+			cohort->posteriors[(2 * row + 1) * cohort->width + d] =
+				(float) cohort->covariance[d * size + d];
 	return job->status;
 }

@@ -1,9 +1,9 @@
 /*
- * similar.h
+ * item_weights.h
  *		Each item's most similar items.
  */
-#ifndef RECSYS_SIMILAR_H
-#define RECSYS_SIMILAR_H
+#ifndef RECSYS_ITEM_WEIGHTS_H
+#define RECSYS_ITEM_WEIGHTS_H
 
 #include "core/model/neighbours.h"
 #include "core/similarity/measure.h"

@@ -1,9 +1,9 @@
 /*
- * blend.h
+ * weight_sum.h
  *		Sums of item-item weights.
  */
-#ifndef RECSYS_BLEND_H
-#define RECSYS_BLEND_H
+#ifndef RECSYS_WEIGHT_SUM_H
+#define RECSYS_WEIGHT_SUM_H
 
 #include "core/model/neighbours.h"
 
@@ -12,7 +12,7 @@
  * magnitude in each row.  A support is the largest that a part knows, and
  * 0 if none does.
  */
-extern Status neighbours_blend(Job *job, const Neighbours *parts, const float *factors,
-							   size_t count, uint32_t kept, Neighbours *sum);
+extern Status neighbours_sum(Job *job, const Neighbours *parts, const float *factors, size_t count,
+							 uint32_t kept, Neighbours *sum);
 
 #endif

@@ -1,10 +1,10 @@
 /*
- * population.h
+ * cohort.h
  *		The users, or the items, of bayesian_mf: each row's posterior, and the
  *		prior that they share.
  */
-#ifndef RECSYS_POPULATION_H
-#define RECSYS_POPULATION_H
+#ifndef RECSYS_COHORT_H
+#define RECSYS_COHORT_H
 
 #include "core/train/covariates.h"
 
@@ -12,7 +12,7 @@
  * A row's vector and offset have the prior N(covariates * coefficients, C).
  * Matrices of floats are width wide, and those of doubles unpadded.
  */
-typedef struct Population
+typedef struct Cohort
 {
 	const Matrix *ratings;
 	const Covariates *covariates;
@@ -34,16 +34,15 @@ typedef struct Population
 	double *factor;
 
 	double error; /* the sum of the rows' errors times their weights */
-} Population;
+} Cohort;
 
-extern Status population_create(Job *job, const Matrix *ratings, const Covariates *covariates,
-								size_t rank, Population *population);
+extern Status cohort_create(Job *job, const Matrix *ratings, const Covariates *covariates,
+							size_t rank, Cohort *cohort);
 
 /* Fits the prior and the weights to the posteriors, given the precision of all ratings. */
-extern Status population_learn(Job *job, Population *population, double noise_precision,
-							   bool is_first);
+extern Status cohort_learn(Job *job, Cohort *cohort, double noise_precision, bool is_first);
 
 /* Gives each row without ratings a posterior: from the catalogue, if its count is not 0. */
-extern Status population_fill_cold(Job *job, Population *population, const ItemFeatures *catalogue);
+extern Status cohort_fill_cold(Job *job, Cohort *cohort, const ItemFeatures *catalogue);
 
 #endif
