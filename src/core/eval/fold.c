@@ -8,7 +8,7 @@
  */
 #include "core/eval/fold.h"
 
-#include "core/train/popular.h"
+#include "core/train/strengths.h"
 
 #define RANDOM_FRACTION 0.2
 #define TIME_FRACTION 0.12

@@ -8,6 +8,7 @@
 #include "core/search/study.h"
 #include "core/train/blend.h"
 #include "core/train/popular.h"
+#include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
 /* The mean of nDCG at two depths, which ranks options as the first does, with less noise. */

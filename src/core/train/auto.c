@@ -14,6 +14,7 @@
 #include "core/eval/fold.h"
 #include "core/search/search.h"
 #include "core/train/ensemble.h"
+#include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
 /* Fewer events than this cannot tell one setting from another. */

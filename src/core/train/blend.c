@@ -69,7 +69,8 @@ choose(float *weight, double option, double fallback, double least, float typica
 		*weight = (float) (MAX(option_is_set(option) ? option : fallback, least) * typical);
 }
 
-void
+/* Sets the weights that are not chosen yet, given the typical score. */
+static void
 blend_estimator(Estimator *estimator, const Options *options, float typical)
 {
 	choose(&estimator->prior_weight, options->popularity_weight, 0, FILL_WEIGHT, typical);

@@ -25,7 +25,4 @@ extern void blend_reset(Estimator *estimator);
  */
 extern Status blend_model(Job *job, const Log *log, const Options *options, Model *model);
 
-/* The same for one estimator, given the typical score. */
-extern void blend_estimator(Estimator *estimator, const Options *options, float typical);
-
 #endif

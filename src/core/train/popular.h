@@ -1,17 +1,11 @@
 /*
  * popular.h
- *		The parts of popular.c's steps, for searches that vary one at a time.
+ *		Trends and powers of popularity, apart, for searches that vary one at a time.
  */
 #ifndef RECSYS_POPULAR_H
 #define RECSYS_POPULAR_H
 
-#include "core/train/train.h"
-
-/* The least value that counts as a like. */
-extern double relevant_rating(Job *job, const Log *log, Options *options);
-
-/* Sets those fields of a weighting that do not depend on the events. */
-extern void weighting_follow_options(Weighting *weighting, const Log *log, Options *options);
+#include "core/train/strengths.h"
 
 /* A half-life in days that suits the pace of a log with times. */
 extern double default_half_life(Job *job, const Log *log, int64_t latest);

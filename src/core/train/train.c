@@ -8,6 +8,7 @@
 
 #include "core/eval/validation.h"
 #include "core/train/blend.h"
+#include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
 const Algorithm algorithms[N_ALGORITHMS] = {

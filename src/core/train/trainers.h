@@ -32,7 +32,6 @@ extern Status fit_baseline(Training *training);
 extern Status fit_content(Training *training);
 
 /* popular.c: each follows the options, and may be run again as they change. */
-extern Status fit_weighting(Training *training);
 extern Status fit_popularity(Training *training);
 extern Status fit_trend(Training *training);
 
