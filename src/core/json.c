@@ -15,10 +15,10 @@ append(Json *json, const char *text)
 {
 	size_t length = strlen(text);
 	size_t size = json->length + length + 1;
-	char *grown =
-		json->text ? job_resize(json->job, json->text, size, 1) : job_alloc(json->job, size, 1);
+	char *grown = json->text != NULL ? job_resize(json->job, json->text, size, 1) :
+									   job_alloc(json->job, size, 1);
 
-	if (!grown)
+	if (grown == NULL)
 		return;
 	memcpy(grown + json->length, text, length + 1);
 	json->text = grown;
@@ -52,7 +52,7 @@ void
 json_string(Json *json, const char *key, const char *value)
 {
 	append_member(json, key, "\"");
-	for (; *value; value++)
+	for (; *value != '\0'; value++)
 	{
 		char text[8] = {*value};
 

@@ -88,8 +88,8 @@ static void
 add_term(CatalogueBuilder *builder, Pile *pile, Bytes term)
 {
 	Id id = {.key = term};
-	uint32_t number = builder->terms ? dictionary_add(builder->terms, &id, false) :
-									   ids_find(builder->known_terms, &id);
+	uint32_t number = builder->terms != NULL ? dictionary_add(builder->terms, &id, false) :
+											   ids_find(builder->known_terms, &id);
 
 	if (number != NO_INDEX)
 		pile_add(builder->job, pile, &number, 1, sizeof(number));
@@ -141,9 +141,9 @@ catalogue_begin(Job *job, const Stemmer *stemmer, const Ids *known_terms)
 	if (builder == NULL)
 		return NULL;
 	builder->job = job;
-	builder->stemmer = stemmer ? *stemmer : (Stemmer){.language = "simple"};
+	builder->stemmer = stemmer != NULL ? *stemmer : (Stemmer){.language = "simple"};
 	builder->known_terms = known_terms;
-	builder->terms = known_terms ? NULL : dictionary_create(job, ID_TEXT);
+	builder->terms = known_terms != NULL ? NULL : dictionary_create(job, ID_TEXT);
 	builder->words = dictionary_create(job, ID_TEXT);
 	return job_failed(job) ? NULL : builder;
 }
@@ -162,7 +162,8 @@ catalogue_add_row(CatalogueBuilder *builder, uint32_t item)
 void
 catalogue_add_text(CatalogueBuilder *builder, Bytes text)
 {
-	tokenise_text(text, builder->stemmer.stem ? visit_word : visit_term, visit_term, builder);
+	tokenise_text(text, builder->stemmer.stem != NULL ? visit_word : visit_term, visit_term,
+				  builder);
 }
 
 void
@@ -199,9 +200,9 @@ renumber_rows(CatalogueBuilder *builder, const uint32_t *item_indexes, uint32_t 
 	bool *listed = NEW_ZERO(builder->job, bool, n_items);
 	uint32_t n_listed = 0;
 
-	for (size_t r = 0; listed && r < builder->rows.count; r++)
+	for (size_t r = 0; listed != NULL && r < builder->rows.count; r++)
 	{
-		if (item_indexes)
+		if (item_indexes != NULL)
 			rows[r].item = item_indexes[rows[r].item];
 		n_listed += !listed[rows[r].item];
 		listed[rows[r].item] = true;
@@ -261,7 +262,7 @@ group_by_item(CatalogueBuilder *builder, const uint32_t *term_indexes, uint32_t 
 	{
 		for (size_t o = rows[r].first, end = row_end(builder, r); o < end; o++)
 		{
-			uint64_t term = term_indexes ? term_indexes[terms[o]] : terms[o];
+			uint64_t term = term_indexes != NULL ? term_indexes[terms[o]] : terms[o];
 
 			counting->words[next[rows[r].item]++] = term << 32 | r;
 		}
@@ -300,7 +301,7 @@ count_items(void *argument, size_t begin, size_t end, int thread)
 	const uint64_t *starts = counting->starts;
 	uint64_t *scratch = NEW(counting->job, uint64_t, starts[end] - starts[begin]);
 
-	for (size_t item = begin; scratch && item < end; item++)
+	for (size_t item = begin; scratch != NULL && item < end; item++)
 	{
 		uint64_t *words = counting->words + starts[item];
 		size_t n_words = starts[item + 1] - starts[item];
@@ -348,7 +349,7 @@ catalogue_finish(CatalogueBuilder *builder, const uint32_t *item_indexes, uint32
 	uint32_t *term_indexes = NULL;
 
 	*catalogue = (Catalogue){.language = builder->stemmer.language};
-	if (builder->known_terms)
+	if (builder->known_terms != NULL)
 		catalogue->terms = *builder->known_terms;
 	else
 		term_indexes = dictionary_finish(builder->terms, &catalogue->terms);

@@ -212,7 +212,7 @@ drop_empty_users(Job *job, Dataset *dataset)
 	for (uint32_t user = 0; user < log->n_users; user++)
 	{
 		keep[user] = log->starts[user + 1] > log->starts[kept];
-		if (keep[user])
+		if (keep[user] != 0)
 			log->starts[++kept] = log->starts[user + 1];
 	}
 	log->n_users = kept;
@@ -240,7 +240,7 @@ drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
 
 	log->n_items = 0;
 	for (uint32_t item = 0; item < n_items; item++)
-		renumbered[item] = keep[item] ? log->n_items++ : NO_INDEX;
+		renumbered[item] = keep[item] != 0 ? log->n_items++ : NO_INDEX;
 	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
 		log->items[k] = renumbered[log->items[k]];
 	for (uint32_t k = 0; k < n_items; k++)

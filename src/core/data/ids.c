@@ -160,7 +160,7 @@ strings_keep(Strings *strings, uint32_t count, const uint8_t *keep)
 	{
 		Bytes string = strings_get(strings, i);
 
-		if (!keep[i])
+		if (keep[i] == 0)
 			continue;
 		if (kept < i)
 		{
@@ -182,7 +182,7 @@ ids_keep(Ids *ids, const uint8_t *keep)
 		strings_keep(&ids->labels, ids->count, keep);
 	for (uint32_t i = 0; i < ids->count; i++)
 	{
-		if (keep[i] && ids->kind == ID_INTEGER)
+		if (keep[i] != 0 && ids->kind == ID_INTEGER)
 			ids->numbers[kept] = ids->numbers[i];
 		kept += keep[i] != 0;
 	}

@@ -142,8 +142,8 @@ log_events(const Log *log, size_t user)
 	uint64_t start = log->starts[user];
 
 	return (Events){(uint32_t) (log->starts[user + 1] - start), log->items + start,
-					log->values ? log->values + start : NULL,
-					log->times ? log->times + start : NULL};
+					log->values != NULL ? log->values + start : NULL,
+					log->times != NULL ? log->times + start : NULL};
 }
 
 #endif

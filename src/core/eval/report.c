@@ -27,7 +27,8 @@ contest_sign(const Contest *contest)
 static int
 verdict(const Validation *validation)
 {
-	if (validation->rmse.count > 0 && (!validation->chosen[0] || validation->ndcg.count == 0))
+	if (validation->rmse.count > 0 &&
+		(validation->chosen[0] == '\0' || validation->ndcg.count == 0))
 		return -contest_sign(&validation->rmse);
 	return contest_sign(&validation->ndcg);
 }
@@ -67,9 +68,9 @@ validation_to_json(Job *job, const Validation *validation)
 	static const char *const rmse_keys[] = {"rmse", "popularity_rmse", "rmse_stderr", "pairs"};
 	Json json = json_begin(job);
 
-	if (!validation->chosen[0] && !was_measured(validation))
+	if (validation->chosen[0] == '\0' && !was_measured(validation))
 		return NULL;
-	if (validation->chosen[0])
+	if (validation->chosen[0] != '\0')
 		json_string(&json, "chosen", validation->chosen);
 	if (was_measured(validation))
 	{
@@ -92,13 +93,13 @@ validation_summary(Job *job, const Validation *validation)
 	char predictions[64] = "";
 	char *summary;
 
-	if (!validation->chosen[0] && !was_measured(validation))
+	if (validation->chosen[0] == '\0' && !was_measured(validation))
 		return NULL;
 	summary = NEW(job, char, SUMMARY_SIZE);
-	if (!summary)
+	if (summary == NULL)
 		return NULL;
 
-	if (validation->chosen[0])
+	if (validation->chosen[0] != '\0')
 		snprintf(choice, sizeof(choice), validation->searched ? "chose %s, which" : "%s",
 				 validation->chosen);
 	if (ndcg->count > 0)

@@ -52,7 +52,7 @@ add_any_pairs(void *sums, SumsKind kind, const void *subjects, bool narrow, cons
 {
 	if (kind == SUMS_COUNT)
 		add_pairs(sums, SUMS_COUNT, subjects, narrow, values, false, count, x, weight);
-	else if (!values)
+	else if (values == NULL)
 		add_pairs(sums, SUMS_PRODUCTS, subjects, narrow, values, false, count, x, weight);
 	else if (kind == SUMS_PRODUCTS)
 		add_pairs(sums, SUMS_PRODUCTS, subjects, narrow, values, true, count, x, weight);
@@ -85,7 +85,7 @@ add_earlier_lists(void *sums, const Lists *shared, bool narrow, Row places)
 		uint32_t witness = places.columns[i];
 		uint32_t place = (uint32_t) places.values[i];
 		uint64_t start = lists.starts[witness];
-		const float *values = lists.values ? lists.values + start : NULL;
+		const float *values = lists.values != NULL ? lists.values + start : NULL;
 
 		if (i + 2 * LOOKAHEAD < places.count)
 			__builtin_prefetch(&lists.starts[places.columns[i + 2 * LOOKAHEAD]]);
@@ -95,18 +95,19 @@ add_earlier_lists(void *sums, const Lists *shared, bool narrow, Row places)
 			size_t length = (uint32_t) places.values[i + LOOKAHEAD];
 
 			prefetch(list_at(&lists, narrow, ahead), length * (narrow ? 2 : 4));
-			if (values)
+			if (values != NULL)
 				prefetch(lists.values + ahead, length * sizeof(float));
 		}
 		add_any_pairs(sums, lists.sums, list_at(&lists, narrow, start), narrow, values, place,
-					  values ? values[place] : 1, lists.weights ? lists.weights[witness] : 1);
+					  values != NULL ? values[place] : 1,
+					  lists.weights != NULL ? lists.weights[witness] : 1);
 	}
 }
 
 static void
 add_earlier(void *sums, const Lists *lists, Row places)
 {
-	if (lists->narrow)
+	if (lists->narrow != NULL)
 		add_earlier_lists(sums, lists, true, places);
 	else
 		add_earlier_lists(sums, lists, false, places);

@@ -52,7 +52,7 @@ DECLARE_KERNELS(CooccurrenceKernels, cooccurrence_kernels)
 static inline uint32_t
 lists_subject(const Lists *lists, uint64_t at)
 {
-	return lists->narrow ? lists->narrow[at] : lists->wide[at];
+	return lists->narrow != NULL ? lists->narrow[at] : lists->wide[at];
 }
 
 #endif

@@ -143,7 +143,7 @@ offer(Sifter *sifter, uint32_t subject, uint32_t first, Weights weights)
 		shortlist_offer(&sifter->own,
 						candidate_of(weights.outward[lane], first + lane, weights.supports[lane]));
 	}
-	if (!sifter->lists)
+	if (sifter->lists == NULL)
 		return;
 
 	lanes = earlier & lanes_above(weights.inward, (IntVector){0} + (int32_t) subject,
@@ -266,7 +266,8 @@ first_subject(const uint32_t *blocks, uint32_t i)
 {
 	const uint32_t per_block = ROW_ALIGNMENT / LANES;
 
-	return blocks ? blocks[i / per_block] * ROW_ALIGNMENT + i % per_block * LANES : i * LANES;
+	return blocks != NULL ? blocks[i / per_block] * ROW_ALIGNMENT + i % per_block * LANES :
+							i * LANES;
 }
 
 ALWAYS_INLINE void

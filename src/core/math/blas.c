@@ -104,7 +104,7 @@ open_library(Job *job)
 
 	for (size_t i = 0; i < LENGTH_OF(symbols); i++)
 	{
-		void *address = library ? dlsym(library, symbols[i].name) : NULL;
+		void *address = library != NULL ? dlsym(library, symbols[i].name) : NULL;
 
 		if (address == NULL)
 			return job_fail(job, JOB_NO_BLAS,

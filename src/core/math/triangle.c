@@ -223,7 +223,7 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 						.scratch = job_alloc(job, job->threads, TILE * block * sizeof(float))};
 	size_t n_squares = squares_across(&sweep) * squares_across(&sweep);
 
-	if (job_failed(job) || blas_load(job))
+	if (job_failed(job) || blas_load(job) != JOB_OK)
 		return job->status;
 	for (size_t row = triangle->size; row < size; row++)
 		triangle_row(triangle, row)[row] = 1;
@@ -232,7 +232,8 @@ triangle_sweep(Job *job, const Triangle *triangle, size_t delicate)
 	{
 		sweep.width = MIN(block, size - sweep.first);
 		sweep.rounded = sweep.first > 0 && sweep.first >= delicate;
-		if (job_progress(job, "inverting", sweep.first / block, (size + block - 1) / block))
+		if (job_progress(job, "inverting", sweep.first / block, (size + block - 1) / block) !=
+			JOB_OK)
 			break;
 		if (!invert_pivot(&sweep))
 			return job_fail(job, JOB_NUMERIC, "Raise the option \"regularization\".",

@@ -128,13 +128,13 @@ extern void model_set_fallback(Model *model);
 static inline const Estimator *
 model_ranker(const Model *model)
 {
-	return model->ranker.prior ? &model->ranker : &model->predictor;
+	return model->ranker.prior != NULL ? &model->ranker : &model->predictor;
 }
 
 static inline const Estimator *
 model_predictor(const Model *model)
 {
-	return model->predictor.prior ? &model->predictor : &model->ranker;
+	return model->predictor.prior != NULL ? &model->predictor : &model->ranker;
 }
 
 #endif

@@ -19,7 +19,8 @@ check_weights(Archive *archive, const Neighbours *neighbours)
 {
 	float low = neighbours->form == NEIGHBOURS_ITEM_SUM ? -MAX_SIMILARITY : FLT_TRUE_MIN;
 
-	for (uint32_t item = 0; item < neighbours->weights.n_rows && !job_poll(archive->job); item++)
+	for (uint32_t item = 0; item < neighbours->weights.n_rows && job_poll(archive->job) == JOB_OK;
+		 item++)
 	{
 		Row row = matrix_row(&neighbours->weights, item);
 		int valid = 1;

@@ -47,12 +47,12 @@ index_compared(Job *job, const Model *model, UserIndex *index)
 	Matrix by_user;
 	Weighing weighing = {&index->measure, &by_user, NEW(job, Totals, model->history.n_users)};
 
-	if (read_history(job, model, settings.on_ratings, &by_user))
+	if (read_history(job, model, settings.on_ratings, &by_user) != JOB_OK)
 		return job->status;
 	if (similarity_takes_residuals(&settings))
 		subtract_centres(job, model, CENTERING_BASELINE, &by_user);
-	if (matrix_transpose(job, &by_user, &index->compared) ||
-		measure_fit(job, &index->compared, &settings, &index->measure))
+	if (matrix_transpose(job, &by_user, &index->compared) != JOB_OK ||
+		measure_fit(job, &index->compared, &settings, &index->measure) != JOB_OK)
 		return job->status;
 
 	/* A profile may have other strengths than 1, even if no stored user has. */
@@ -75,12 +75,12 @@ user_index_build(Job *job, const Model *model, Neighbours *neighbours)
 	bool on_ratings = neighbours_take_mean(neighbours);
 	Matrix by_item;
 
-	if (index_compared(job, model, &neighbours->users) ||
-		read_history(job, model, on_ratings, &neighbours->reach))
+	if (index_compared(job, model, &neighbours->users) != JOB_OK ||
+		read_history(job, model, on_ratings, &neighbours->reach) != JOB_OK)
 		return job->status;
 	if (on_ratings)
 		subtract_centres(job, model, neighbours->centering, &neighbours->reach);
-	if (matrix_transpose(job, &neighbours->reach, &by_item))
+	if (matrix_transpose(job, &neighbours->reach, &by_item) != JOB_OK)
 		return job->status;
 	neighbours->users.votes = by_item.values;
 	by_item.values = NULL;

@@ -24,9 +24,9 @@ neighbour_scratch(Scorer *scorer, uint32_t room)
 	Job *job = scorer->job;
 	NeighbourScratch *scratch = scorer->neighbour_scratch;
 
-	if (!scratch)
+	if (scratch == NULL)
 		scratch = scorer->neighbour_scratch = NEW_ZERO(job, NeighbourScratch, 1);
-	if (scratch && (!scratch->votes || room > scratch->room))
+	if (scratch != NULL && (scratch->votes == NULL || room > scratch->room))
 	{
 		job_free(job, scratch->votes);
 		job_free(job, scratch->candidates);
@@ -43,7 +43,7 @@ links_create(Scorer *scorer, Profile *profile, uint32_t count, uint32_t **voters
 	Row *links =
 		job_alloc(scorer->job, sizeof(Row) + count * (sizeof(**voters) + sizeof(**values)), 1);
 
-	if (!links)
+	if (links == NULL)
 		return false;
 	*voters = (uint32_t *) (links + 1);
 	*values = (float *) (*voters + count);
@@ -210,7 +210,7 @@ gather_votes(Scorer *scorer, const Profile *profile, uint32_t item, const Vote *
 	NeighbourScratch *scratch = neighbour_scratch(scorer, links.count);
 	uint32_t count;
 
-	if (!scratch)
+	if (scratch == NULL)
 		return 0;
 	*votes = scratch->votes;
 	if (neighbours->form == NEIGHBOURS_ITEM_SUM)
@@ -337,12 +337,12 @@ accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulato
 	NeighbourScratch *scratch = neighbour_scratch(scorer, 0);
 	uint32_t count;
 
-	if (scratch && !scratch->tallies)
+	if (scratch != NULL && scratch->tallies == NULL)
 	{
 		scratch->tallies = NEW_ZERO(scorer->job, VoteTally, scorer->model->items.count);
 		scratch->tallied = NEW(scorer->job, uint32_t, scorer->model->items.count + 1UL);
 	}
-	if (!scratch || job_failed(scorer->job))
+	if (scratch == NULL || job_failed(scorer->job))
 		return;
 
 	count = tally_links(neighbours, links_of(profile), scratch);
@@ -385,7 +385,7 @@ explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, ui
 	Vote *common = NEW(scorer->job, Vote, profile->count);
 	double *shares = NEW_ZERO(scorer->job, double, profile->count);
 
-	for (uint32_t i = 0; i < count && shares; i++)
+	for (uint32_t i = 0; i < count && shares != NULL; i++)
 	{
 		uint32_t n_common = match_rows(history, matrix_row(reach, votes[i].voter), common);
 
@@ -393,7 +393,7 @@ explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, ui
 			shares[profile_find(profile, common[j].voter)] +=
 				scale * votes[i].weight * votes[i].value / n_common;
 	}
-	for (uint32_t i = 0; i < profile->count && shares; i++)
+	for (uint32_t i = 0; i < profile->count && shares != NULL; i++)
 		explanation_add(explanation, REASON_ITEM, profile->items[i], shares[i]);
 	job_free(scorer->job, shares);
 	job_free(scorer->job, common);

@@ -39,7 +39,7 @@ sum_with_users(Scorer *scorer, const Profile *profile, float *sums)
 			users.values = NULL;
 		cooccurrence_kernels()->add_list(sums, measure->sums, users,
 										 measure->has_values ? values[i] : 1,
-										 measure->weights ? measure->weights[items[i]] : 1);
+										 measure->weights != NULL ? measure->weights[items[i]] : 1);
 	}
 	job_free(scorer->job, values);
 	job_free(scorer->job, items);
@@ -78,9 +78,9 @@ link_similar_users(Scorer *scorer, Profile *profile)
 	Sifter sifter = {0};
 	SubjectTerms terms;
 
-	if (scratch && !scratch->sums)
+	if (scratch != NULL && scratch->sums == NULL)
 		scratch->sums = NEW_ZERO_ROWS(scorer->job, float, padded, SUMS_WIDTH(SUMS_MOMENTS));
-	if (!scratch || !scratch->sums)
+	if (scratch == NULL || scratch->sums == NULL)
 		return;
 	terms = sum_with_users(scorer, profile, scratch->sums);
 

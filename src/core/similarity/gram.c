@@ -40,7 +40,7 @@ gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram)
 {
 	Filling filling = {gram, pairs};
 
-	if (triangle_create(job, size, gram))
+	if (triangle_create(job, size, gram) != JOB_OK)
 		return job->status;
 	return pairs_visit(job, pairs, 0, size, fill_row, &filling);
 }

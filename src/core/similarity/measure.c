@@ -113,9 +113,9 @@ fit_witnesses(void *argument, size_t begin, size_t end, int thread)
 			continue;
 		for (uint32_t i = 0; i < row.count; i++)
 			varied |= row.values[i] != 1;
-		if (measure->weights)
+		if (measure->weights != NULL)
 			measure->weights[witness] = witness_weight(fitting, row.count);
-		if (!measure->means)
+		if (measure->means == NULL)
 			continue;
 		for (uint32_t i = 0; i < row.count; i++)
 			sum += row.values[i];
@@ -132,7 +132,7 @@ count_subjects(Job *job, const Matrix *matrix)
 	uint32_t *counts = matrix_column_counts(job, matrix);
 	uint32_t n_subjects = 0;
 
-	for (uint32_t subject = 0; counts && subject < matrix->n_columns; subject++)
+	for (uint32_t subject = 0; counts != NULL && subject < matrix->n_columns; subject++)
 		n_subjects += counts[subject] > 0;
 	job_free(job, counts);
 	return n_subjects;
@@ -152,7 +152,7 @@ measure_choose_sums(SimilarityMeasure *measure, bool varied)
 	}
 	measure->has_values = settings->similarity == SIMILARITY_BM25 ||
 						  (varied && !settings->on_ratings && !only_counts(settings));
-	measure->sums = measure->has_values || measure->weights ? SUMS_PRODUCTS : SUMS_COUNT;
+	measure->sums = measure->has_values || measure->weights != NULL ? SUMS_PRODUCTS : SUMS_COUNT;
 }
 
 Status
@@ -172,13 +172,13 @@ measure_fit(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 	if (is_bm25 || is_adjusted)
 		fitting.n_subjects = count_subjects(job, matrix);
 	if (parallel_rows(job, matrix->starts, matrix->n_rows, ENTRIES_PER_CHUNK, fit_witnesses,
-					  &fitting))
+					  &fitting) != JOB_OK)
 		return job->status;
 
 	for (uint32_t witness = 0; witness < matrix->n_rows; witness++)
 	{
 		measure->n_witnesses += matrix_row(matrix, witness).count > 0;
-		if (measure->means && !settings->on_ratings)
+		if (measure->means != NULL && !settings->on_ratings)
 			mean_squares += (double) measure->means[witness] * measure->means[witness];
 	}
 	measure->mean_squares = mean_squares;
@@ -243,25 +243,26 @@ measure_weigh(const SimilarityMeasure *measure, const uint32_t *witnesses, float
 {
 	Totals totals = {.count = count};
 
-	if (values && count > 0 && measure->sums >= SUMS_SQUARES)
+	if (values != NULL && count > 0 && measure->sums >= SUMS_SQUARES)
 	{
-		for (uint32_t i = 0; measure->means && i < count; i++)
+		for (uint32_t i = 0; measure->means != NULL && i < count; i++)
 			values[i] -= measure->means[witnesses[i]];
 		if (measure->sums == SUMS_MOMENTS)
 			centre(values, count);
 		normalise(values, count);
 		return totals;
 	}
-	if (values && measure->settings.similarity == SIMILARITY_BM25)
+	if (values != NULL && measure->settings.similarity == SIMILARITY_BM25)
 		saturate(measure, values, count);
 
 	for (uint32_t i = 0; i < count; i++)
 	{
-		double value = values ? values[i] : 1;
+		double value = values != NULL ? values[i] : 1;
 
 		totals.sum += value;
-		totals.squares += value * value * (measure->weights ? measure->weights[witnesses[i]] : 1);
-		if (measure->means)
+		totals.squares +=
+			value * value * (measure->weights != NULL ? measure->weights[witnesses[i]] : 1);
+		if (measure->means != NULL)
 			totals.with_means += value * measure->means[witnesses[i]];
 	}
 	return totals;

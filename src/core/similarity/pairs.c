@@ -50,7 +50,7 @@ list_blocks(const Lists *lists, Row places, const Workspace *space)
 			uint32_t block = lists_subject(lists, at) / ROW_ALIGNMENT;
 
 			space->blocks[count] = block;
-			count += !space->listed[block];
+			count += space->listed[block] == 0;
 			space->listed[block] = 1;
 		}
 	}
@@ -62,9 +62,9 @@ clear_sums(const Lists *lists, const SumsRow *row, const Workspace *space)
 {
 	size_t block_words = ROW_ALIGNMENT * SUMS_WIDTH(lists->sums);
 
-	if (!row->blocks)
+	if (row->blocks == NULL)
 		memset(space->sums, 0, row->n_blocks * block_words * sizeof(uint32_t));
-	for (uint32_t i = 0; row->blocks && i < row->n_blocks; i++)
+	for (uint32_t i = 0; row->blocks != NULL && i < row->n_blocks; i++)
 	{
 		memset(space->sums + row->blocks[i] * block_words, 0, block_words * sizeof(uint32_t));
 		space->listed[row->blocks[i]] = 0;

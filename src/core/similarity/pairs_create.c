@@ -128,11 +128,11 @@ fill_list(const Arrangement *arrangement, size_t witness, uint64_t *words)
 	{
 		uint32_t i = WORD_INDEX(words[place]);
 
-		if (lists->narrow)
+		if (lists->narrow != NULL)
 			lists->narrow[start + place] = WORD_KEY(words[place]);
 		else
 			lists->wide[start + place] = WORD_KEY(words[place]);
-		if (lists->values)
+		if (lists->values != NULL)
 			lists->values[start + place] = row.values[i];
 		arrangement->places[start + i] = place;
 	}
@@ -148,7 +148,7 @@ fill_lists(void *argument, size_t begin, size_t end, int thread)
 	for (size_t witness = begin; witness < end; witness++)
 		longest = MAX(longest, matrix_row(arrangement->matrix, witness).count);
 	words = NEW(arrangement->job, uint64_t, 2 * longest);
-	for (size_t witness = begin; words && witness < end; witness++)
+	for (size_t witness = begin; words != NULL && witness < end; witness++)
 		fill_list(arrangement, witness, words);
 	job_free(arrangement->job, words);
 }
@@ -160,7 +160,7 @@ weigh_subject(const Pairs *pairs, Row places, float *scratch)
 	const Lists *lists = &pairs->lists;
 	Totals totals;
 
-	if (!lists->values)
+	if (lists->values == NULL)
 		return measure_weigh(&pairs->measure, places.columns, NULL, places.count);
 	for (uint32_t i = 0; i < places.count; i++)
 		scratch[i] = lists->values[lists->starts[places.columns[i]] + (uint32_t) places.values[i]];
@@ -179,9 +179,9 @@ describe_subjects(void *argument, size_t begin, size_t end, int thread)
 	Pairs *pairs = arrangement->pairs;
 	const uint64_t *starts = pairs->places.starts;
 	float *scratch =
-		NEW(arrangement->job, float, pairs->lists.values ? starts[end] - starts[begin] : 0);
+		NEW(arrangement->job, float, pairs->lists.values != NULL ? starts[end] - starts[begin] : 0);
 
-	for (size_t column = begin; scratch && column < end; column++)
+	for (size_t column = begin; scratch != NULL && column < end; column++)
 	{
 		Row places = matrix_row(&pairs->places, column);
 		uint32_t subject = arrangement->subjects[column];
@@ -218,7 +218,7 @@ make_lists(Arrangement *arrangement)
 		NEW_ZERO_ROWS(job, uint32_t, (size_t) lists->n_lines * places.n_rows, ROW_ALIGNMENT);
 	places.values = arrangement->places = NEW(job, float, n_entries);
 	if (parallel_rows(job, places.starts, places.n_rows, ENTRIES_PER_CHUNK, fill_lists,
-					  arrangement))
+					  arrangement) != JOB_OK)
 		return job->status;
 	matrix_transpose(job, &places, &pairs->places);
 	job_free(job, arrangement->places);
@@ -231,20 +231,21 @@ pairs_create(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 	Arrangement arrangement = {.job = job, .matrix = matrix, .pairs = pairs};
 
 	*pairs = (Pairs){.n_subjects = matrix->n_columns};
-	if (check_size(job, matrix) || measure_fit(job, matrix, settings, &pairs->measure))
+	if (check_size(job, matrix) != JOB_OK ||
+		measure_fit(job, matrix, settings, &pairs->measure) != JOB_OK)
 		return job->status;
 	pairs->lists = (Lists){.sums = pairs->measure.sums,
 						   .starts = matrix->starts,
 						   .weights = pairs->measure.weights,
 						   .n_witnesses = matrix->n_rows};
-	if (number_subjects(&arrangement) || make_lists(&arrangement))
+	if (number_subjects(&arrangement) != JOB_OK || make_lists(&arrangement) != JOB_OK)
 		return job->status;
 
 	pairs->totals = NEW(job, Totals, pairs->n_subjects);
 	pairs->bounds = NEW(job, uint32_t, pairs->n_subjects);
 	pairs->work = NEW_ZERO(job, uint64_t, (size_t) pairs->n_subjects + 1);
 	if (parallel_rows(job, pairs->places.starts, pairs->n_subjects, ENTRIES_PER_CHUNK,
-					  describe_subjects, &arrangement))
+					  describe_subjects, &arrangement) != JOB_OK)
 		return job->status;
 	counts_to_starts(pairs->work, pairs->n_subjects);
 	job_free(job, arrangement.subjects);

@@ -34,7 +34,7 @@ room_for(uint32_t kept, const uint32_t *bounds, uint32_t subject)
 {
 	uint32_t room = kept + kept / 2 + 1;
 
-	return bounds ? MIN(room, bounds[subject]) : room;
+	return bounds != NULL ? MIN(room, bounds[subject]) : room;
 }
 
 Status
@@ -136,7 +136,7 @@ sifter_close_row(Sifter *sifter, uint32_t subject)
 static uint32_t
 item_of(const Output *output, size_t subject)
 {
-	return output->order ? output->order[subject] : subject;
+	return output->order != NULL ? output->order[subject] : subject;
 }
 
 static void
@@ -162,7 +162,7 @@ write_rows(void *argument, size_t begin, size_t end, int thread)
 
 			neighbours->weights.columns[at] = WORD_KEY(words[i]);
 			neighbours->weights.values[at] = candidate.negative ? -magnitude : magnitude;
-			if (neighbours->supports)
+			if (neighbours->supports != NULL)
 				neighbours->supports[at] = candidate.support;
 		}
 	}
@@ -199,7 +199,7 @@ top_weights_finish(Job *job, TopWeights *top, const uint32_t *order, bool with_s
 	if (with_supports)
 		neighbours->supports = NEW(job, uint32_t, total);
 	output.words = NEW_ROWS(job, uint64_t, 2 * output.kept, job->threads);
-	if (matrix_create(job, n_subjects, n_subjects, total, &neighbours->weights))
+	if (matrix_create(job, n_subjects, n_subjects, total, &neighbours->weights) != JOB_OK)
 		return job->status;
 
 	for (uint32_t subject = 0; subject < n_subjects; subject++)

@@ -35,7 +35,7 @@ add_row(Cell *sums, const Neighbours *part, size_t item, float factor)
 		Cell *sum = &sums[weights->columns[at]];
 
 		sum->weight += factor * weights->values[at];
-		if (part->supports)
+		if (part->supports != NULL)
 			sum->support = MAX(sum->support, part->supports[at]);
 	}
 }
@@ -79,7 +79,7 @@ neighbours_sum(Job *job, const Neighbours *parts, const float *factors, size_t c
 	uint32_t *bounds = NEW_ZERO(job, uint32_t, n_items);
 	bool with_supports = false;
 
-	for (size_t part = 0; bounds && part < count; part++)
+	for (size_t part = 0; bounds != NULL && part < count; part++)
 	{
 		with_supports |= parts[part].supports != NULL;
 		for (uint32_t item = 0; item < n_items; item++)

@@ -63,7 +63,7 @@ EaseSettings
 ease_defaults(const Job *job)
 {
 	/* The half matrix takes 2 n ^ 2 bytes, and may have a third of the budget. */
-	double affordable = job->budget ? sqrt((double) job->budget->limit / 6) : INFINITY;
+	double affordable = job->budget != NULL ? sqrt((double) job->budget->limit / 6) : INFINITY;
 
 	return (EaseSettings){.user_exponent = 0.5F,
 						  .penalty_exponent = 0.5F,
@@ -95,7 +95,7 @@ ease_default_regularization(Job *job, const Matrix *strengths, const EaseSetting
 		if (row.count > 0)
 			diagonal += squares * powf(row.count, -settings->user_exponent);
 	}
-	for (uint32_t item = 0; counts && item < strengths->n_columns; item++)
+	for (uint32_t item = 0; counts != NULL && item < strengths->n_columns; item++)
 		item_counts += (double) counts[item] * counts[item];
 	job_free(job, counts);
 
@@ -124,7 +124,7 @@ select_head(Job *job, const Triangle *swept, TopWeights *top)
 	float *targets = NEW_ZERO(job, float, PADDED(swept->size));
 	Pruning pruning = {swept, targets, top};
 
-	for (size_t subject = 0; targets && subject < swept->size; subject++)
+	for (size_t subject = 0; targets != NULL && subject < swept->size; subject++)
 		targets[subject] = -1 / triangle_row(swept, subject)[subject];
 	parallel_for(job, swept->size, ROWS_PER_CHUNK, prune_rows, &pruning);
 	job_free(job, targets);
@@ -172,7 +172,7 @@ select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regulari
 	double discount = fit_discount(job, pairs, swept);
 	ScoringRule rule;
 
-	if (measure_rule(job, &pairs->measure, pairs->totals, pairs->n_subjects, &rule))
+	if (measure_rule(job, &pairs->measure, pairs->totals, pairs->n_subjects, &rule) != JOB_OK)
 		return;
 	rule.ceiling = MAX_SIMILARITY;
 	for (uint32_t subject = 0; subject < pairs->n_subjects; subject++)
@@ -264,7 +264,8 @@ train_ease(Training *training)
 	settings.neighbours = option_or(&options->neighbors, settings.neighbours);
 	settings.exact_items = option_or(&options->exact_items, settings.exact_items);
 	job_progress(job, "comparing items", 0, 0);
-	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths))
+	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) !=
+		JOB_OK)
 		return job->status;
 	if (!option_is_set(options->regularization))
 		options->regularization = ease_default_regularization(job, &strengths, &settings);

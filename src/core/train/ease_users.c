@@ -39,7 +39,7 @@ typedef struct UserSide
 static float
 item_weight(const UserSide *side, size_t item)
 {
-	return side->pairs.measure.weights ? side->pairs.measure.weights[item] : 1;
+	return side->pairs.measure.weights != NULL ? side->pairs.measure.weights[item] : 1;
 }
 
 static size_t
@@ -88,7 +88,8 @@ find_targets(void *argument, size_t begin, size_t end, int thread)
 			for (uint32_t j = 0; j < users.count; j++)
 				own += (double) users.values[i] * row[users.columns[j]] * users.values[j];
 		}
-		side->targets[item] = users.count ? 1 / MAX(weight - own, LEAST_DIFFERENCE * weight) : 0;
+		side->targets[item] =
+			users.count > 0 ? 1 / MAX(weight - own, LEAST_DIFFERENCE * weight) : 0;
 	}
 }
 
@@ -155,9 +156,9 @@ fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *setting
 {
 	UserSide side = {.width = PADDED((size_t) strengths->n_rows)};
 
-	if (matrix_transpose(job, strengths, &side.by_item) ||
-		gram_pairs(job, &side.by_item, settings->penalty_exponent, &side.pairs) ||
-		gram_create(job, &side.pairs, strengths->n_rows, &side.swept))
+	if (matrix_transpose(job, strengths, &side.by_item) != JOB_OK ||
+		gram_pairs(job, &side.by_item, settings->penalty_exponent, &side.pairs) != JOB_OK ||
+		gram_create(job, &side.pairs, strengths->n_rows, &side.swept) != JOB_OK)
 		return job->status;
 	parallel_rows(job, side.by_item.starts, side.by_item.n_rows, LOG_GRAIN, scale_items, &side);
 

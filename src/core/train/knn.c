@@ -83,7 +83,7 @@ predict_by_means(Training *training, NeighbourForm form)
 		return training->job->status;
 
 	prior = NEW(training->job, float, model->items.count);
-	if (!prior)
+	if (prior == NULL)
 		return training->job->status;
 	for (uint32_t item = 0; item < model->items.count; item++)
 		prior[item] = model->baseline.mean;

@@ -92,7 +92,7 @@ void
 options_init(Options *options)
 {
 	*options = (Options){0};
-	for (const OptionSpec *spec = option_specs; spec->name; spec++)
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 		if (spec->type != OPTION_TEXT)
 			option_put(options, spec->offset, NAN);
 }
@@ -104,7 +104,7 @@ write_option(Json *json, const OptionSpec *spec, const char *field)
 
 	if (spec->type == OPTION_TEXT)
 	{
-		if (*field)
+		if (*field != '\0')
 			json_string(json, spec->name, field);
 		return;
 	}
@@ -125,7 +125,7 @@ options_to_json(Job *job, const Options *options)
 {
 	Json json = json_begin(job);
 
-	for (const OptionSpec *spec = option_specs; spec->name; spec++)
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 		write_option(&json, spec, (const char *) options + spec->offset);
 	return json_end(&json);
 }
