@@ -8,6 +8,9 @@
 #include "utils/date.h"
 #include "utils/float.h"
 #include "utils/timestamp.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
 
 #include "core/math/random.h"
 #include "pg/source/feedback.h"
