@@ -14,6 +14,9 @@
 /* Histories up to this long are sorted on the stack. */
 #define SHORT_HISTORY 1024
 
+/* A time from about the year 3000 on, such as 9999-12-31, stands for "never". */
+#define PLACEHOLDER_TIME (1000 * MICROSECONDS_PER_YEAR)
+
 /* Weights add up.  Returns whether anything is left. */
 static bool
 reduce_weights(const Events *events, Pair *pair)
@@ -298,7 +301,8 @@ compare_times(const void *a, const void *b)
 
 /*
  * A time is far in the future if it lies beyond the upper quartile by a year,
- * and by six times the distance between the quartiles.
+ * and by six times the distance between the quartiles.  Placeholders have no
+ * say in the quartiles, however many they are.
  */
 static double
 time_horizon(const Log *log)
@@ -310,7 +314,7 @@ time_horizon(const Log *log)
 	int64_t upper;
 
 	for (uint64_t k = 0; k < log_size(log); k += step)
-		if (log->times[k] != TIME_UNKNOWN && log->times[k] != INT64_MAX)
+		if (log->times[k] != TIME_UNKNOWN && (double) log->times[k] < PLACEHOLDER_TIME)
 			sample[count++] = log->times[k];
 	if (count == 0)
 		return 0x1p62;

@@ -51,8 +51,8 @@ log_recent_days(Job *job, const Log *log, int64_t latest, double fraction)
 	{
 		int64_t time = log->times[SAMPLE_POSITION(k, log_size(log))];
 
-		if (time != TIME_UNKNOWN)
-			ages[count++] = MAX(days_before(time, latest), 0);
+		if (time != TIME_UNKNOWN && time <= latest)
+			ages[count++] = days_before(time, latest);
 	}
 	days = quantile(job, ages, count, MIN(fraction, 1));
 	job_free(job, ages);

@@ -37,7 +37,7 @@ typedef struct Split
 /* Users and items keep their numbers on both sides. */
 extern Status split_log(Job *job, const Log *log, const Split *split, Log *training, Log *test);
 
-/* The age, in days before latest, within which a fraction of the dated events fall. */
+/* The age, in days before latest, within which a fraction of the events up to then fall. */
 extern float log_recent_days(Job *job, const Log *log, int64_t latest, double fraction);
 
 #endif

@@ -14,7 +14,6 @@
 #define FOR_FACTORS \
 	(FOR(AUTO) | FOR(ALS) | FOR(BAYESIAN_MF) | FOR(GRADIENT_DESCENT) | FOR(PURE_SVD))
 
-#define MAX_DAYS 1e6
 #define MAX_WEIGHT 1e6
 
 #define SPEC(field, type, low, high, choices, algorithms) \

@@ -16,6 +16,9 @@
 /* The largest regularization or shrinkage. */
 #define MAX_PENALTY 1e12
 
+/* The longest half-life. */
+#define MAX_DAYS 1e6
+
 typedef enum HistoryChoice
 {
 	HISTORY_LIVE,

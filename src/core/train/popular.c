@@ -18,6 +18,9 @@
 #define RECENT_SHARE 0.1
 #define RECENT_EVENTS 2000.0
 
+/* Short enough that every multiple which auto tries is a valid option. */
+#define LONGEST_HALF_LIFE (MAX_DAYS / 32)
+
 /* Keeps items that have only old pairs in the order of their counts. */
 #define LEAST_DECAY 1e-6
 
@@ -29,7 +32,7 @@ default_half_life(Job *job, const Log *log, int64_t latest)
 {
 	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
 
-	return MAX(round((double) log_recent_days(job, log, latest, share)), 1);
+	return MIN(MAX(round((double) log_recent_days(job, log, latest, share)), 1), LONGEST_HALF_LIFE);
 }
 
 /*

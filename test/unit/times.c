@@ -1,0 +1,43 @@
+/*
+ * The defaults that follow the times of a log.
+ */
+#include "check.h"
+#include "core/train/popular.h"
+#include "support/fixture.h"
+
+#define N_ROWS 120
+#define LAST_DAY 9000
+
+/* Each row is a user's.  One in four takes item 1 on the last day, and the others item 0. */
+static Dataset
+two_moments(Job *job, int64_t other_day)
+{
+	FixtureRow rows[N_ROWS];
+
+	for (int k = 0; k < N_ROWS; k++)
+		rows[k] = (FixtureRow){k, k % 4 == 0, 1, k % 4 == 0 ? LAST_DAY : other_day};
+	return fixture_dataset(job, FEEDBACK_EVENTS, rows, N_ROWS);
+}
+
+static void
+test_far_times(Job *job)
+{
+	Dataset never = two_moments(job, 2921939); /* 9999-12-31 */
+	Dataset ancient = two_moments(job, -2000000);
+	int64_t last = LAST_DAY * (int64_t) MICROSECONDS_PER_DAY;
+
+	CHECK(log_latest_time(job, &never.log) == last,
+		  "placeholder dates are not believed, even if most rows have one");
+	CHECK(default_half_life(job, &ancient.log, last) <= MAX_DAYS,
+		  "a default half-life is a valid option");
+}
+
+int
+main(void)
+{
+	Job *job = job_create(1, NULL, NULL);
+
+	test_far_times(job);
+	job_destroy(job);
+	return checks_done();
+}
