@@ -138,6 +138,9 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 		explained &=
 			explanation_adds_up(&mapped, all, list[0], (Row){0}) &&
 			explanation_adds_up(&mapped, all, score_new_item(&mapped, all, vector), vector);
+		for (uint32_t item = 0; item < reopened->items.count; item += 7)
+			explained &=
+				explanation_adds_up(&mapped, all, score_item(&mapped, all, item), (Row){0});
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] = item != user ? item_similarity(&fresh, user, item) : NAN;

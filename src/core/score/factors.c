@@ -65,40 +65,60 @@ factors_fold_in(Scorer *scorer, Profile *profile)
 								  profile->items, profile->strengths, profile->count);
 }
 
+/* What the k'th pair adds to u . q, given z. */
+static double
+pair_contribution(const Profile *profile, uint32_t k, const float *z)
+{
+	const Factors *factors = &profile->estimator->factors;
+	double strength = profile->strengths[k];
+	double dot =
+		basic_kernels()->dot(factors_vector(factors, profile->items[k]), z, PADDED(factors->rank));
+
+	if (strength <= 0)
+		return 0;
+	return (factors->fold_in == FOLD_IN_CONFIDENCE ? 1 + factors->alpha * strength : strength) *
+		   dot;
+}
+
 /*
  * The user's vector is u = inverse(A) sum w_i q_i, with A symmetric, so
  *
  *		u . q = sum w_i (q_i . z),		where A z = q
  *
- * (Hu, Koren and Volinsky 2008).  For a projection A is the identity.
+ * (Hu, Koren and Volinsky 2008).  For a projection A is the identity.  Neither
+ * u nor z is exact, so the pairs share what is left, in proportion to their size.
  */
 void
 factors_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	const Factors *factors = &profile->estimator->factors;
-	bool solved = factors->fold_in == FOLD_IN_CONFIDENCE;
-	const float *target = factors_vector(factors, item);
-	float z[MAX_FACTORS] = {0};
+	const float *z = factors_vector(factors, item);
+	double rest = basic_kernels()->dot(profile->vector, z, PADDED(factors->rank));
+	double magnitude = 0;
+	float solution[MAX_FACTORS] = {0};
 
 	if (factors->fold_in == FOLD_IN_REGRESSION)
 	{
 		regression_explain(scorer, profile, item, explanation);
 		return;
 	}
-	if (solved)
+	if (factors->fold_in == FOLD_IN_CONFIDENCE)
 	{
-		solve_for_user(scorer, profile, target, z);
-		target = z;
+		solve_for_user(scorer, profile, z, solution);
+		z = solution;
 	}
-
 	for (uint32_t k = 0; k < profile->count; k++)
 	{
-		double strength = profile->strengths[k];
-		double dot = basic_kernels()->dot(factors_vector(factors, profile->items[k]), target,
-										  PADDED(factors->rank));
+		double contribution = pair_contribution(profile, k, z);
 
-		if (strength > 0)
-			explanation_add(explanation, REASON_ITEM, profile->items[k],
-							(solved ? 1 + factors->alpha * strength : strength) * dot);
+		rest -= contribution;
+		magnitude += fabs(contribution);
+	}
+	for (uint32_t k = 0; k < profile->count && magnitude > 0; k++)
+	{
+		double contribution = pair_contribution(profile, k, z);
+
+		explanation_add(explanation, REASON_ITEM, profile->items[k],
+						contribution + rest * fabs(contribution) / magnitude);
 	}
 }
