@@ -63,9 +63,26 @@ check_shapes(Workout workout, const char *label)
 			  check_name("%s: scores are finite with %s", label, shape->name));
 }
 
+/* The nearest floats are 0.699999988 and 0.800000012, and 4.69999981. */
+static void
+test_inexact_scale(void)
+{
+	Baseline outside = {.low = 0.7F, .high = 0.8F};
+	Baseline inside = {.low = 0.8F, .high = 4.7F};
+	Baseline point = {.low = 4.7F, .high = 4.7F};
+
+	baseline_set_scale(&outside);
+	baseline_set_scale(&inside);
+	baseline_set_scale(&point);
+	CHECK(outside.least == 0.7 && outside.greatest == 0.8, "a scale stays within its decimal ends");
+	CHECK(inside.least == 0.8F && inside.greatest == 4.7F, "and within its float ends");
+	CHECK(point.least == 4.7 && point.greatest == 4.7, "ratings that are all 4.7 predict 4.7");
+}
+
 int
 main(void)
 {
+	test_inexact_scale();
 	workout_each(check_shapes);
 	return checks_done();
 }

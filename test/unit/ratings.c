@@ -215,9 +215,9 @@ survives(AlgorithmId algorithm, Feedback feedback, const FixtureRow *rows, size_
 	{
 		double prediction = predict(job, &model, &dataset, k / 3, k % 3);
 
-		sound = feedback == FEEDBACK_LIKES ?
-					prediction >= 0 && prediction <= 1 :
-					prediction >= model.baseline.low && prediction <= model.baseline.high;
+		sound = feedback == FEEDBACK_LIKES ? prediction >= 0 && prediction <= 1 :
+											 (float) prediction >= model.baseline.low &&
+												 (float) prediction <= model.baseline.high;
 	}
 	job_destroy(job);
 	return sound;

@@ -94,6 +94,8 @@ archive_baseline(Archive *archive, Model *model)
 	archive_float_within(archive, &baseline->deviation, FLT_TRUE_MIN, FLT_MAX);
 	archive_float_within(archive, &baseline->user_shrinkage, 0, FLT_MAX);
 	archive_floats(archive, &baseline->item_means, model->items.count);
+	if (archive->is_image)
+		baseline_set_scale(baseline);
 }
 
 static void

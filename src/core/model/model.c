@@ -4,6 +4,8 @@
  */
 #include "core/model/model.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/math/sort.h"
@@ -50,6 +52,35 @@ model_set_fallback(Model *model)
 	};
 }
 
+/* The shortest decimal that rounds to the float: 4.7 for 4.69999981. */
+static double
+as_decimal(float value)
+{
+	char text[32];
+
+	for (int digits = FLT_DIG; digits < FLT_DECIMAL_DIG; digits++)
+	{
+		(void) snprintf(text, sizeof(text), "%.*g", digits, value);
+		if (strtof(text, NULL) == value)
+			return strtod(text, NULL);
+	}
+	return value;
+}
+
+/*
+ * An end of the scale was a float in the source, or a decimal that was rounded to
+ * one.  The inner of the two keeps predictions within the scale in either case.
+ */
+void
+baseline_set_scale(Baseline *baseline)
+{
+	double low = as_decimal(baseline->low);
+	double high = as_decimal(baseline->high);
+
+	baseline->least = low < high ? MAX(low, baseline->low) : low;
+	baseline->greatest = low < high ? MIN(high, baseline->high) : high;
+}
+
 Status
 model_prepare(Job *job, Model *model)
 {
@@ -70,6 +101,8 @@ model_prepare(Job *job, Model *model)
 		model->n_cold += model->item_users[tie] == 0;
 	}
 	model_set_fallback(model);
+	if (model->feedback != FEEDBACK_EVENTS)
+		baseline_set_scale(&model->baseline);
 	estimator_prepare(job, model, &model->ranker);
 	estimator_prepare(job, model, &model->predictor);
 	if (content_present(&model->content) && !job_failed(job))

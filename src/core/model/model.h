@@ -87,6 +87,10 @@ typedef struct Baseline
 	float deviation; /* their standard deviation, or 1 if that is 0 */
 	float user_shrinkage;
 	float *item_means; /* the prediction for an unknown user */
+
+	/* Derived: the scale into which predictions are clamped. */
+	double least;
+	double greatest;
 } Baseline;
 
 struct Model
@@ -122,8 +126,9 @@ struct Model
 /* Makes the derived fields.  Scorers need them. */
 extern Status model_prepare(Job *job, Model *model);
 
-/* The part of that which is not in an image. */
+/* The parts of that which are not in an image. */
 extern void model_set_fallback(Model *model);
+extern void baseline_set_scale(Baseline *baseline);
 
 static inline const Estimator *
 model_ranker(const Model *model)

@@ -19,7 +19,7 @@ link_apply(const Model *model, const Link *link, double sum)
 	if (!isfinite(sum))
 		sum = 0;
 	if (link->kind == LINK_CLAMP)
-		return MIN(MAX(sum, model->baseline.low), model->baseline.high);
+		return MIN(MAX(sum, model->baseline.least), model->baseline.greatest);
 	if (link->kind == LINK_LOGISTIC)
 		return 1 / (1 + exp(-(link->slope * sum + link->intercept)));
 	return sum;
@@ -29,7 +29,7 @@ double
 link_invert(const Model *model, const Link *link, double score)
 {
 	if (link->kind == LINK_CLAMP)
-		return score > model->baseline.low ? score : -INFINITY;
+		return score > model->baseline.least ? score : -INFINITY;
 	if (link->kind == LINK_LOGISTIC)
 	{
 		/* Near 1, many sums round to one probability. */
