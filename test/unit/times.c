@@ -32,12 +32,27 @@ test_far_times(Job *job)
 		  "a default half-life is a valid option");
 }
 
+/* A year is six half-lives of 61 days, so 90 old users count as 90 * 2 ^ (-365 / 61). */
+static void
+test_trending(Job *job)
+{
+	Dataset dataset = two_moments(job, LAST_DAY - 365);
+	Options options;
+	Model model;
+
+	options_init(&options);
+	train_model(job, &dataset, ALGORITHM_POPULAR, &options, &model, NULL);
+	CHECK_NEAR(model.popularity[0], 90 * exp2(-365.0 / 61) / 30, 1e-6,
+			   "in a small log, last year's favourite fades behind today's");
+}
+
 int
 main(void)
 {
 	Job *job = job_create(1, NULL, NULL);
 
 	test_far_times(job);
+	test_trending(job);
 	job_destroy(job);
 	return checks_done();
 }

@@ -18,6 +18,10 @@
 #define RECENT_SHARE 0.1
 #define RECENT_EVENTS 2000.0
 
+/* But a small log spans so many half-lives, or its oldest events would never fade. */
+#define LEAST_HALF_LIVES 6
+#define SPANNED_SHARE 0.95
+
 /* Short enough that every multiple which auto tries is a valid option. */
 #define LONGEST_HALF_LIFE (MAX_DAYS / 32)
 
@@ -31,8 +35,12 @@ double
 default_half_life(Job *job, const Log *log, int64_t latest)
 {
 	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
+	double recent = log_recent_days(job, log, latest, RECENT_SHARE);
+	double enough = log_recent_days(job, log, latest, share);
+	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
+	double days = MAX(recent, MIN(enough, span / LEAST_HALF_LIVES));
 
-	return MIN(MAX(round((double) log_recent_days(job, log, latest, share)), 1), LONGEST_HALF_LIFE);
+	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
 }
 
 /*
