@@ -1,5 +1,5 @@
 /*
- * The defaults that follow the times of a log.
+ * What follows from the times of a log: its present, ages, and default half-lives.
  */
 #include "check.h"
 #include "core/train/popular.h"
@@ -46,6 +46,15 @@ test_trending(Job *job)
 			   "in a small log, last year's favourite fades behind today's");
 }
 
+static void
+test_anchor(void)
+{
+	Events events = {2, (uint32_t[]){1, 4}, (float[]){-1, 2}, (int64_t[]){200, 100}};
+
+	CHECK(events_anchor(&(Weighting){0}, FEEDBACK_EVENTS, &events) == 100,
+		  "a return of something never bought does not age the rest of a history");
+}
+
 int
 main(void)
 {
@@ -53,6 +62,7 @@ main(void)
 
 	test_far_times(job);
 	test_trending(job);
+	test_anchor();
 	job_destroy(job);
 	return checks_done();
 }

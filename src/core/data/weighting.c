@@ -28,14 +28,16 @@ pair_strength(const Weighting *weighting, uint32_t feedback, float value)
 }
 
 int64_t
-events_anchor(const Weighting *weighting, const Events *events)
+events_anchor(const Weighting *weighting, uint32_t feedback, const Events *events)
 {
 	double horizon = (double) weighting->reference_time + MICROSECONDS_PER_YEAR;
 	int64_t anchor = TIME_UNKNOWN;
+	Pair pair = {0};
 
-	for (uint32_t k = 0; events->times != NULL && k < events->count; k++)
-		if (events->times[k] > anchor && (double) events->times[k] <= horizon)
-			anchor = events->times[k];
+	while (events->times != NULL && events_next_pair(feedback, events, &pair))
+		for (uint32_t k = pair.first; k < pair.end; k++)
+			if (events->times[k] > anchor && (double) events->times[k] <= horizon)
+				anchor = events->times[k];
 	return anchor;
 }
 

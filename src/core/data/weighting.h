@@ -38,8 +38,11 @@ typedef struct Weighting
 
 extern float pair_strength(const Weighting *weighting, uint32_t feedback, float value);
 
-/* The time from which the ages of one user's events are measured. */
-extern int64_t events_anchor(const Weighting *weighting, const Events *events);
+/*
+ * The time from which the ages of one user's events are measured.  A pair that
+ * never happened has no say, since a log has dropped it and a live history has not.
+ */
+extern int64_t events_anchor(const Weighting *weighting, uint32_t feedback, const Events *events);
 
 /* 2 ^ (-age / half_life), or 1 for a half-life of 0 or a negative age. */
 extern float time_decay(int64_t time, int64_t anchor, float half_life);

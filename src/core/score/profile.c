@@ -59,7 +59,7 @@ static bool
 gather_pairs(const Model *model, const Events *events, Profile *profile)
 {
 	const Weighting *weighting = &model->weighting;
-	int64_t anchor = events_anchor(weighting, events);
+	int64_t anchor = events_anchor(weighting, model->feedback, events);
 	bool decays = events->times != NULL && weighting->half_life > 0;
 	bool likes = false;
 	Pair pair = {0};
