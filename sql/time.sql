@@ -14,7 +14,7 @@ SELECT item_id, score::numeric(4, 3) FROM decayed.recommend(NULL);
 SELECT users FROM recsys.train('visits', 'counted', 'popular', options => '{"popularity_half_life": 0}');
 SELECT item_id, score::numeric(4, 3) FROM counted.recommend(NULL);
 
--- The default follows the data: here it is 20 days, so 3/2 against 2.
+-- The default follows the data: a sixth of its 20 days, so 3 * 2 ^ (-20/3) against 2.
 SELECT settings -> 'popularity_half_life' AS days FROM recsys.train('visits', 'trending', 'popular');
 SELECT item_id, score::numeric(4, 3) FROM trending.recommend(NULL);
 
