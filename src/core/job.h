@@ -86,8 +86,9 @@ extern void job_destroy(Job *job);
 
 /*
  * Memory is aligned to 64 bytes and readable up to the next such boundary.  A
- * count of 0 is fine.  These may be called from any thread.  job_resize keeps the contents, and the
- * block's place in the sequence; on failure the old block stays with the job.
+ * count of 0 is fine.  These may be called from any thread.  job_resize keeps the
+ * contents, and the block's place in the sequence, and takes NULL for no block; on
+ * failure the old block stays with the job.
  */
 extern void *job_alloc(Job *job, size_t count, size_t size);
 extern void *job_alloc_zero(Job *job, size_t count, size_t size);
@@ -116,8 +117,8 @@ extern Status job_fail(Job *job, Status status, const char *hint, const char *fo
 
 /*
  * job_progress names the phase, a string constant.  job_poll is for serial
- * loops, which must call it every few milliseconds.  All three belong outside
- * parallel_for.
+ * loops, which must call it every few milliseconds.  job_trace passes a line to
+ * the host.  All three belong outside parallel_for.
  */
 extern Status job_progress(Job *job, const char *phase, uint32_t step, uint32_t steps);
 extern Status job_poll(Job *job);

@@ -15,8 +15,7 @@ append(Json *json, const char *text)
 {
 	size_t length = strlen(text);
 	size_t size = json->length + length + 1;
-	char *grown = json->text != NULL ? job_resize(json->job, json->text, size, 1) :
-									   job_alloc(json->job, size, 1);
+	char *grown = job_resize(json->job, json->text, size, 1);
 
 	if (grown == NULL)
 		return;

@@ -64,7 +64,7 @@ typedef struct Pair
 	uint32_t end;
 } Pair;
 
-/* events_next_pair, for any events. */
+/* The general case of events_next_pair. */
 extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair);
 
 /* Sorts in place.  May be called from any thread. */

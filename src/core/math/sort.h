@@ -31,7 +31,7 @@ extern void sort_words(uint64_t *words, uint64_t *scratch, size_t count);
 /* The indexes 0 .. count - 1 by falling value, and rising among equals. */
 extern uint32_t *order_by_value(Job *job, const float *values, uint32_t count);
 
-/* The value at a fraction of the way up, from an even sample if many. */
+/* A quantile, for a fraction from 0 to 1, estimated from an even sample; 0 of no values. */
 extern float quantile(Job *job, const float *values, size_t count, double fraction);
 
 /* The size of such a sample, and where its k'th member stands. */

@@ -38,7 +38,8 @@ extern Status triangle_create(Job *job, size_t size, Triangle *triangle);
 
 /*
  * Replaces a positive definite A by -inverse(A), in size ^ 3 operations.  It
- * loads OpenBLAS.  Beyond the delicate rows, A must be well conditioned.
+ * loads OpenBLAS.  The first rows, as many as delicate says, are swept in full
+ * precision; the rest are rounded, and must be well conditioned.
  */
 extern Status triangle_sweep(Job *job, const Triangle *triangle, size_t delicate);
 

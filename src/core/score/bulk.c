@@ -75,7 +75,7 @@ crowd_visit(Crowd *crowd, const Estimator *estimator, const uint32_t *users, siz
 	size_t cost = model->items.count;
 
 	/* Finding a user's neighbours can read the whole stored history. */
-	if (estimator->neighbours.form >= NEIGHBOURS_USER_SUM)
+	if (neighbours_are_users(&estimator->neighbours))
 		cost += log_size(&model->history) / 16;
 	return parallel_for(crowd->job, n_users, MIN(CHUNK_ITEMS / cost + 1, MAX_CHUNK_USERS),
 						visit_users, &visit);

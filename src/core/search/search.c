@@ -22,7 +22,10 @@
 /* The share of the best family's score that another needs to be tried in the sum. */
 #define HOPEFUL_SHARE 0.6
 
-/* From these it starts as an equal, or as a minor part: a sum is steadier than its best part. */
+/*
+ * With these shares of the best score, a family starts in the sum as an equal, or
+ * as a minor part: a sum is steadier than its best part.
+ */
 #define EQUAL_SHARE 0.95
 #define MINOR_SHARE 0.75
 

@@ -18,6 +18,7 @@
 
 typedef struct SharedList SharedList;
 
+/* A weight on its way to another subject's list. */
 typedef struct Letter
 {
 	uint32_t subject;

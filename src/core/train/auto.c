@@ -29,7 +29,7 @@ shares_are_set(const Options *options)
 	return true;
 }
 
-/* Neighbours need no tuning to be sensible, and can be checked by counting. */
+/* Without a search, item_knn alone ranks: it needs no tuning to be sensible. */
 static void
 choose_safely(const Training *training)
 {

@@ -29,7 +29,7 @@
 #define DEFAULT_FACTORS 15
 #define RICH_FACTORS 31
 
-/* Data is rich from this many ratings in all, and for each user and item. */
+/* RICH_FACTORS needs this many ratings in all, and this many per user or item on average. */
 #define RICH_RATINGS 4e6
 #define RICH_RATINGS_PER_ROW 64
 

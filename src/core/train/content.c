@@ -56,12 +56,13 @@ fit_features(Job *job, const Catalogue *catalogue, Content *content)
 
 /* Projects the descriptions on their leading right singular vectors. */
 static Status
-fit_latent_space(Job *job, Options *options, Content *content)
+fit_latent_space(const Training *training, Content *content)
 {
+	Job *job = training->job;
 	const Matrix *descriptions = &content->descriptions;
 	uint32_t most = MIN(descriptions->n_rows, descriptions->n_columns);
-	SvdRequest request = {MIN((uint32_t) options->dimensions, most), SVD_OVERSAMPLING,
-						  SVD_ITERATIONS, (uint64_t) option_or(&options->seed, 0)};
+	SvdRequest request = {MIN((uint32_t) training->options->dimensions, most), SVD_OVERSAMPLING,
+						  SVD_ITERATIONS, training_seed(training)};
 	Svd svd;
 
 	if (svd_truncated(job, descriptions, NULL, request, &svd) != JOB_OK)
@@ -92,7 +93,7 @@ fit_content(Training *training)
 		describe_items(job, content, catalogue,
 					   latent ? &content->descriptions : &content->vectors) != JOB_OK)
 		return job->status;
-	return latent ? fit_latent_space(job, training->options, content) : JOB_OK;
+	return latent ? fit_latent_space(training, content) : JOB_OK;
 }
 
 Status

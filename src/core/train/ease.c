@@ -24,7 +24,7 @@
 /* 8e12 operations: a few minutes of one core. */
 #define DEFAULT_EXACT_ITEMS 20000
 
-/* Past this many, an item with a single user is not worth its place. */
+/* A head larger than this leaves out the items that have a single user. */
 #define SMALL_HEAD 4096
 
 /* How much dearer a sparse operation is than one of the inversion. */
@@ -33,7 +33,7 @@
 /* Bounds users * the users of one item, and so a chunk of the user side. */
 #define MAX_USER_ROWS 4e7
 
-/* At 100,000 pairs; and the power of the pairs by which it grows. */
+/* The default penalty is worth PENALTY_PAIRS * (pairs / 100,000) ^ PENALTY_GROWTH pairs. */
 #define PENALTY_PAIRS 250
 #define PENALTY_GROWTH 0.15
 

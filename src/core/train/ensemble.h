@@ -15,7 +15,7 @@ typedef enum Family
 	N_FAMILIES
 } Family;
 
-/* A family's name, and the positions in Options of what each has one of. */
+/* A family's name, and the positions in Options of the two options that every family has. */
 typedef struct FamilySpec
 {
 	const char *name;

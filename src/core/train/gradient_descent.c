@@ -19,7 +19,7 @@
 /* It has converged when an iteration lowers the cost by less than this share. */
 #define TOLERANCE 1e-6
 
-/* A larger ridge leaves nothing of the vectors either, and its gradient would overflow. */
+/* This ridge already shrinks the vectors to 0; with a larger one the gradient would overflow. */
 #define GREATEST_RIDGE 1e12
 
 static Status

@@ -93,7 +93,7 @@ predict_by_means(Training *training, NeighbourForm form)
 	return training->job->status;
 }
 
-/* A similarity that is asked for by name comes plain. */
+/* A similarity that the user names is the textbook one, without shrinkage. */
 Status
 train_item_knn_events(Training *training)
 {
