@@ -66,6 +66,8 @@ SELECT abs(sum(contribution) - shop.predict(1, 2)) < 1e-6 AS adds_up FROM shop.e
 -- An item added after training scores as its twin does, wherever it is named.
 INSERT INTO products SELECT 12, title, tags, shelf, features, true FROM products WHERE item_id = 2;
 SELECT shop.predict(1, 12) = shop.predict(1, 2) AS same_prediction;
+SELECT kind, term FROM shop.explain_score(1, 12) ORDER BY term COLLATE "C";
+SELECT abs(sum(contribution) - shop.predict(1, 12)) < 1e-6 AS adds_up FROM shop.explain_score(1, 12);
 SELECT item_id, basis FROM shop.recommend(1, among => '{4, 12}');
 SELECT item_id, round(score::numeric, 4) FROM shop.similar_items(12, 1);
 

@@ -126,18 +126,6 @@ const Operation predict_operation = {
 	.score = predict,
 };
 
-/* A newcomer has only its content to add to what any unknown item scores. */
-static void
-explain_newcomer(Scorer *scorer, const Profile *profile, Row vector, Explanation *explanation)
-{
-	double baseline = score_new_item(scorer, profile, (Row){0}).score;
-
-	*explanation = (Explanation){.job = scorer->job};
-	explanation_add(explanation, REASON_BASELINE, NO_INDEX, baseline);
-	explanation_add(explanation, REASON_TERM, NO_INDEX,
-					score_new_item(scorer, profile, vector).score - baseline);
-}
-
 static void
 emit_reason(const Call *call, const Reason *reason)
 {
@@ -178,7 +166,7 @@ explain_score(Call *call)
 	if (named.item != NO_INDEX)
 		explain_item(scorer, profile, named.item, &explanation);
 	else
-		explain_newcomer(scorer, profile, named.vector, &explanation);
+		explain_new_item(scorer, profile, named.vector, &explanation);
 	backend_check(scorer->job);
 
 	/* The sum of no rows would be NULL, where the score is 0. */
