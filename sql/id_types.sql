@@ -79,3 +79,21 @@ BEGIN
 EXCEPTION WHEN feature_not_supported THEN
     ASSERT SQLERRM = 'column "item_id" of source has the nondeterministic collation "loose"';
 END $$;
+
+-- A catalogue may hold another kind of string than the source, whose kind decides.
+SET client_min_messages = warning;
+CREATE FUNCTION mixed_list(source_type text, items_type text, OUT listed text[], OUT named text[])
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM recsys.train(
+        format($q$SELECT u AS user_id, i::%s AS item_id FROM (VALUES (1, 'a'), (2, 'b'), (2, 'c')) v (u, i)$q$, source_type),
+        'mixed', 'popular',
+        items => format($q$SELECT unnest('{a, b, C}'::%s[]) AS item_id$q$, items_type));
+    EXECUTE $q$SELECT ARRAY(SELECT item_id FROM mixed.recommend(1)),
+                      ARRAY(SELECT item_id FROM mixed.recommend(1, among => '{b}'))$q$ INTO listed, named;
+    PERFORM recsys.drop_model('mixed');
+END $$;
+SELECT source_type, items_type, m.*
+FROM (VALUES ('text', 'char(7)'), ('char(7)', 'text'), ('text', 'citext'), ('citext', 'varchar'))
+         types (source_type, items_type),
+     mixed_list(source_type, items_type) m;

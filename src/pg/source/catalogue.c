@@ -21,6 +21,7 @@
 
 #include "core/model/description.h"
 #include "pg/api/backend.h"
+#include "pg/api/words.h"
 #include "pg/source/catalogue.h"
 #include "pg/source/feedback.h"
 #include "pg/source/language.h"
@@ -108,7 +109,7 @@ classify_column(Form_pg_attribute attribute)
 	return column;
 }
 
-/* Items are known by the source's kind of id, which the catalogue's type must carry. */
+/* The catalogue's own type of id, which may be another kind of string than the source's. */
 static IdType
 find_item_type(const Source *items, IdKind kind)
 {
@@ -123,7 +124,7 @@ find_item_type(const Source *items, IdKind kind)
 				errmsg("column \"item_id\" of items has type %s, which does not match the source's",
 					   format_type_be(attribute->atttypid)),
 				errhint("Cast it in a query: item_id::%s AS item_id", format_type_be(served)));
-	return (IdType){kind, type.type};
+	return type;
 }
 
 static List *
@@ -145,15 +146,27 @@ used_columns(const Source *items)
 	return names;
 }
 
-List *
-catalogue_columns(const Source *items, IdKind item_kind)
+/* Items are known by the source's kind of id, so a string of another kind is cast. */
+static char *
+select_columns(const Source *items, IdType item_type, const List *names)
 {
-	List *names;
+	char *query = source_select(items, names);
+	const List *others = list_copy_tail(names, 1);
 
-	find_item_type(items, item_kind);
-	names = used_columns(items);
+	if (find_item_type(items, item_type.kind).kind == item_type.kind)
+		return query;
+	return psprintf("SELECT item_id::%s AS item_id%s%s FROM (%s) AS items", id_type_name(item_type),
+					others != NIL ? ", " : "", join_identifiers(others, ", "), query);
+}
+
+char *
+catalogue_select(const Source *items, IdType item_type)
+{
+	List *names = used_columns(items);
+	char *query = select_columns(items, item_type, names);
+
 	source_report_unused(items, names);
-	return names;
+	return query;
 }
 
 static void
@@ -306,7 +319,7 @@ visit_row(void *argument, TupleTableSlot *slot)
 }
 
 CatalogueReader *
-catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind item_kind,
+catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdType item_type,
 			   Options *options)
 {
 	CatalogueReader *reader = reader_create(job, items->columns->natts);
@@ -315,7 +328,7 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind it
 	ListCell *cell;
 
 	reader->dataset = builder;
-	reader->item_type = find_item_type(items, item_kind);
+	reader->item_type = (IdType){item_type.kind, find_item_type(items, item_type.kind).type};
 	names = used_columns(items);
 	foreach(cell, names)
 		add_column(reader, TupleDescAttr(items->columns, source_find_column(items, lfirst(cell))));
@@ -328,7 +341,7 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdKind it
 	job_progress(job, "reading items", 0, 0);
 	backend_check(job);
 
-	scan_query(source_select(items, names), visit_row, reader);
+	scan_query(select_columns(items, item_type, names), visit_row, reader);
 	return reader;
 }
 

@@ -11,15 +11,16 @@
 #include "core/data/dataset.h"
 #include "core/model/content.h"
 #include "core/train/options.h"
+#include "pg/source/ids.h"
 #include "pg/source/source.h"
 
 typedef struct CatalogueReader CatalogueReader;
 
 /*
- * Returns the names in use, as C strings, with item_id first.  Raises every
+ * A query for the columns in use, given the source's type of item.  Raises every
  * error about the catalogue's shape, and names unused columns in a NOTICE.
  */
-extern List *catalogue_columns(const Source *items, IdKind item_kind);
+extern char *catalogue_select(const Source *items, IdType item_type);
 
 /*
  * Lists every item in the builder, available or not; gives no NOTICE.  After
@@ -27,7 +28,7 @@ extern List *catalogue_columns(const Source *items, IdKind item_kind);
  * "language" is checked, and receives its default.
  */
 extern CatalogueReader *catalogue_read(Job *job, DatasetBuilder *builder, const Source *items,
-									   IdKind item_kind, Options *options);
+									   IdType item_type, Options *options);
 extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_indexes,
 							 Dataset *dataset);
 

@@ -119,6 +119,13 @@ id_type_served(IdKind kind)
 }
 
 char *
+id_type_name(IdType type)
+{
+	return format_type_extended(type.type, -1,
+								FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+}
+
+char *
 id_type_operator(IdType type)
 {
 	Oid equality = lookup_type_cache(type.type, TYPECACHE_EQ_OPR)->eq_opr;

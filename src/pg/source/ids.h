@@ -32,7 +32,8 @@ extern IdType id_type_require(Oid type, Oid collation, const char *what);
 /* The type that serving functions take and return: bigint, uuid, text or numeric. */
 extern IdType id_type_served(IdKind kind);
 
-/* The type's own equality, as SQL that no search_path redirects: OPERATOR(public.=) */
+/* The type and its own equality, as SQL that no search_path redirects: OPERATOR(public.=) */
+extern char *id_type_name(IdType type);
 extern char *id_type_operator(IdType type);
 
 /* Returns false for an id longer than MAX_ID_BYTES, which no model holds. */

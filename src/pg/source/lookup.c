@@ -131,9 +131,7 @@ query_text(const Lookup *lookup, Reach reach)
 
 	if (reach == REACH_ALL)
 		return all;
-	return psprintf("%s AND %s::%s %s %s", all, lookup->key_name,
-					format_type_extended(lookup->column_type.type, -1,
-										 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY),
+	return psprintf("%s AND %s::%s %s %s", all, lookup->key_name, id_type_name(lookup->column_type),
 					id_type_operator(lookup->column_type), reach == REACH_MANY ? "ANY ($1)" : "$1");
 }
 

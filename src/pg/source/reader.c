@@ -134,7 +134,7 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 
 	counts = read_rows(job, builder, source, columns, BAD_ROWS_FAIL);
 	if (items != NULL)
-		catalogue = catalogue_read(job, builder, items, columns->item.kind, options);
+		catalogue = catalogue_read(job, builder, items, columns->item, options);
 	dataset_finish(builder, dataset, items != NULL ? &item_indexes : NULL);
 	backend_check(job);
 	if (dataset->users.count == 0)

@@ -91,12 +91,8 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 		views->history = (Input){.path = views->source.path, .query = views->source.query};
 
 	if (views->items.text != NULL)
-	{
-		Source *items = parse_input("items", &views->items);
-
 		views->items.query =
-			source_select(items, catalogue_columns(items, views->columns.item.kind));
-	}
+			catalogue_select(parse_input("items", &views->items), views->columns.item);
 }
 
 static Oid
