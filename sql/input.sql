@@ -170,3 +170,10 @@ SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SELECT interactions = (SELECT count(DISTINCT (user_id, item_id)) FROM plays) AS all_pairs
 FROM recsys.retrain('one');
+
+-- Feedback that a float cannot carry is refused, and the rounding of one rating is not.
+SET client_min_messages = warning;
+SELECT FROM recsys.train('SELECT 1 AS user_id, n AS item_id, 1e9 + n AS rating FROM generate_series(1, 5) n', 'narrow');
+SELECT recsys.fit(1, n, n * 1e-300, '{"feedback": "events"}') FROM generate_series(1, 5) n;
+SELECT recsys.fit(1, n, n * 0.1::float8 / n, '{"feedback": "rating"}') IS NOT NULL AS is_fitted
+FROM generate_series(1, 5) n;

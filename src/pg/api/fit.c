@@ -47,6 +47,7 @@ typedef struct Group
 	Options options;
 	text *options_given; /* the first row's, as passed; or NULL */
 
+	ValueRange values;
 	DatasetBuilder *builder; /* NULL once trained */
 	bytea *model;			 /* the job's; NULL if there was nothing to learn */
 } Group;
@@ -209,6 +210,7 @@ begin_group(FunctionCallInfo fcinfo, const char *function, HistoryChoice history
 	group = MemoryContextAllocZero(context, sizeof(Group));
 	group->function = function;
 	group->columns = arguments->columns;
+	group->values = EMPTY_RANGE;
 	read_options(group, options_as_jsonb(given, arguments->options_type), history);
 	if (given != NULL)
 		group->options_given =
@@ -247,9 +249,11 @@ add_row(FunctionCallInfo fcinfo, const char *function, HistoryChoice history)
 		if (arguments->is_literal[column] && !nulls[column])
 			values[column] = CStringGetTextDatum(DatumGetCString(values[column]));
 	}
-	if (reader_decode(&group->columns, values, nulls, BAD_ROWS_FAIL, &row) &&
-		!dataset_add(group->builder, &row.user, &row.item, row.value, row.time))
+	if (!reader_decode(&group->columns, values, nulls, BAD_ROWS_FAIL, &row))
+		PG_RETURN_POINTER(group);
+	if (!dataset_add(group->builder, &row.user, &row.item, row.value, row.time))
 		backend_raise(group->job);
+	range_add(&group->values, row.value);
 	PG_RETURN_POINTER(group);
 }
 
@@ -264,6 +268,7 @@ train_group(Group *group)
 	size_t size;
 	bytea *value;
 
+	range_check(group->values, group->columns.feedback);
 	dataset_finish(group->builder, &dataset, NULL);
 	backend_check(job);
 	if (log_size(&dataset.log) == 0)

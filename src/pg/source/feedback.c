@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/float.h"
@@ -14,6 +16,16 @@
 
 #include "core/math/random.h"
 #include "pg/source/feedback.h"
+
+/*
+ * Ratings must span this share of their magnitude, which is about a hundred
+ * steps of a float.  A far smaller span is the rounding of one value.
+ */
+#define LEAST_SPAN 1e-5
+#define ROUNDING_SPAN 1e-14
+
+/* A float loses digits not far below this. */
+#define LEAST_MAGNITUDE 1e-35
 
 bool
 type_is_number(Oid type)
@@ -108,4 +120,23 @@ value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item
 				   text_to_cstring(id_to_text(item_kind, item)), float8out_internal(value)),
 			errdetail("Feedback must be a finite number from %g to %g.", -MAX_VALUE, MAX_VALUE),
 			errhint("Correct the row, or leave it out with a WHERE clause."));
+}
+
+void
+range_check(ValueRange range, Feedback feedback)
+{
+	double magnitude = Max(fabs(range.low), fabs(range.high));
+	double span = range.high - range.low;
+
+	if (magnitude > 0 && magnitude < LEAST_MAGNITUDE)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("all feedback has a magnitude below %g", LEAST_MAGNITUDE),
+				errhint("Multiply it by a constant, such as %.0e.", 1 / magnitude));
+	if (feedback == FEEDBACK_RATINGS && span > ROUNDING_SPAN * magnitude &&
+		span < LEAST_SPAN * magnitude)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("the ratings differ too little for their magnitude"),
+				errdetail("They run from %.15g to %.15g, and a model keeps about seven digits.",
+						  range.low, range.high),
+				errhint("Subtract a constant in a query: rating - %.15g AS rating", range.low));
 }

@@ -27,4 +27,23 @@ value_is_usable(double value)
 extern void value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
 								 const Id *item) __attribute__((noreturn));
 
+/* The least and the greatest of some values, before they are narrowed to floats. */
+typedef struct ValueRange
+{
+	double low;
+	double high;
+} ValueRange;
+
+#define EMPTY_RANGE ((ValueRange){MAX_VALUE, -MAX_VALUE})
+
+static inline void
+range_add(ValueRange *range, double value)
+{
+	range->low = Min(range->low, value);
+	range->high = Max(range->high, value);
+}
+
+/* Refuses feedback that floats cannot tell apart, or from 0. */
+extern void range_check(ValueRange range, Feedback feedback);
+
 #endif

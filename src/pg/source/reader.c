@@ -51,7 +51,7 @@ decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows b
 								 &row->item);
 		return false;
 	}
-	row->value = (float) value;
+	row->value = value;
 	row->time = OidIsValid(columns->time_type) && !nulls[time_column] ?
 					time_from_datum(columns->time_type, values[time_column]) :
 					TIME_UNKNOWN;
@@ -73,7 +73,9 @@ read_row(void *argument, TupleTableSlot *slot)
 
 	if (!decode(&reader->columns, slot->tts_values, slot->tts_isnull, reader->bad_rows, &row))
 		reader->counts.skipped++;
-	else if (!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time))
+	else if (dataset_add(reader->builder, &row.user, &row.item, row.value, row.time))
+		range_add(&reader->counts.values, row.value);
+	else
 		backend_raise(reader->job);
 
 	/* The scan serves interrupts itself; this keeps the progress report alive. */
@@ -102,7 +104,7 @@ static RowCounts
 read_rows(Job *job, DatasetBuilder *builder, const Source *source, const Columns *columns,
 		  BadRows bad_rows)
 {
-	Reader reader = {job, builder, *columns, bad_rows, {0, 0}};
+	Reader reader = {job, builder, *columns, bad_rows, {.values = EMPTY_RANGE}};
 
 	job_progress(job, "reading", 0, 0);
 	scan_query(columns_select(source, columns), read_row, &reader);
@@ -133,6 +135,7 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 	RowCounts counts;
 
 	counts = read_rows(job, builder, source, columns, BAD_ROWS_FAIL);
+	range_check(counts.values, columns->feedback);
 	if (items != NULL)
 		catalogue = catalogue_read(job, builder, items, columns->item, options);
 	dataset_finish(builder, dataset, items != NULL ? &item_indexes : NULL);

@@ -20,7 +20,8 @@ typedef enum BadRows
 typedef struct RowCounts
 {
 	int64 read;
-	int64 skipped; /* of those read */
+	int64 skipped;	   /* of those read */
+	ValueRange values; /* of the others */
 } RowCounts;
 
 /* One row of columns_select. */
@@ -28,7 +29,7 @@ typedef struct Interaction
 {
 	Id user;
 	Id item;
-	float value;  /* 1 without the column */
+	double value; /* 1 without the column */
 	int64_t time; /* TIME_UNKNOWN without the column, or for NULL */
 } Interaction;
 
