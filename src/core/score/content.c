@@ -342,6 +342,9 @@ content_explain_vector(Scorer *scorer, const Profile *profile, Row vector, doubl
 {
 	Row taste = taste_of(scorer, profile);
 
+	if (taste.count == 0)
+		return;
+
 	/* A latent dimension has no name. */
 	if (scorer->model->content.dimensions > 0)
 	{

@@ -99,7 +99,7 @@ find_basis(Alternation *work, Half *other)
 	size_t rank = work->rank;
 	bool balances = work->squares[0] > 0;
 	double roots[MAX_FACTORS];
-	double eigenvalues[MAX_FACTORS];
+	double eigenvalues[MAX_FACTORS] = {0};
 	double least;
 
 	for (size_t j = 0; j < rank; j++)
