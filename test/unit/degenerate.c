@@ -3,6 +3,7 @@
  * give every algorithm a model that can be stored, and finite scores.
  */
 #include "check.h"
+#include "core/score/rank.h"
 #include "support/workout.h"
 
 /* Row k is of user k % users and item k / run % items, and takes the values in turn. */
@@ -79,9 +80,41 @@ test_inexact_scale(void)
 	CHECK(point.least == 4.7 && point.greatest == 4.7, "ratings that are all 4.7 predict 4.7");
 }
 
+static void
+test_tiny_ratings(void)
+{
+	Job *job = job_create(1, NULL, NULL);
+	FixtureRow *rows = fixture_rows(job, FEEDBACK_RATINGS, 60, 40, 1500, false, 1);
+	bool exact = true;
+	Dataset dataset;
+	Options options;
+	Scorer scorer;
+	Model model;
+
+	for (size_t k = 0; k < 1500; k++)
+		rows[k].value *= 1e-31F;
+	dataset = fixture_dataset(job, FEEDBACK_RATINGS, rows, 1500);
+	options_init(&options);
+	train_model(job, &dataset, ALGORITHM_ALS, &options, &model, NULL);
+	scorer = scorer_for(job, &model);
+	for (uint32_t user = 0; user < dataset.log.n_users; user++)
+	{
+		Events events = log_events(&dataset.log, user);
+		Profile *profile = profile_create(&scorer, model_ranker(&model), &events, user);
+		Ranked best;
+
+		rank_items(&scorer, profile, &(Request){.count = 1, .include_seen = true}, &best);
+		for (uint32_t item = 0; item < model.items.count; item++)
+			exact &= score_item(&scorer, profile, item).score <= best.score;
+	}
+	CHECK(exact, "lists are exact on ratings near the smallest float");
+	job_destroy(job);
+}
+
 int
 main(void)
 {
+	test_tiny_ratings();
 	test_inexact_scale();
 	workout_each(check_shapes);
 	return checks_done();

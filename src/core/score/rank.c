@@ -195,6 +195,20 @@ prepare_query(Search *search)
 		query->code_sum += query->codes[i];
 }
 
+/* Whether the user's vector is not zero, and yet too short for the query's bounds. */
+static bool
+escapes_bounds(const Search *search)
+{
+	const Profile *profile = search->profile;
+
+	if (profile->vector == NULL || search->query.length > 0)
+		return false;
+	for (uint32_t i = 0; i < profile->estimator->factors.rank; i++)
+		if (profile->vector[i] != 0)
+			return true;
+	return false;
+}
+
 static void
 search_all(Search *search)
 {
@@ -206,6 +220,12 @@ search_all(Search *search)
 			offer(search, profile->items[k]);
 
 	prepare_query(search);
+	if (escapes_bounds(search))
+	{
+		for (uint32_t item = 0; item < search->model->items.count; item++)
+			offer(search, item);
+		return;
+	}
 	if (search->query.length > 0)
 		search_factors(search);
 	search_touched(search);
