@@ -118,3 +118,15 @@ FROM pairs WHERE NOT seen;
 -- What is refused.
 SELECT recsys.train('films', 'refused', 'als', options => '{"factors": 257}');
 SELECT recsys.train('films', 'refused', 'content_regression', 'SELECT item_id FROM lengths');
+
+-- With no options, a handful of ratings is enough to tell two tastes apart.
+CREATE TABLE five_films AS
+SELECT user_id, item_id, stars[item_id][user_id] AS rating
+FROM (VALUES ('{{5,5,0,0},{5,NULL,NULL,0},{NULL,4,0,NULL},{0,0,5,4},{0,0,5,NULL}}'::int[])) t(stars),
+     generate_series(1, 4) user_id, generate_series(1, 5) item_id;
+SET client_min_messages = warning;
+SELECT algorithm FROM unnest(ARRAY['auto', 'als', 'gradient_descent']) name,
+                      recsys.train('five_films', 'few_' || name, name);
+SELECT few_auto.predict(1, 3) > 3 AND few_auto.predict(3, 2) < 2 AS auto,
+       few_als.predict(1, 3) > 3 AND few_als.predict(3, 2) < 2 AS als,
+       few_gradient_descent.predict(1, 3) > 3 AND few_gradient_descent.predict(3, 2) < 2 AS descent;

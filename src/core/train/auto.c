@@ -14,6 +14,7 @@
 #include "core/eval/fold.h"
 #include "core/search/search.h"
 #include "core/train/ensemble.h"
+#include "core/train/ratings.h"
 #include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
@@ -43,6 +44,13 @@ choose_safely(const Training *training)
 		option_or(&options->repeat_weight, 1);
 }
 
+/* bayesian_mf would take all of a handful of ratings for noise. */
+static AlgorithmId
+choose_predictor(const Model *model)
+{
+	return model->n_pairs < FEW_RATINGS ? ALGORITHM_ALS : ALGORITHM_BAYESIAN_MF;
+}
+
 static void
 name_choice(const Training *training, char *name, size_t size)
 {
@@ -52,8 +60,11 @@ name_choice(const Training *training, char *name, size_t size)
 		if (family_share(training->options, family) > 0)
 			length += snprintf(name + length, size - length, "%s%s", length > 0 ? " + " : "",
 							   families[family].name);
-	snprintf(name + length, size - length, "%s%s", length > 0 ? "" : "popular",
-			 training->model->feedback != FEEDBACK_EVENTS ? " with bayesian_mf" : "");
+	if (length == 0)
+		length = snprintf(name, size, "popular");
+	if (training->model->feedback != FEEDBACK_EVENTS)
+		snprintf(name + length, size - length, " with %s",
+				 algorithms[choose_predictor(training->model)].name);
 }
 
 static Status
@@ -92,7 +103,7 @@ fit_predictor(const Training *training)
 	options_init(&options);
 	options.seed = training->options->seed;
 	predicting.options = &options;
-	return train_bayesian_mf(&predicting);
+	return algorithms[choose_predictor(training->model)].train_predictor(&predicting);
 }
 
 Status

@@ -13,8 +13,8 @@
 /* Enough to order the items that nothing else scores, and to disturb no others. */
 #define FILL_WEIGHT 1e-6
 
-/* A cold item that matches the user's profile perfectly scores like a typical one. */
-#define DEFAULT_COLD_WEIGHT 1.0
+/* A cold item that matches the user's profile perfectly gets half a typical score. */
+#define DEFAULT_COLD_WEIGHT 0.5
 
 float
 typical_score(Job *job, const Model *model, const Log *log)

@@ -71,15 +71,16 @@ typical_count(const Matrix *ratings)
 
 /*
  * A ridge on both sides is a threshold on singular values, so it must grow with
- * those of the noise, and they grow as the root of the ratings in a row.
+ * those of the noise, and they grow as the root of the ratings in a row.  In a
+ * handful of ratings no pattern could stand out from that, so there it is eased.
  */
 double
 default_ridge(const Matrix ratings[PARTIES])
 {
-	double ridge =
-		RIDGE_SHARE * (sqrt(typical_count(&ratings[USERS])) + sqrt(typical_count(&ratings[ITEMS])));
+	double count = (double) matrix_entries(&ratings[USERS]);
+	double noise = sqrt(typical_count(&ratings[USERS])) + sqrt(typical_count(&ratings[ITEMS]));
 
-	return round(10 * ridge) / 10;
+	return MAX(round(10 * RIDGE_SHARE * noise * count / (count + FEW_RATINGS)), 1) / 10;
 }
 
 Status

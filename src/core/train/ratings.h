@@ -55,4 +55,7 @@ extern Status fit_regression(Training *training, uint32_t default_factors, bool 
  */
 extern void store_item_vectors(Model *model, const float *rows, size_t stride, bool with_offsets);
 
+/* Fewer ratings than this are too few to estimate their noise. */
+#define FEW_RATINGS 50
+
 #endif
