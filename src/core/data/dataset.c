@@ -13,6 +13,8 @@
 #include "core/data/dictionary.h"
 #include "core/math/parallel.h"
 
+#define MAX_PENDING 512
+
 struct DatasetBuilder
 {
 	Job *job;
@@ -28,6 +30,10 @@ struct DatasetBuilder
 	uint32_t *items;
 	float *values;
 	int64_t *times;
+
+	/* Integer ids that fit stand in for their arrival numbers in the latest rows. */
+	bool defers;
+	uint32_t n_pending;
 
 	uint8_t *listed; /* by arrival number: whether the catalogue has it */
 	uint32_t n_listed;
@@ -68,6 +74,8 @@ dataset_begin(Job *job, const DatasetShape *shape)
 		return NULL;
 	builder->job = job;
 	builder->shape = *shape;
+	builder->defers = shape->user_kind == ID_INTEGER && shape->item_kind == ID_INTEGER &&
+					  shape->known_items == NULL;
 	builder->user_ids = dictionary_create(job, shape->user_kind);
 	if (shape->known_items == NULL)
 		builder->item_ids = dictionary_create(job, shape->item_kind);
@@ -88,28 +96,62 @@ arrival_of(Dictionary *dictionary, const Shortcuts *shortcuts, const Id *id)
 	return dictionary_add(dictionary, id, false);
 }
 
-bool
-dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value, int64_t time)
+/* Lookups in a loop of their own wait for memory together. */
+static bool
+number_pending_rows(DatasetBuilder *builder)
+{
+	for (uint64_t row = builder->count - builder->n_pending; row < builder->count; row++)
+	{
+		builder->users[row] = arrival_of(builder->user_ids, builder->user_shortcuts,
+										 &(Id){.number = builder->users[row]});
+		builder->items[row] = arrival_of(builder->item_ids, builder->item_shortcuts,
+										 &(Id){.number = builder->items[row]});
+	}
+	builder->n_pending = 0;
+	return !job_failed(builder->job);
+}
+
+static inline bool
+append_row(DatasetBuilder *builder, uint32_t user, uint32_t item, float value, int64_t time)
 {
 	uint64_t row = builder->count;
-	uint32_t item_number = builder->item_ids != NULL ?
-							   arrival_of(builder->item_ids, builder->item_shortcuts, item) :
-							   ids_find(builder->shape.known_items, item);
-	uint32_t user_number = arrival_of(builder->user_ids, builder->user_shortcuts, user);
 
-	if (item_number == NO_INDEX || user_number == NO_INDEX)
-		return !job_failed(builder->job);
 	if (row == builder->capacity && !grow_rows(builder))
 		return false;
-
-	builder->users[row] = user_number;
-	builder->items[row] = item_number;
+	builder->users[row] = user;
+	builder->items[row] = item;
 	if (builder->values != NULL)
 		builder->values[row] = value + 0.0F; /* there is one zero */
 	if (builder->times != NULL)
 		builder->times[row] = time;
 	builder->count++;
 	return true;
+}
+
+static __attribute__((noinline)) bool
+add_numbered(DatasetBuilder *builder, const Id *user, const Id *item, float value, int64_t time)
+{
+	uint32_t item_number;
+	uint32_t user_number;
+
+	if (builder->n_pending > 0)
+		number_pending_rows(builder);
+	item_number = builder->item_ids != NULL ?
+					  arrival_of(builder->item_ids, builder->item_shortcuts, item) :
+					  ids_find(builder->shape.known_items, item);
+	user_number = arrival_of(builder->user_ids, builder->user_shortcuts, user);
+	if (item_number == NO_INDEX || user_number == NO_INDEX)
+		return !job_failed(builder->job);
+	return append_row(builder, user_number, item_number, value, time);
+}
+
+bool
+dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value, int64_t time)
+{
+	if (!builder->defers || (uint64_t) (user->number | item->number) > UINT32_MAX)
+		return add_numbered(builder, user, item, value, time);
+	return append_row(builder, (uint32_t) user->number, (uint32_t) item->number, value, time) &&
+		   (++builder->n_pending < MAX_PENDING || number_pending_rows(builder));
 }
 
 uint32_t
@@ -259,7 +301,7 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexe
 	Log *log = &dataset->log;
 
 	*dataset = (Dataset){0};
-	if (job_progress(job, "sorting rows", 0, 0) != JOB_OK)
+	if (job_progress(job, "sorting rows", 0, 0) != JOB_OK || !number_pending_rows(builder))
 		return job->status;
 
 	builder->user_indexes = dictionary_finish(builder->user_ids, &dataset->users);

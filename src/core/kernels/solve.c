@@ -15,7 +15,7 @@
 
 #define MAX_VECTORS (MAX_FACTORS / LANES)
 #define GROUP 4
-#define PREFETCH_ENTRIES 16
+#define PREFETCH_ENTRIES 40
 #define CACHE_LINE 64
 
 /* The float 2^-31. */

@@ -52,7 +52,7 @@ typedef struct Half
 {
 	Matrix matrix;
 	float *vectors; /* rows x width */
-	float *basis;	/* width x width: the next change of basis, transposed */
+	float *basis;	/* width x width: the next change of basis */
 } Half;
 
 typedef struct Alternation
@@ -116,8 +116,8 @@ find_basis(Alternation *work, Half *other)
 		{
 			double entry = work->gramian[i * rank + j];
 
-			work->fixed->basis[i * work->width + j] = (float) (entry * roots[j] / scale);
-			other->basis[i * work->width + j] = (float) (entry * scale / roots[j]);
+			work->fixed->basis[j * work->width + i] = (float) (entry * roots[j] / scale);
+			other->basis[j * work->width + i] = (float) (entry * scale / roots[j]);
 		}
 		work->squares[i] = MAX(eigenvalues[i], 0) / (scale * scale);
 	}
@@ -138,7 +138,7 @@ rotate_block(const Alternation *work, const Half *half, size_t first, size_t cou
 	float *copy = work->scratch + (size_t) thread * BLOCK_ROWS * width;
 
 	memcpy(copy, rows, count * width * sizeof(float));
-	blas_gemm(AS_IS, TRANSPOSED, count, width, width, 1, copy, width, half->basis, width, 0, rows,
+	blas_gemm(AS_IS, AS_IS, count, width, width, 1, copy, width, half->basis, width, 0, rows,
 			  width);
 	return rows;
 }

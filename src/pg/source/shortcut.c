@@ -136,9 +136,12 @@ send_row(const Fetcher *fetcher, HeapTuple tuple)
 	TupleDesc columns = RelationGetDescr(fetcher->table);
 	Datum *values = fetcher->slot->tts_values;
 	bool *nulls = fetcher->slot->tts_isnull;
+	bool whole =
+		HeapTupleNoNulls(tuple) && HeapTupleHeaderGetNatts(tuple->t_data) == columns->natts;
 
 	for (int i = 0, n = fetcher->plan.n_targets; i < n; i++)
-		values[i] = heap_getattr(tuple, fetcher->plan.targets[i], columns, &nulls[i]);
+		values[i] = whole ? fastgetattr(tuple, fetcher->plan.targets[i], columns, &nulls[i]) :
+							heap_getattr(tuple, fetcher->plan.targets[i], columns, &nulls[i]);
 	fetcher->receiver->receiveSlot(fetcher->slot, fetcher->receiver);
 }
 
