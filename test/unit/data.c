@@ -25,6 +25,26 @@ test_integer_ids(Job *job)
 	CHECK(ids_find(&dataset.items, &(Id){.number = 7}) == NO_INDEX, "an unknown id is not");
 }
 
+/* Small ids are numbered in batches and others at once, so mix runs of both. */
+static void
+test_mixed_widths(Job *job)
+{
+	const int64_t count = 3000;
+	FixtureRow *rows = NEW(job, FixtureRow, count);
+	Dataset dataset;
+	bool paired;
+
+	for (int64_t k = 0; k < count; k++)
+		rows[k] = (FixtureRow){k, k % 700 == 699 ? -k : k % 701 == 700 ? k << 32 : k, 1, 0};
+	dataset = fixture_dataset(job, FEEDBACK_EVENTS, rows, count);
+
+	paired = dataset.users.count == count && log_size(&dataset.log) == (uint64_t) count;
+	for (int64_t k = 0; paired && k < count; k++)
+		paired = dataset.users.numbers[k] == k &&
+				 dataset.items.numbers[log_events(&dataset.log, k).items[0]] == rows[k].item;
+	CHECK(paired, "small, wide and negative ids in one source keep their pairs");
+}
+
 /* Few letters, NUL among them, give many shared prefixes and repeats. */
 static void
 test_text_ids(Job *job)
@@ -169,6 +189,7 @@ main(void)
 	Job *job = job_create(2, NULL, NULL);
 
 	test_integer_ids(job);
+	test_mixed_widths(job);
 	test_text_ids(job);
 	test_labels(job);
 	test_pairs(job);

@@ -128,6 +128,7 @@ append_row(DatasetBuilder *builder, uint32_t user, uint32_t item, float value, i
 	return true;
 }
 
+/* Kept out of line, so that the deferred path saves no registers. */
 static __attribute__((noinline)) bool
 add_numbered(DatasetBuilder *builder, const Id *user, const Id *item, float value, int64_t time)
 {

@@ -136,6 +136,8 @@ send_row(const Fetcher *fetcher, HeapTuple tuple)
 	TupleDesc columns = RelationGetDescr(fetcher->table);
 	Datum *values = fetcher->slot->tts_values;
 	bool *nulls = fetcher->slot->tts_isnull;
+
+	/* Such a tuple has every column in place, and fastgetattr is inlined for it. */
 	bool whole =
 		HeapTupleNoNulls(tuple) && HeapTupleHeaderGetNatts(tuple->t_data) == columns->natts;
 
