@@ -12,34 +12,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "core/eval/validation.h"
 #include "core/model/format.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
+#include "pg/api/guards.h"
 #include "pg/api/json_options.h"
-#include "pg/source/reader.h"
 #include "pg/store/advice.h"
-#include "pg/store/views.h"
-
-/* Data has collapsed when a count falls below this share of the served version's. */
-#define COLLAPSE_SHARE 0.5
-
-typedef struct Run
-{
-	TimestampTz began;
-	Managed *managed;
-	Views views;
-	AlgorithmId algorithm;
-	Jsonb *given; /* the options as the user gave them, or NULL */
-	Options options;
-
-	MemoryContext context; /* the job's lifetime */
-	Job *job;
-	Dataset dataset;
-	RowCounts rows;
-	Model model;
-	Validation validation;
-} Run;
 
 PG_FUNCTION_INFO_V1(recsys_train);
 PG_FUNCTION_INFO_V1(recsys_retrain);
@@ -88,7 +66,7 @@ store_own_history(Run *run)
 }
 
 static void
-fit(Run *run)
+read_source(Run *run)
 {
 	const Views *views = &run->views;
 	Source *items =
@@ -99,60 +77,16 @@ fit(Run *run)
 
 	/* Only now is it known which tables the source's functions read. */
 	check_row_security(run);
+}
+
+static void
+fit(Run *run)
+{
 	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->model,
 				&run->validation);
 	backend_check(run->job);
-	if (stores_history(run) && views->history.text != NULL)
+	if (stores_history(run) && run->views.history.text != NULL)
 		store_own_history(run);
-}
-
-static int64
-items_with_users(const Model *model)
-{
-	int64 count = 0;
-
-	for (uint32 item = 0; item < model->items.count; item++)
-		count += model->item_users[item] > 0;
-	return count;
-}
-
-static void
-refuse_if_collapsed(const Run *run, const Jsonb *facts)
-{
-	const Model *model = &run->model;
-	long long pairs = facts_count(facts, "interactions");
-	long long users = facts_count(facts, "users");
-	long long items = facts_count(facts, "items_with_users");
-	long long items_now = items_with_users(model);
-
-	if (model->n_pairs < COLLAPSE_SHARE * pairs || model->n_users < COLLAPSE_SHARE * users ||
-		items_now < COLLAPSE_SHARE * items)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-				errmsg("the data of model \"%s\" has collapsed", run->managed->schema),
-				errdetail("It has %lld interactions between %u users and %lld items, where "
-						  "version %s had %lld between %lld and %lld.",
-						  (long long) model->n_pairs, model->n_users, items_now,
-						  facts_text(facts, "version"), pairs, users, items),
-				errhint("Check the source. To publish all the same, give force => true."));
-}
-
-static void
-refuse_if_gone_bad(const Run *run, const Jsonb *facts)
-{
-	const char *used_to_win = facts_text(facts_object(facts, "metrics"), "beats_popularity");
-	const char *summary;
-
-	if (used_to_win == NULL || strcmp(used_to_win, "true") != 0 ||
-		!validation_loses(&run->validation))
-		return;
-	summary = validation_summary(run->job, &run->validation);
-	backend_check(run->job);
-	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-			errmsg("model \"%s\" now loses to popularity, which version %s beat",
-				   run->managed->schema, facts_text(facts, "version")),
-			errdetail("The new validation says: %s", summary),
-			errhint("Check the source, or choose new settings with retune => true. To publish all "
-					"the same, give force => true."));
 }
 
 static void
@@ -288,6 +222,7 @@ recsys_train(PG_FUNCTION_ARGS)
 		views_install(run.managed, views);
 	begin_job(&run, "train");
 	notice_if_times_are_missing(&run);
+	read_source(&run);
 	fit(&run);
 	warn_if_catalogue_is_unrelated(&run);
 	result = publish(&run);
@@ -323,12 +258,10 @@ recsys_retrain(PG_FUNCTION_ARGS)
 					   ANY_ALGORITHM, NULL, &run.options);
 
 	begin_job(&run, "retrain");
+	read_source(&run);
 	fit(&run);
 	if (!force)
-	{
-		refuse_if_collapsed(&run, facts);
-		refuse_if_gone_bad(&run, facts);
-	}
+		guards_check(&run, facts);
 	result = publish(&run);
 	managed_end(run.managed);
 	return result;
