@@ -341,7 +341,7 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdType it
 	job_progress(job, "reading items", 0, 0);
 	backend_check(job);
 
-	scan_query(select_columns(items, item_type, names), visit_row, reader);
+	scan_query(select_columns(items, item_type, names), items->relation, visit_row, reader);
 	return reader;
 }
 

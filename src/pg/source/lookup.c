@@ -2,9 +2,12 @@
  * lookup.c
  *		Prepared reads of one of a model's views: by key, or whole.
  *
- * The plans are generic, so no call plans.  Every name in a query is
- * qualified, and the key is compared in its column's own type with that type's
- * operator, so an index applies and no search_path changes the result.
+ * Every name in a query is qualified, and the key is compared in its column's
+ * own type with that type's operator, so an index applies and no search_path
+ * changes the result.
+ *
+ * The plans are generic, so no call plans; except where the key chooses among
+ * partitions or shards.  A generic plan locks them all, at every call.
  *
  * Costs are counted in rows of a sequential scan.  The planner says how many a
  * pass takes, and whether a lookup is itself a scan.  For lookups through an
@@ -12,18 +15,21 @@
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
-#include "pg/api/settings.h"
 #include "pg/source/lookup.h"
+#include "pg/source/pruning.h"
+#include "pg/source/source.h"
+#include "pg/source/watch.h"
 
 #define QUERY_COST 150
+#define PLANNING_COST 1500 /* of a query that is planned each time */
 #define KEY_COST 12			/* descending an index */
 #define COMPARISON_COST 0.1 /* of a scanned row with one key of a list */
 #define FETCH_COST 4		/* of a row that an index found */
@@ -45,8 +51,7 @@ typedef enum Reach
 
 typedef struct Prepared
 {
-	SPIPlanPtr plan;
-	CachedPlanSource *source;
+	Statement statement;
 	bool planned;
 	double cost; /* the planner's */
 	double rows;
@@ -63,6 +68,15 @@ struct Lookup
 	Prepared prepared[N_REACHES];
 	MemoryContextCallback cleanup;
 
+	/* What a trial plan for one key showed. */
+	bool tried;
+	Pruning pruning;
+
+	/* What the view's functions were seen to read, when, and for whom. */
+	Oid secured;
+	uint64 watched_generation;
+	Oid watched_role;
+
 	/* The statement's lookups so far. */
 	Reach reach;
 	double queries;
@@ -77,8 +91,8 @@ free_plans(void *argument)
 
 	for (int reach = 0; reach < N_REACHES; reach++)
 	{
-		if (lookup->prepared[reach].plan != NULL)
-			SPI_freeplan(lookup->prepared[reach].plan);
+		if (lookup->prepared[reach].statement.plan != NULL)
+			SPI_freeplan(lookup->prepared[reach].statement.plan);
 	}
 }
 
@@ -107,7 +121,7 @@ lookup_is_current(const Lookup *lookup, Oid view)
 {
 	for (int reach = 0; reach < N_REACHES; reach++)
 	{
-		const CachedPlanSource *source = lookup->prepared[reach].source;
+		const CachedPlanSource *source = lookup->prepared[reach].statement.source;
 
 		if (source != NULL && !source->is_valid)
 			return false;
@@ -118,6 +132,8 @@ lookup_is_current(const Lookup *lookup, Oid view)
 static Oid
 parameter_type(const Lookup *lookup, Reach reach)
 {
+	if (reach == REACH_ALL)
+		return InvalidOid;
 	return reach == REACH_MANY ? get_array_type(lookup->key_type.type) : lookup->key_type.type;
 }
 
@@ -125,9 +141,8 @@ parameter_type(const Lookup *lookup, Reach reach)
 static char *
 query_text(const Lookup *lookup, Reach reach)
 {
-	char *view = quote_qualified_identifier(get_namespace_name(get_rel_namespace(lookup->view)),
-											get_rel_name(lookup->view));
-	char *all = psprintf("SELECT %s FROM %s WHERE %s", lookup->columns, view, lookup->condition);
+	char *all = psprintf("SELECT %s FROM %s WHERE %s", lookup->columns, relation_name(lookup->view),
+						 lookup->condition);
 
 	if (reach == REACH_ALL)
 		return all;
@@ -138,71 +153,115 @@ query_text(const Lookup *lookup, Reach reach)
 static Prepared *
 prepare(Lookup *lookup, Reach reach)
 {
-	Prepared prepared = lookup->prepared[reach];
-	const char *query;
-	Oid type;
+	Prepared *prepared = &lookup->prepared[reach];
 
-	if (prepared.plan != NULL)
-		return &lookup->prepared[reach];
-
-	SPI_connect();
-	type = parameter_type(lookup, reach);
-	query = query_text(lookup, reach);
-	prepared.plan = SPI_prepare_cursor(query, reach != REACH_ALL, &type, CURSOR_OPT_GENERIC_PLAN);
-	if (prepared.plan == NULL)
-		elog(ERROR, "could not prepare \"%s\": %s", query, SPI_result_code_string(SPI_result));
-
-	/* Rows are decoded by the view's types, so a name that has moved must not be followed. */
-	prepared.source = linitial(SPI_plan_get_plan_sources(prepared.plan));
-	prepared.source->fixed_result = true;
-	if (!list_member_oid(prepared.source->relationOids, lookup->view))
-		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("the model was renamed while it was being read"),
-				errhint("Run the statement again."));
-
-	SPI_keepplan(prepared.plan);
-	lookup->prepared[reach] = prepared;
-	SPI_finish();
-	return &lookup->prepared[reach];
+	if (prepared->statement.plan == NULL)
+		prepared->statement =
+			scan_prepare(query_text(lookup, reach), lookup->view, parameter_type(lookup, reach));
+	return prepared;
 }
 
-/* Without JIT, which cannot be cancelled and would have little to compile. */
+static ParamListInfo
+bind_key(const Statement *statement, Datum key)
+{
+	ParamListInfo parameters = makeParamList(1);
+
+	parameters->params[0] =
+		(ParamExternData){key, false, PARAM_FLAG_CONST, statement->source->param_types[0]};
+	return parameters;
+}
+
+/* A key of zeros, for a trial in which its value does not matter. */
+static ParamListInfo
+bind_any_key(const Lookup *lookup)
+{
+	Id zero = {.key = {"0", 1}, .label = {"0", 1}};
+
+	return bind_key(&lookup->prepared[REACH_ONE].statement, id_to_datum(lookup->key_type, &zero));
+}
+
+/* Only a partitioned table or another extension's planner can make use of the key's value. */
+static const Pruning *
+find_pruning(Lookup *lookup)
+{
+	Statement trial;
+	CachedPlan *custom;
+
+	if (lookup->tried)
+		return &lookup->pruning;
+	trial = prepare(lookup, REACH_ONE)->statement;
+	if (planner_hook != NULL || pruning_is_possible(trial.source->relationOids))
+	{
+		trial.plans_each_time = true;
+		custom = scan_plan(&trial, bind_any_key(lookup));
+		lookup->pruning =
+			pruning_of_plan(linitial_node(PlannedStmt, custom->stmt_list), lookup->key_type.kind);
+		ReleaseCachedPlan(custom, CurrentResourceOwner);
+	}
+	lookup->tried = true;
+	return &lookup->pruning;
+}
+
+/* A statement that is planned for each key has no estimates. */
 static const Prepared *
 plan(Lookup *lookup, Reach reach)
 {
 	Prepared *prepared = prepare(lookup, reach);
-	int nest_level;
-	CachedPlan *generic;
-	const Plan *top;
 
 	if (prepared->planned)
 		return prepared;
-	nest_level = NewGUCNestLevel();
-	set_locally("jit", "off");
-	generic = GetCachedPlan(prepared->source, NULL, NULL, NULL);
-	top = linitial_node(PlannedStmt, generic->stmt_list)->planTree;
-	prepared->cost = top->total_cost;
-	prepared->rows = top->plan_rows;
+	prepared->statement.plans_each_time = reach != REACH_ALL && find_pruning(lookup)->by_key;
+	if (!prepared->statement.plans_each_time)
+	{
+		CachedPlan *generic = scan_plan(&prepared->statement, NULL);
+		const Plan *top = linitial_node(PlannedStmt, generic->stmt_list)->planTree;
+
+		prepared->cost = top->total_cost;
+		prepared->rows = top->plan_rows;
+		ReleaseCachedPlan(generic, CurrentResourceOwner);
+	}
 	prepared->planned = true;
-	ReleaseCachedPlan(generic, NULL);
-	AtEOXact_GUC(true, nest_level);
 	return prepared;
+}
+
+/*
+ * What a function reads shows only when it runs.  A lookup runs each function
+ * in FROM, and the first row of all runs those in columns and conditions.
+ */
+static Oid
+secured_behind_functions(Lookup *lookup)
+{
+	uint64 generation = watch_generation();
+
+	if (lookup->watched_generation == generation && lookup->watched_role == GetUserId())
+		return lookup->secured;
+	lookup->watched_generation = 0;
+	lookup->secured = InvalidOid;
+	if (watch_finds_policies())
+	{
+		const Statement *one = &plan(lookup, REACH_ONE)->statement;
+
+		lookup->secured = scan_run(one, bind_any_key(lookup), NULL, NULL);
+		if (!OidIsValid(lookup->secured))
+			lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
+	}
+	lookup->watched_generation = generation;
+	lookup->watched_role = GetUserId();
+	return lookup->secured;
 }
 
 Oid
 lookup_secured_table(Lookup *lookup)
 {
-	const CachedPlanSource *source = prepare(lookup, REACH_ONE)->source;
+	const Statement *statement = &prepare(lookup, REACH_ONE)->statement;
 	ListCell *cell;
 
-	if (!source->dependsOnRLS)
-		return InvalidOid;
-	foreach(cell, source->relationOids)
+	foreach(cell, statement->source->dependsOnRLS ? statement->source->relationOids : NIL)
 	{
 		if (check_enable_rls(lfirst_oid(cell), InvalidOid, true) == RLS_ENABLED)
 			return lfirst_oid(cell);
 	}
-	return InvalidOid;
+	return statement->calls_functions ? secured_behind_functions(lookup) : InvalidOid;
 }
 
 void
@@ -223,10 +282,14 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 	if (queries == 1 && n_keys <= FEW_KEYS)
 		return false;
 
+	/* Even planning a pass locks every partition. */
+	if (keys <= find_pruning(lookup)->n_pruned)
+		return false;
+
 	/* A scan's cost is about half for its tuples, and half for their pages. */
 	pass = plan(lookup, REACH_ALL);
 	scanned = pass->cost / Max(2 * cpu_tuple_cost, 1e-6);
-	spent = queries * QUERY_COST;
+	spent = queries * (lookup->pruning.by_key ? PLANNING_COST : QUERY_COST);
 	if (plan(lookup, n_keys > 1 ? REACH_MANY : lookup->reach)->cost >= SCAN_SHARE * pass->cost)
 		spent += scanned * (queries + keys * COMPARISON_COST);
 	else
@@ -253,13 +316,10 @@ count_row(void *argument, TupleTableSlot *slot)
 static void
 look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visitor, void *argument)
 {
-	const Prepared *prepared = plan(lookup, reach);
-	ParamListInfo parameters = makeParamList(1);
+	const Statement *statement = &plan(lookup, reach)->statement;
 	Counter counter = {lookup, visitor, argument};
 
-	parameters->params[0] =
-		(ParamExternData){key, false, PARAM_FLAG_CONST, prepared->source->param_types[0]};
-	scan_plan(prepared->plan, parameters, count_row, &counter);
+	scan_run(statement, bind_key(statement, key), count_row, &counter);
 	lookup->reach = reach;
 	lookup->queries++;
 	lookup->keys += (double) n_keys;
@@ -294,5 +354,5 @@ lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor, v
 void
 lookup_all(Lookup *lookup, RowVisitor visitor, void *argument)
 {
-	scan_plan(plan(lookup, REACH_ALL)->plan, NULL, visitor, argument);
+	scan_run(&plan(lookup, REACH_ALL)->statement, NULL, visitor, argument);
 }

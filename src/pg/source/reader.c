@@ -107,7 +107,7 @@ read_rows(Job *job, DatasetBuilder *builder, const Source *source, const Columns
 	Reader reader = {job, builder, *columns, bad_rows, {.values = EMPTY_RANGE}};
 
 	job_progress(job, "reading", 0, 0);
-	scan_query(columns_select(source, columns), read_row, &reader);
+	scan_query(columns_select(source, columns), source->relation, read_row, &reader);
 	return reader.counts;
 }
 

@@ -1,36 +1,54 @@
 /*
  * scan.c
  *		Runs a query and visits its rows, without storing them.
+ *
+ * The steps are those of any query: lock and plan, settle the snapshot, run.
+ * SPI would allow nothing between them, so it only prepares.
  */
 #include "postgres.h"
 
-#include "utils/guc.h"
+#include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "executor/executor.h"
+#include "jit/jit.h"
+#include "tcop/utility.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "pg/api/settings.h"
 #include "pg/source/scan.h"
 #include "pg/source/shortcut.h"
+#include "pg/source/snapshot.h"
+#include "pg/source/source.h"
+#include "pg/source/watch.h"
 
-typedef struct RowReceiver
+typedef struct Execution
 {
 	DestReceiver receiver;
 	RowVisitor visitor;
 	void *argument;
 	MemoryContext row_context;
-} RowReceiver;
+
+	const Statement *statement;
+	PlannedStmt *plan;
+	ParamListInfo parameters;
+} Execution;
 
 static bool
 receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 {
-	RowReceiver *self = (RowReceiver *) receiver;
+	Execution *execution = (Execution *) receiver;
 	MemoryContext outer;
 
+	if (execution->visitor == NULL)
+		return false;
 	slot_getallattrs(slot);
-	outer = MemoryContextSwitchTo(self->row_context);
-	self->visitor(self->argument, slot);
+	outer = MemoryContextSwitchTo(execution->row_context);
+	execution->visitor(execution->argument, slot);
 	MemoryContextSwitchTo(outer);
-	if (!self->row_context->isReset)
-		MemoryContextReset(self->row_context);
+	if (!execution->row_context->isReset)
+		MemoryContextReset(execution->row_context);
 	return true;
 }
 
@@ -44,47 +62,141 @@ stop_receiving(DestReceiver *receiver)
 {
 }
 
-static void
-execute(SPIPlanPtr plan, ParamListInfo parameters, DestReceiver *receiver)
+Statement
+scan_prepare(const char *query, Oid relation, Oid parameter_type)
 {
-	SPIExecuteOptions options = {.params = parameters, .read_only = true, .dest = receiver};
-	int result;
+	Statement statement = {.relation = relation};
 
 	SPI_connect();
-	result = SPI_execute_plan_extended(plan, &options);
-	if (result < 0)
-		elog(ERROR, "could not read rows: %s", SPI_result_code_string(result));
+	statement.plan = SPI_prepare(query, OidIsValid(parameter_type) ? 1 : 0, &parameter_type);
+	if (statement.plan == NULL)
+		elog(ERROR, "could not prepare \"%s\": %s", query, SPI_result_code_string(SPI_result));
+
+	/* Visitors decode rows by the types that they were made for. */
+	statement.source = linitial(SPI_plan_get_plan_sources(statement.plan));
+	statement.source->fixed_result = true;
+	statement.calls_functions = watch_is_needed(statement.source->query_list);
+	SPI_keepplan(statement.plan);
 	SPI_finish();
+	return statement;
 }
 
-void
-scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor, void *argument)
+static CachedPlan *
+plan_for_values(CachedPlanSource *source, ParamListInfo parameters)
 {
-	RowReceiver self = {
+	int nest_level = NewGUCNestLevel();
+	CachedPlan *plan;
+
+	set_locally("plan_cache_mode", "force_custom_plan");
+	plan = GetCachedPlan(source, parameters, CurrentResourceOwner, NULL);
+	AtEOXact_GUC(true, nest_level);
+	return plan;
+}
+
+CachedPlan *
+scan_plan(const Statement *statement, ParamListInfo parameters)
+{
+	CachedPlanSource *source = statement->source;
+	CachedPlan *plan = statement->plans_each_time ?
+						   plan_for_values(source, parameters) :
+						   GetCachedPlan(source, NULL, CurrentResourceOwner, NULL);
+
+	/* The text is parsed again after a change, and the name may have passed to another. */
+	if (OidIsValid(statement->relation) &&
+		!list_member_oid(source->relationOids, statement->relation))
+		raise_renamed();
+
+	/* JIT cannot be cancelled, and would have little to compile. */
+	linitial_node(PlannedStmt, plan->stmt_list)->jitFlags = PGJIT_NONE;
+	return plan;
+}
+
+static Oid
+find_newer_table(const PlannedStmt *plan)
+{
+	ListCell *cell;
+
+	foreach(cell, plan->relationOids)
+	{
+		if (snapshot_predates(lfirst_oid(cell)) &&
+			get_rel_relkind(lfirst_oid(cell)) != RELKIND_VIEW)
+			return lfirst_oid(cell);
+	}
+	return InvalidOid;
+}
+
+static void
+execute(void *argument)
+{
+	Execution *execution = argument;
+	QueryDesc *query =
+		CreateQueryDesc(execution->plan, execution->statement->source->query_string,
+						GetActiveSnapshot(), InvalidSnapshot, &execution->receiver,
+						execution->parameters, NULL, 0);
+
+	if (!CommandIsReadOnly(execution->plan))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a model cannot read through a view that locks rows"),
+				errhint("Remove FOR UPDATE or FOR SHARE from the view."));
+	ExecutorStart(query, EXEC_FLAG_SKIP_TRIGGERS);
+#if PG_VERSION_NUM >= 180000
+	ExecutorRun(query, ForwardScanDirection, 0);
+#else
+	ExecutorRun(query, ForwardScanDirection, 0, true);
+#endif
+	ExecutorFinish(query);
+	ExecutorEnd(query);
+	FreeQueryDesc(query);
+}
+
+Oid
+scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor, void *argument)
+{
+	CachedPlan *plan = scan_plan(statement, parameters);
+	Execution execution = {
 		{receive_row, start_receiving, stop_receiving, stop_receiving, DestTuplestore},
 		visitor,
 		argument,
 		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES),
+		statement,
+		linitial_node(PlannedStmt, plan->stmt_list),
+		parameters,
 	};
+	Oid newer = find_newer_table(execution.plan);
+	Oid secured = InvalidOid;
 
-	if (!shortcut_run(linitial(SPI_plan_get_plan_sources(plan)), parameters, &self.receiver))
-		execute(plan, parameters, &self.receiver);
-	MemoryContextDelete(self.row_context);
+	if (OidIsValid(newer))
+	{
+		if (IsolationUsesXactSnapshot())
+			snapshot_raise_too_old(newer);
+		snapshot_push_latest();
+	}
+
+	if (statement->calls_functions)
+		secured = watch_reads(execute, &execution);
+	else if (!shortcut_run(execution.plan, statement->source->resultDesc, parameters,
+						   &execution.receiver))
+		execute(&execution);
+
+	if (OidIsValid(newer))
+		PopActiveSnapshot();
+	MemoryContextDelete(execution.row_context);
+	ReleaseCachedPlan(plan, CurrentResourceOwner);
+	return secured;
 }
 
 void
-scan_query(const char *query, RowVisitor visitor, void *argument)
+scan_query(const char *query, Oid relation, RowVisitor visitor, void *argument)
 {
-	int nest_level = NewGUCNestLevel();
-	SPIPlanPtr plan;
+	Statement statement = scan_prepare(query, relation, InvalidOid);
 
-	/* A long scan's cost would load LLVM, which cannot be cancelled and has little to compile. */
-	set_locally("jit", "off");
-	SPI_connect();
-	plan = SPI_prepare(query, 0, NULL);
-	if (plan == NULL)
-		elog(ERROR, "could not prepare \"%s\": %s", query, SPI_result_code_string(SPI_result));
-	scan_plan(plan, NULL, visitor, argument);
-	SPI_finish();
-	AtEOXact_GUC(true, nest_level);
+	PG_TRY();
+	{
+		scan_run(&statement, NULL, visitor, argument);
+	}
+	PG_FINALLY();
+	{
+		SPI_freeplan(statement.plan);
+	}
+	PG_END_TRY();
 }

@@ -2,13 +2,15 @@
  * scan.h
  *		Runs a query and visits its rows, without storing them.
  *
- * Rows are read under the active snapshot, with the current user's rights.  The
- * caller need not be connected to SPI.
+ * Rows are read with the current user's rights, under the active snapshot.
+ * Where a table was truncated or rewritten after that was taken, they are read
+ * under a new one, or the isolation level makes it a serialization failure.
  */
 #ifndef RECSYS_SOURCE_SCAN_H
 #define RECSYS_SOURCE_SCAN_H
 
 #include "executor/spi.h"
+#include "utils/plancache.h"
 
 /*
  * The slot's values are all extracted.  What a visitor allocates in the current
@@ -16,10 +18,30 @@
  */
 typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
 
-extern void scan_query(const char *query, RowVisitor visitor, void *argument);
+/* One prepared SELECT. */
+typedef struct Statement
+{
+	SPIPlanPtr plan;
+	CachedPlanSource *source;
+	Oid relation;		  /* that its text names; InvalidOid if any of that name will do */
+	bool calls_functions; /* that may read tables */
+	bool plans_each_time; /* for the parameter's value; the caller may set this */
+} Statement;
 
-/* The same for a plan of one SELECT, which is generic if it has a parameter. */
-extern void scan_plan(SPIPlanPtr plan, ParamListInfo parameters, RowVisitor visitor,
-					  void *argument);
+/* The type of $1 is InvalidOid if there is none.  The caller frees the plan with SPI_freeplan. */
+extern Statement scan_prepare(const char *query, Oid relation, Oid parameter_type);
+
+/* Locks the tables, and plans if need be.  Release the plan for CurrentResourceOwner. */
+extern CachedPlan *scan_plan(const Statement *statement, ParamListInfo parameters);
+
+/*
+ * Visits all the rows, or for a NULL visitor only looks for the first.  Returns
+ * a table that a function read under row-level security, or InvalidOid.
+ */
+extern Oid scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor,
+					void *argument);
+
+/* Prepares a query without parameters, and runs it once. */
+extern void scan_query(const char *query, Oid relation, RowVisitor visitor, void *argument);
 
 #endif

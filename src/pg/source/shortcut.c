@@ -14,6 +14,9 @@
  * The planner still decides what the query means.  Anything else in the plan,
  * such as a filter, a policy, a join or an expression, leaves it to the
  * executor.  Locks, privileges and visibility are the server's own checks.
+ *
+ * So does any extension that hooks the executor.  An auditor or a profiler
+ * would miss these reads, or take their permission check for its caller's.
  */
 #include "postgres.h"
 
@@ -281,18 +284,19 @@ run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamList
 	return plain;
 }
 
-bool
-shortcut_run(CachedPlanSource *source, ParamListInfo parameters, DestReceiver *receiver)
+static bool
+executor_is_hooked(void)
 {
-	ResourceOwner owner = source->is_saved ? CurrentResourceOwner : NULL;
+	return ExecutorStart_hook != NULL || ExecutorRun_hook != NULL || ExecutorFinish_hook != NULL ||
+		   ExecutorEnd_hook != NULL || ExecutorCheckPerms_hook != NULL;
+}
 
-	/* This locks the plan's tables, and plans again if anything has changed. */
-	CachedPlan *plan = GetCachedPlan(source, NULL, owner, NULL);
-	const PlannedStmt *statement = linitial_node(PlannedStmt, plan->stmt_list);
+bool
+shortcut_run(const PlannedStmt *statement, TupleDesc columns, ParamListInfo parameters,
+			 DestReceiver *receiver)
+{
 	Fetcher fetcher = {.receiver = receiver};
-	bool done = recognise(statement, &fetcher.plan) && IsMVCCSnapshot(GetActiveSnapshot()) &&
-				run(statement, &fetcher, source->resultDesc, parameters);
 
-	ReleaseCachedPlan(plan, owner);
-	return done;
+	return !executor_is_hooked() && recognise(statement, &fetcher.plan) &&
+		   IsMVCCSnapshot(GetActiveSnapshot()) && run(statement, &fetcher, columns, parameters);
 }

@@ -5,14 +5,15 @@
 #ifndef RECSYS_SHORTCUT_H
 #define RECSYS_SHORTCUT_H
 
+#include "nodes/params.h"
+#include "nodes/plannodes.h"
 #include "tcop/dest.h"
-#include "utils/plancache.h"
 
 /*
- * Sends a query's rows to the receiver, and returns true; or returns false,
- * having read nothing, if its plan is of another shape.
+ * Sends the rows of a plan whose tables are locked to the receiver, and returns
+ * true; or returns false, having read nothing, if the executor has to run it.
  */
-extern bool shortcut_run(CachedPlanSource *source, ParamListInfo parameters,
+extern bool shortcut_run(const PlannedStmt *statement, TupleDesc columns, ParamListInfo parameters,
 						 DestReceiver *receiver);
 
 #endif

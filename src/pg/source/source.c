@@ -85,15 +85,33 @@ source_of_name(const char *argument, char *quoted_name)
 	return analyse(source);
 }
 
-Source *
-source_of_relation(const char *argument, Oid relation)
+char *
+relation_name(Oid relation)
 {
 	const char *name = get_rel_name(relation);
 
 	if (name == NULL)
 		elog(ERROR, "cache lookup failed for relation %u", relation);
-	return source_of_name(argument, quote_qualified_identifier(
-										get_namespace_name(get_rel_namespace(relation)), name));
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+}
+
+void
+raise_renamed(void)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("the model was renamed while it was in use"),
+			errhint("Run the statement again."));
+}
+
+Source *
+source_of_relation(const char *argument, Oid relation)
+{
+	Source *source = source_of_name(argument, relation_name(relation));
+
+	if (linitial_node(RangeTblEntry, source->tree->rtable)->relid != relation)
+		raise_renamed();
+	source->relation = relation;
+	return source;
 }
 
 /* Fails if the text spells a relation's name that SQL would read as something else. */
@@ -132,7 +150,9 @@ char *
 source_select(const Source *source, const List *names)
 {
 	if (source->name != NULL)
-		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "), source->name);
+		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "),
+						OidIsValid(source->relation) ? relation_name(source->relation) :
+													   source->name);
 	return psprintf("SELECT %s FROM (%s\n) AS source", join_identifiers(names, ", "),
 					source->query);
 }

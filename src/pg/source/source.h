@@ -14,10 +14,17 @@ typedef struct Source
 {
 	const char *argument; /* for messages: "source", "history", "items" or "test" */
 	char *name;			  /* of the relation, quoted as needed; NULL for a query */
+	Oid relation;		  /* if it was given by that, and is to be followed through a rename */
 	char *query;		  /* one SELECT that changes nothing */
 	Query *tree;		  /* the query, analysed but not rewritten */
 	TupleDesc columns;
 } Source;
+
+/* A relation's present name, qualified and quoted. */
+extern char *relation_name(Oid relation);
+
+/* The serialization failure for a name that has passed to another relation since. */
+extern void raise_renamed(void) __attribute__((noreturn));
 
 /* Names are resolved by the current search_path.  Nothing is executed. */
 extern Source *source_parse(const char *argument, const char *name_or_query);

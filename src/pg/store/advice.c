@@ -79,8 +79,7 @@ name_to_index(Oid table)
 {
 	if (get_rel_relispartition(table))
 		table = llast_oid(get_partition_ancestors(table));
-	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
-									  get_rel_name(table));
+	return relation_name(table);
 }
 
 static void

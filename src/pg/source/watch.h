@@ -1,0 +1,25 @@
+/*
+ * watch.h
+ *		Sees the tables that a query reads through functions.
+ */
+#ifndef RECSYS_WATCH_H
+#define RECSYS_WATCH_H
+
+#include "nodes/pg_list.h"
+
+/* Does any of the queries call a function that may read tables of its own? */
+extern bool watch_is_needed(List *queries);
+
+/*
+ * Calls read, and returns a table that it read under row-level security, or
+ * InvalidOid.  A table that is newer than its reader's snapshot is an error.
+ */
+extern Oid watch_reads(void (*read)(void *argument), void *argument);
+
+/* Has any table in the database row-level security? */
+extern bool watch_finds_policies(void);
+
+/* Changes whenever a table, a function or a role does. */
+extern uint64 watch_generation(void);
+
+#endif
