@@ -2,9 +2,11 @@
 # targets for trying, testing and packaging it, which are in test/targets.mk.
 
 EXTENSION = recsys
-EXTVERSION = 1.0.0
+EXTVERSION = 1.1.0
 MODULE_big = recsys
-DATA_built = recsys--$(EXTVERSION).sql
+INSTALL_SCRIPT_FILE = recsys--$(EXTVERSION).sql
+UPDATE_SCRIPT_FILE = recsys--1.0.0--$(EXTVERSION).sql
+DATA_built = $(INSTALL_SCRIPT_FILE) $(UPDATE_SCRIPT_FILE)
 
 PG_CONFIG ?= pg_config
 BUILD = build/objects
@@ -25,7 +27,8 @@ SQL_SOURCES := $(sort $(wildcard src/extension/*.sql))
 
 CORE_OBJS = $(CORE_SOURCES:%.c=$(BUILD)/%.o) \
 	$(foreach set,$(KERNEL_SETS),$(KERNEL_SOURCES:%.c=$(BUILD)/%.$(set).o))
-OBJS = $(CORE_OBJS) $(SERVER_SOURCES:%.c=$(BUILD)/%.o)
+CODE_OBJS = $(CORE_OBJS) $(SERVER_SOURCES:%.c=$(BUILD)/%.o)
+OBJS = $(CODE_OBJS) $(BUILD)/build_number.o
 
 # OpenBLAS is not linked: the core loads it at the first training.
 CORE_LIBS = -pthread -ldl -lm
@@ -42,10 +45,10 @@ PROVE_FLAGS = -I test/t/lib
 NO_INSTALLCHECK = 1
 EXTRA_CLEAN = build
 
-# On the command line DATA names a folder of data sets; to PGXS it would be
-# files to install.
+# On the command line DATA names a folder of data sets; to PGXS it is files to
+# install.
 DATA_FOLDER := $(abspath $(DATA))
-override DATA =
+override DATA = $(wildcard src/extension/released/*.sql)
 override with_llvm = no
 
 # "make demo" and "make test" install PostgreSQL, so they must run without it.
@@ -84,11 +87,16 @@ $(BUILD)/%.$1.o: %.c $(BUILD)/flags
 endef
 $(foreach set,$(KERNEL_SETS),$(eval $(call kernel_rule,$(set))))
 
+# Cache files are named by this, so that each build maps only its own.
+$(BUILD)/build_number.o: $(CODE_OBJS)
+	echo "const unsigned recsys_build_number = $$(cat $^ | cksum | cut -d' ' -f1)U;" | \
+	  $(CC) $(CFLAGS) -x c -c -o $@ -
+
 # The server loads every module into one namespace, so only the entry points
 # are exported.  They are found by their PG_FUNCTION_INFO_V1 records, because
 # before version 16 that macro does not mark the function itself as visible.
 $(BUILD)/exports.map: $(OBJS) $(BUILD)/sources
-	{ echo '{ global: Pg_magic_func; _PG_init;'; \
+	{ echo '{ global: Pg_magic_func; _PG_init; recsys_worker_main;'; \
 	  nm $(OBJS) | sed -n 's/.* T \(pg_finfo_\(.*\)\)/\1; \2;/p'; \
 	  echo 'local: *; };'; } > $@
 
@@ -98,8 +106,12 @@ build/linked: FORCE
 
 $(shlib): $(BUILD)/exports.map build/linked
 
-$(DATA_built): $(SQL_SOURCES) $(BUILD)/sources
-	cat $(SQL_SOURCES) < /dev/null > $@
+# Both scripts hold the same definitions, between parts of their own.
+around = src/extension/$1/before.sql $(SQL_SOURCES) src/extension/$1/after.sql
+$(INSTALL_SCRIPT_FILE): $(call around,install)
+$(UPDATE_SCRIPT_FILE): $(call around,update)
+$(DATA_built): $(BUILD)/sources
+	cat $(filter %.sql,$^) > $@
 
 # Each regression test stands alone, in a database of its own.
 installcheck: $(if $(PGXS),installcheck-sql)

@@ -100,9 +100,8 @@ INSERT INTO rules VALUES
     SELECT ARRAY(SELECT item_id FROM recommend(1)) =
         ARRAY(SELECT item_id FROM lists WHERE user_id = 1 AND rank BETWEEN 2 AND 11 ORDER BY rank) $$, $$
     DELETE FROM catalog WHERE item_id = (SELECT item_id FROM lists WHERE user_id = 1 AND rank = 1) $$),
-('a purchase after training leaves the list and changes the rest, unless history is stored', $$
+('a purchase after training leaves the list and changes the rest', $$
     SELECT CASE algorithm
-        WHEN 'user_knn' THEN bool_and((r.rank, r.score) = (l.rank, l.score))
         WHEN 'popular' THEN min(l.rank) = 2
         ELSE min(l.rank) = 2 AND bool_or(r.score <> l.score) END
     FROM trained, recommend(1, 999) r JOIN lists l USING (item_id) WHERE user_id = 1 GROUP BY algorithm $$, $$

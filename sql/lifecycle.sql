@@ -24,7 +24,7 @@ SELECT item_id FROM shop.recommend(2);
 SELECT recsys.train('orders', 'shop', 'popular');
 CREATE VIEW front_page AS SELECT item_id FROM shop.recommend(2);
 SELECT version FROM recsys.train('SELECT * FROM orders WHERE item_id < 30', 'shop', 'popular',
-                                 replace => true);
+                                 items => '', replace => true);
 SELECT relations('shop');
 TABLE front_page;
 

@@ -61,9 +61,10 @@ DELETE FROM orders;
 SELECT version FROM recsys.retrain('m', force => true);
 ROLLBACK;
 
--- A version from before a change of feedback cannot be served.
+-- A version from before a change of feedback gets its source back.
 SELECT version FROM recsys.train('SELECT *, 5 AS rating FROM orders', 'm', 'popular', replace => true);
 SELECT recsys.rollback('m');
+TABLE served;
 
 -- Two tastes, which a personal model finds and popularity cannot.
 CREATE TABLE plays AS

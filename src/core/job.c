@@ -55,6 +55,8 @@ job_destroy(Job *job)
 {
 	if (job == NULL)
 		return;
+	if (job->at_end != NULL)
+		job->at_end();
 	job_release(job, 0);
 	pthread_mutex_destroy(&((JobState *) job)->lock);
 	free(job);

@@ -75,6 +75,7 @@ struct Job
 	Budget *budget;		   /* NULL for no limit */
 	const JobHooks *hooks; /* NULL for none */
 	void *host;			   /* for the hooks */
+	void (*at_end)(void);  /* NULL, or gives back what the job holds beside memory */
 };
 
 /* A moment in a job's sequence of allocations. */

@@ -1,4 +1,4 @@
--- The objects of a managed model: how they are made, recognised and shared.
+-- The objects of a managed model: how they are made and recognised.
 --
 -- These functions run with their caller's rights, so whoever calls one directly
 -- can do only what the same statements would let them do.  The C entry points
@@ -12,25 +12,30 @@
 --   made_schema          whether the schema goes with the model
 --   feedback             what the views hold
 --   user_kind, item_kind how the ids compare
+--
+-- A version's own facts have inputs only while they differ from the head's.
+--
+-- The library also runs in databases that have not been updated.  So C calls only functions
+-- that every release's script has, with the same arguments.
 
-CREATE FUNCTION recsys._facts(model_table oid) RETURNS jsonb
+CREATE OR REPLACE FUNCTION recsys._facts(model_table oid) RETURNS jsonb
 LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'recsys_model_facts';
 COMMENT ON FUNCTION recsys._facts IS
 'internal: what is recorded of a model and its served version; NULL if the caller may not use it';
 
-CREATE FUNCTION recsys._schema(model_table regclass) RETURNS regnamespace
+CREATE OR REPLACE FUNCTION recsys._schema(model_table regclass) RETURNS regnamespace
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 RETURN (SELECT relnamespace FROM pg_class WHERE oid = model_table);
 COMMENT ON FUNCTION recsys._schema IS 'internal: the schema of a model';
 
-CREATE FUNCTION recsys._record(model_table regclass, facts jsonb) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._record(model_table regclass, facts jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('UPDATE %s SET facts = facts || $1 WHERE version = 0', model_table) USING facts;
 END $$;
 COMMENT ON FUNCTION recsys._record IS 'internal: changes facts in the head row of a model';
 
-CREATE FUNCTION recsys._head(model_table regclass) RETURNS jsonb
+CREATE OR REPLACE FUNCTION recsys._head(model_table regclass) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     head jsonb;
@@ -43,7 +48,7 @@ COMMENT ON FUNCTION recsys._head IS 'internal: locks the head row of a model and
 
 -- A wrapper's body names both the model's table and an entry point.  The lookups are not
 -- joins, which would take longer to plan than a small model takes to train.
-CREATE FUNCTION recsys._wrappers(model_table regclass) RETURNS SETOF regprocedure
+CREATE OR REPLACE FUNCTION recsys._wrappers(model_table regclass) RETURNS SETOF regprocedure
 LANGUAGE sql STABLE ROWS 11 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT oid FROM pg_proc wrapper
@@ -62,7 +67,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION recsys._wrappers IS 'internal: the serving functions of a model';
 
-CREATE FUNCTION recsys._view(model_table regclass, view_name text) RETURNS regclass
+CREATE OR REPLACE FUNCTION recsys._view(model_table regclass, view_name text) RETURNS regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 RETURN (SELECT oid FROM pg_class
         WHERE relnamespace = recsys._schema(model_table) AND relname = view_name::name
@@ -71,7 +76,7 @@ COMMENT ON FUNCTION recsys._view IS 'internal: a view of a model, or NULL';
 
 -- The head says which views are the model's; if it is lost, their names do.
 -- Serving locks the history before the items, and the names sort in that order.
-CREATE FUNCTION recsys._input_views(model_table regclass) RETURNS SETOF regclass
+CREATE OR REPLACE FUNCTION recsys._input_views(model_table regclass) RETURNS SETOF regclass
 LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT view
@@ -83,7 +88,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION recsys._input_views IS 'internal: the views through which a model reads';
 
-CREATE FUNCTION recsys._uses(catalog regclass, object oid, OUT used_catalog oid, OUT used oid)
+CREATE OR REPLACE FUNCTION recsys._uses(catalog regclass, object oid, OUT used_catalog oid, OUT used oid)
 RETURNS SETOF record LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT refclassid, refobjid
@@ -99,7 +104,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION recsys._uses IS 'internal: the objects that a view or a function names';
 
-CREATE FUNCTION recsys._reached(views regclass[], OUT catalog oid, OUT object oid)
+CREATE OR REPLACE FUNCTION recsys._reached(views regclass[], OUT catalog oid, OUT object oid)
 RETURNS SETOF record LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     WITH RECURSIVE reached(catalog, object) AS (
@@ -110,7 +115,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION recsys._reached IS 'internal: the objects under some views, at any depth';
 
-CREATE FUNCTION recsys._base_tables(VARIADIC views regclass[]) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION recsys._base_tables(VARIADIC views regclass[]) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 RETURN ARRAY(
     SELECT oid::regclass FROM recsys._reached(views) JOIN pg_class ON oid = object
@@ -118,66 +123,25 @@ RETURN ARRAY(
     ORDER BY relname, oid);
 COMMENT ON FUNCTION recsys._base_tables IS 'internal: the tables under some views';
 
--- Undoes the default privileges of a new object, or of a list of objects that have the same.
--- Without any, only a function is open to others.
-CREATE FUNCTION recsys._make_private(kind text, object text, acl aclitem[]) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF acl IS NULL AND kind <> 'FUNCTION' THEN
-        RETURN;
-    END IF;
-    EXECUTE format('REVOKE ALL ON %s %s FROM %s', kind, object, concat_ws(', ', 'PUBLIC',
-        (SELECT string_agg(DISTINCT grantee::regrole::text, ', ')
-         FROM aclexplode(acl) WHERE grantee NOT IN (0, grantor))));
-END $$;
-COMMENT ON FUNCTION recsys._make_private(text, text, aclitem[]) IS
-'internal: leaves an object to its owner alone';
-
-CREATE FUNCTION recsys._make_private(relation regclass) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp
-RETURN (SELECT recsys._make_private('TABLE', relation::text, relacl)
-        FROM pg_class WHERE oid = relation);
-COMMENT ON FUNCTION recsys._make_private(regclass) IS
-'internal: leaves a table or view to its owner alone';
-
--- What a role needs in order to be served.  Reading the column id is the permission check.
-CREATE FUNCTION recsys._usage_privileges(model_table regclass) RETURNS SETOF text
-LANGUAGE sql SET search_path = pg_catalog, pg_temp
-BEGIN ATOMIC
-    SELECT format('SELECT (version, part, id, served, has_catalogue, facts) ON %s', model_table)
-    UNION ALL
-    SELECT format('SELECT ON %s', view)
-    FROM (SELECT recsys._input_views(model_table)
-          UNION SELECT recsys._view(model_table, 'recsys_versions')
-          EXCEPT SELECT recsys._view(model_table, 'recsys_source')) views(view)
-    WHERE view IS NOT NULL
-    UNION ALL
-    SELECT format('EXECUTE ON FUNCTION %s', wrapper) FROM recsys._wrappers(model_table) wrapper;
-END;
-COMMENT ON FUNCTION recsys._usage_privileges IS 'internal: the privileges that usage stands for';
-
--- The template takes a privilege and a grantee.  Role 0 is PUBLIC.
-CREATE FUNCTION recsys._change_usage(model_table regclass, template text, role oid) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    grantee text := CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END;
-    privilege text;
-BEGIN
-    FOREACH privilege IN ARRAY ARRAY(SELECT recsys._usage_privileges(model_table)) LOOP
-        EXECUTE format(template, privilege, grantee);
-    END LOOP;
-    IF (recsys._head(model_table) -> 'made_schema')::boolean THEN
-        EXECUTE format(template, 'USAGE ON SCHEMA ' || recsys._schema(model_table), grantee);
-    END IF;
-END $$;
-COMMENT ON FUNCTION recsys._change_usage IS 'internal: grants or revokes the usage of a model';
-
-CREATE FUNCTION recsys._create_model(schema_name text, facts jsonb) RETURNS regclass
+CREATE OR REPLACE FUNCTION recsys._create_model(schema_name text, facts jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     made_schema boolean := to_regnamespace(quote_ident(schema_name)) IS NULL;
-    model_table regclass;
+    model_table regclass := to_regclass(format('%I.recsys_model', schema_name));
 BEGIN
+    -- A table that has lost its rows gets a new head, and keeps its views and grants.
+    IF model_table IS NOT NULL THEN
+        facts := facts || jsonb_build_object(
+            'made_schema', coalesce(recsys._head(model_table) -> 'made_schema', 'false'),
+            'pinned', false,
+            'reads', (SELECT jsonb_object_agg(relname, '[]'::jsonb) FROM pg_class
+                      WHERE oid IN (SELECT recsys._input_views(model_table))));
+        EXECUTE format('DELETE FROM %s WHERE version = 0', model_table);
+        EXECUTE format('INSERT INTO %s (version, part, facts) VALUES (0, 0, $1)', model_table)
+        USING facts;
+        RETURN model_table;
+    END IF;
+
     IF made_schema THEN
         EXECUTE format('CREATE SCHEMA %I', schema_name);
         PERFORM recsys._make_private('SCHEMA', quote_ident(schema_name), nspacl)
@@ -220,31 +184,11 @@ BEGIN
     USING facts || jsonb_build_object('made_schema', made_schema, 'pinned', false);
     RETURN model_table;
 END $$;
-COMMENT ON FUNCTION recsys._create_model IS 'internal: makes the table of a model, still empty';
-
--- Their defaults hold a NULL in an array.
-CREATE FUNCTION recsys._create_wrappers(model_table regclass, user_type regtype, item_type regtype)
-RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
-DECLARE
-    statement text;
-    wrappers regprocedure[];
-BEGIN
-    -- They are missing from a new model, and after DROP EXTENSION ... CASCADE.
-    IF EXISTS (SELECT FROM recsys._wrappers(model_table)) THEN
-        RETURN;
-    END IF;
-    FOR statement IN SELECT recsys._wrapper_statements(model_table, user_type, item_type) LOOP
-        EXECUTE statement;
-    END LOOP;
-    wrappers := ARRAY(SELECT recsys._wrappers(model_table));
-    PERFORM recsys._make_private('FUNCTION', array_to_string(wrappers, ', '), proacl)
-    FROM pg_proc WHERE oid = wrappers[1];
-END $$;
-COMMENT ON FUNCTION recsys._create_wrappers IS 'internal: makes the serving functions of a model';
+COMMENT ON FUNCTION recsys._create_model IS 'internal: makes the table of a model, with only a head';
 
 -- A view is first made under another name, which blocks nobody, and takes its
 -- place only when training is over.
-CREATE FUNCTION recsys._stage_view(model_table regclass, input text, query text, path text)
+CREATE OR REPLACE FUNCTION recsys._stage_view(model_table regclass, input text, query text, path text)
 RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     staged text := format('%s.%I', recsys._schema(model_table), 'recsys_' || input || '_staged');
@@ -264,7 +208,7 @@ END $$;
 COMMENT ON FUNCTION recsys._stage_view IS 'internal: makes the next view of one input of a model';
 
 -- Replacing a view waits for its readers, so one that has not changed stays.
-CREATE FUNCTION recsys._install_views(model_table regclass, inputs jsonb) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._install_views(model_table regclass, inputs jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     old_views regclass[] := ARRAY(SELECT recsys._input_views(model_table));
@@ -296,15 +240,15 @@ BEGIN
         IF staged IS NOT NULL THEN
             EXECUTE format('ALTER VIEW %s RENAME TO %I', staged, name);
         END IF;
+        IF staged IS NOT NULL AND name <> 'recsys_source' THEN
+            PERFORM recsys._grant_to_users(model_table, format('SELECT ON %s', staged));
+        END IF;
     END LOOP;
 
     PERFORM recsys._record(model_table,
                            jsonb_build_object('inputs', inputs, 'reads', reads, 'attached', true));
     EXECUTE format('UPDATE %s SET has_catalogue = $1 WHERE version = 0', model_table)
     USING inputs ? 'items';
-    PERFORM recsys._change_usage(model_table, 'GRANT %s TO %s', grantee)
-    FROM pg_attribute, aclexplode(attacl)
-    WHERE attrelid = model_table AND attname = 'id' AND privilege_type = 'SELECT';
 END $$;
 COMMENT ON FUNCTION recsys._install_views IS 'internal: puts the staged views of a model in place';
 

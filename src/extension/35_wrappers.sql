@@ -9,9 +9,9 @@
  * and %3$s the model's table.  The array '[0:0]={NULL}' stands for an omitted
  * argument, which means all, where NULL means none.
  */
-CREATE FUNCTION recsys._wrapper_statements(model_table regclass, user_type regtype,
+CREATE OR REPLACE FUNCTION recsys._wrapper_statements(model_table regclass, user_type regtype,
     item_type regtype)
-RETURNS SETOF text
+RETURNS TABLE (name text, statements text)
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $function$
 WITH wrapper (name, parameters, result, body, description) AS (VALUES
@@ -96,21 +96,65 @@ WITH wrapper (name, parameters, result, body, description) AS (VALUES
      $$SELECT (r).* FROM (SELECT recsys._serve_pairs(%3$s, 'similarities', NULL::%2$s, $1)) s (r)$$,
      'each item''s neighbors, with support, and for events confidence and lift')
 )
-SELECT statement
+SELECT name,
+    'CREATE FUNCTION ' || qualified || declared ||
+    format(' RETURNS ' || result ||
+           ' LANGUAGE sql STABLE PARALLEL RESTRICTED BEGIN ATOMIC ' || body || '; END; ',
+           user_type, item_type, format('%L::regclass', model_table)) ||
+    format('COMMENT ON FUNCTION %s%s IS %L', qualified,
+           regexp_replace(declared, ' DEFAULT [^,)]+', '', 'g'), description)
 FROM wrapper,
     pg_class,
     format('%s.%I', relnamespace::regnamespace, name) AS qualified,
-    format('(' || parameters || ')', user_type, item_type) AS declared,
-    unnest(ARRAY[
-        'CREATE FUNCTION ' || qualified || declared ||
-            format(' RETURNS ' || result ||
-                   ' LANGUAGE sql STABLE PARALLEL RESTRICTED BEGIN ATOMIC ' || body || '; END',
-                   user_type, item_type, format('%L::regclass', model_table)),
-        format('COMMENT ON FUNCTION %s%s IS %L', qualified,
-               regexp_replace(declared, ' DEFAULT [^,)]+', '', 'g'), description)
-    ]) AS statement
+    format('(' || parameters || ')', user_type, item_type) AS declared
 WHERE pg_class.oid = model_table
 $function$;
 
 COMMENT ON FUNCTION recsys._wrapper_statements IS
     'internal: the statements that create a model''s functions';
+
+-- Those that exist stay as they are, and so do the views that use them.  The update of the
+-- extension calls this as a superuser, so it reads catalogs only.
+CREATE OR REPLACE FUNCTION recsys._create_wrappers(model_table regclass, user_type regtype,
+    item_type regtype)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
+DECLARE
+    schema regnamespace := recsys._schema(model_table);
+    old regprocedure[] := ARRAY(SELECT recsys._wrappers(model_table));
+    old_names text[] := ARRAY(SELECT proname::text FROM pg_proc WHERE oid = ANY (old));
+    new regprocedure[];
+    missing record;
+BEGIN
+    IF EXISTS (SELECT FROM pg_proc WHERE oid = ANY (old) AND proname = 'predict'
+               AND (proargtypes[0], proargtypes[1]) <> (user_type, item_type)) THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('the functions in schema %s take other types of id', schema),
+            HINT = 'Cast the ids in a query, or drop the model with recsys.drop_model.';
+    END IF;
+
+    FOR missing IN
+        SELECT * FROM recsys._wrapper_statements(model_table, user_type, item_type)
+        WHERE name <> ALL (old_names)
+    LOOP
+        IF old <> '{}' AND EXISTS (SELECT FROM pg_proc WHERE proname = missing.name::name
+                                   AND pronamespace = schema) THEN
+            RAISE WARNING 'schema % has another function %, so the model goes without its own',
+                schema, missing.name
+            USING HINT = 'Rename that function, and then run recsys.attach.';
+        ELSE
+            EXECUTE missing.statements;
+        END IF;
+    END LOOP;
+
+    new := ARRAY(SELECT wrapper FROM recsys._wrappers(model_table) wrapper
+                 WHERE wrapper <> ALL (old));
+    IF old = '{}' THEN
+        PERFORM recsys._hand_over(new, relowner) FROM pg_class WHERE oid = model_table;
+        PERFORM recsys._grant_to_users(model_table,
+                                       'EXECUTE ON FUNCTION ' || array_to_string(new, ', '));
+    ELSIF new <> '{}' THEN
+        PERFORM recsys._copy_privileges(old, new);
+    END IF;
+END $$;
+COMMENT ON FUNCTION recsys._create_wrappers IS
+    'internal: makes those of a model''s functions that are missing';

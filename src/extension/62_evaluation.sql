@@ -1,6 +1,6 @@
 -- Measuring models on held-out rows.  Both functions only read, with the caller's rights.
 
-CREATE FUNCTION recsys.evaluate(
+CREATE OR REPLACE FUNCTION recsys.evaluate(
     test text,
     model text DEFAULT NULL,
     k bigint DEFAULT 10,
@@ -10,7 +10,7 @@ LANGUAGE c ROWS 17 AS 'MODULE_PATHNAME', 'recsys_evaluate';
 COMMENT ON FUNCTION recsys.evaluate IS
 'measures a model''s lists of k, and its predictions, on test rows that it was not trained on';
 
-CREATE FUNCTION recsys.compare(
+CREATE OR REPLACE FUNCTION recsys.compare(
     source text,
     algorithms text[] DEFAULT NULL,
     items text DEFAULT NULL,

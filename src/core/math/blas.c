@@ -1,11 +1,16 @@
 /*
  * blas.c
- *		OpenBLAS, loaded on first use and called single-threaded.
+ *		OpenBLAS, loaded while jobs use it and called single-threaded.
  *
  * Linking it would cost every connection milliseconds, and start threads that
  * take the server's signals.  Loaded here, it starts none.  LAPACK is reached
  * through its Fortran names, which every build exports; the lower triangle of
  * a row-major matrix is its upper one.
+ *
+ * Others in the process, such as numpy, share the library and its number of
+ * threads, on which the last bits of a sum depend.  So that number is 1 only
+ * while a job holds the library.  Then it is put back and the library closed,
+ * and whoever loads it next finds it as the environment would have it.
  */
 #include "core/math/blas.h"
 
@@ -30,6 +35,14 @@ enum
 	CBLAS_LOWER = 122
 };
 
+/* The builds of OpenBLAS, as openblas_get_parallel numbers them. */
+typedef enum Build
+{
+	BUILD_SERIAL,
+	BUILD_PTHREADS,
+	BUILD_OPENMP
+} Build;
+
 static struct
 {
 	void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
@@ -41,9 +54,8 @@ static struct
 	void (*dsyevd)(const char *, const char *, const int *, double *, const int *, double *,
 				   double *, const int *, int *, const int *, int *, size_t, size_t);
 	int (*get_parallel)(void);
+	int (*get_num_threads)(void);
 	void (*set_num_threads)(int);
-	void *(*memory_alloc)(int);
-	void (*memory_free)(void *);
 } blas;
 
 static const struct
@@ -57,25 +69,30 @@ static const struct
 	{"strtri_", &blas.strtri},
 	{"dsyevd_", &blas.dsyevd},
 	{"openblas_get_parallel", &blas.get_parallel},
+	{"openblas_get_num_threads", &blas.get_num_threads},
 	{"openblas_set_num_threads", &blas.set_num_threads},
-	{"blas_memory_alloc", &blas.memory_alloc},
-	{"blas_memory_free", &blas.memory_free},
 };
 
-static bool loaded;
-static int workspaces;
+static void *library;
+static Build build;
+static int holders;
+static int others_threads; /* the number to put back */
 
 /* The serial build is not thread-safe, and silently so. */
-static bool serialise;
 static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The OpenMP build takes its number of threads from each calling thread. */
+static void (*omp_set_num_threads)(int);
 
 #define CALL(call) \
 	do \
 	{ \
-		if (serialise) \
+		if (build == BUILD_SERIAL) \
 			pthread_mutex_lock(&serial_lock); \
+		if (build == BUILD_OPENMP) \
+			omp_set_num_threads(1); \
 		call; \
-		if (serialise) \
+		if (build == BUILD_SERIAL) \
 			pthread_mutex_unlock(&serial_lock); \
 	} while (0)
 
@@ -84,57 +101,91 @@ static void *
 open_without_threads(void)
 {
 	static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"};
+	char *values[LENGTH_OF(variables)];
 	sigset_t all;
 	sigset_t saved;
-	void *library;
+	void *handle;
 
 	for (size_t i = 0; i < LENGTH_OF(variables); i++)
+	{
+		const char *value = getenv(variables[i]);
+
+		values[i] = value != NULL ? strdup(value) : NULL;
 		setenv(variables[i], "1", 1);
+	}
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &saved);
-	library = dlopen(OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+	handle = dlopen(OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	return library;
+	for (size_t i = 0; i < LENGTH_OF(variables); i++)
+	{
+		if (values[i] != NULL)
+			setenv(variables[i], values[i], 1);
+		else
+			unsetenv(variables[i]);
+		free(values[i]);
+	}
+	return handle;
+}
+
+static bool
+find_symbol(void *handle, const char *name, void *function)
+{
+	void *address = dlsym(handle, name);
+
+	memcpy(function, &address, sizeof(address));
+	return address != NULL;
 }
 
 static Status
 open_library(Job *job)
 {
-	void *library = open_without_threads();
+	void *handle = open_without_threads();
+	bool found = handle != NULL;
 
-	for (size_t i = 0; i < LENGTH_OF(symbols); i++)
-	{
-		void *address = library != NULL ? dlsym(library, symbols[i].name) : NULL;
-
-		if (address == NULL)
-			return job_fail(job, JOB_NO_BLAS,
-							"Install OpenBLAS on the database server; on "
-							"Debian and Ubuntu, the package libopenblas0.",
-							"could not load OpenBLAS: %s", dlerror());
-		memcpy(symbols[i].function, &address, sizeof(address));
-	}
-	blas.set_num_threads(1);
-	serialise = blas.get_parallel() == 0;
-	loaded = true;
+	for (size_t i = 0; found && i < LENGTH_OF(symbols); i++)
+		found = find_symbol(handle, symbols[i].name, symbols[i].function);
+	if (found && (build = blas.get_parallel()) == BUILD_OPENMP)
+		found = find_symbol(handle, "omp_set_num_threads", &omp_set_num_threads);
+	if (!found)
+		return job_fail(job, JOB_NO_BLAS,
+						"Install OpenBLAS on the database server; on "
+						"Debian and Ubuntu, the package libopenblas0.",
+						"could not load OpenBLAS: %s", dlerror());
+	library = handle;
+	others_threads = 1;
 	return JOB_OK;
 }
 
+static void
+let_go(void)
+{
+	if (--holders > 0 || library == NULL)
+		return;
+	blas.set_num_threads(others_threads);
+	dlclose(library);
+	library = NULL;
+}
+
+void
+blas_hold(Job *job)
+{
+	holders += job->at_end == NULL;
+	job->at_end = let_go;
+}
+
 /*
- * When OpenBLAS cannot map a workspace it spins or exits.  So check that the
- * address space is there, and have it map them all now; it keeps them.
+ * A call that cannot map a workspace spins for ever, and nothing tells which
+ * call will want one.  So check each time that the address space is there.
  */
 Status
 blas_load(Job *job)
 {
-	void *held[MAX_THREADS];
-	int wanted = job->threads;
-	size_t size;
+	size_t size = (size_t) (job->threads + (library == NULL)) * WORKSPACE_SIZE;
 	void *probe;
 
-	if (job_failed(job) || wanted <= workspaces)
+	if (job_failed(job))
 		return job->status;
-
-	size = (size_t) (wanted - workspaces + !loaded) * WORKSPACE_SIZE;
 	probe = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 				 -1, 0);
 	if (probe == MAP_FAILED)
@@ -142,13 +193,14 @@ blas_load(Job *job)
 						"the system refused %zu bytes for OpenBLAS", size);
 	munmap(probe, size);
 
-	if (!loaded && open_library(job) != JOB_OK)
+	if (library == NULL && open_library(job) != JOB_OK)
 		return job->status;
-	for (int i = 0; i < wanted; i++)
-		held[i] = blas.memory_alloc(0);
-	for (int i = 0; i < wanted; i++)
-		blas.memory_free(held[i]);
-	workspaces = wanted;
+	blas_hold(job);
+	if (blas.get_num_threads() > 1)
+	{
+		others_threads = blas.get_num_threads();
+		blas.set_num_threads(1);
+	}
 	return JOB_OK;
 }
 

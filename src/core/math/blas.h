@@ -1,6 +1,6 @@
 /*
  * blas.h
- *		OpenBLAS, loaded on first use and called single-threaded.
+ *		OpenBLAS, loaded while jobs use it and called single-threaded.
  *
  * Matrices are row-major; a stride is the distance between rows; symmetric
  * and triangular matrices use the lower triangle.  After blas_load these may
@@ -18,7 +18,11 @@ typedef enum Transpose
 	TRANSPOSED
 } Transpose;
 
+/* Comes before each batch of calls.  The library stays loaded until the job ends. */
 extern Status blas_load(Job *job);
+
+/* Keeps it loaded for as long as this job lasts, should another job load it. */
+extern void blas_hold(Job *job);
 
 /* C (m x n) = alpha op(A) (m x k) op(B) (k x n) + beta C */
 extern void blas_gemm(Transpose op_a, Transpose op_b, size_t m, size_t n, size_t k, float alpha,

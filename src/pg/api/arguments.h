@@ -3,6 +3,7 @@
  *		Arguments of the functions that train, manage and evaluate models.
  *
  * Those functions are not strict: NULL means the default, where there is one.
+ * So does an argument that is missing, in a database that has not been updated.
  */
 #ifndef RECSYS_ARGUMENTS_H
 #define RECSYS_ARGUMENTS_H
@@ -10,10 +11,11 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#define OPTIONAL_TEXT(n) (PG_ARGISNULL(n) ? NULL : PG_GETARG_TEXT_PP(n))
-#define OPTIONAL_STRING(n) (PG_ARGISNULL(n) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(n)))
-#define OPTIONAL_JSONB(n) (PG_ARGISNULL(n) ? NULL : PG_GETARG_JSONB_P(n))
-#define OPTIONAL_FLAG(n) (!PG_ARGISNULL(n) && PG_GETARG_BOOL(n))
+#define IS_GIVEN(n) ((n) < PG_NARGS() && !PG_ARGISNULL(n))
+#define OPTIONAL_TEXT(n) (IS_GIVEN(n) ? PG_GETARG_TEXT_PP(n) : NULL)
+#define OPTIONAL_STRING(n) (IS_GIVEN(n) ? text_to_cstring(PG_GETARG_TEXT_PP(n)) : NULL)
+#define OPTIONAL_JSONB(n) (IS_GIVEN(n) ? PG_GETARG_JSONB_P(n) : NULL)
+#define OPTIONAL_FLAG(n) (IS_GIVEN(n) && PG_GETARG_BOOL(n))
 
 /* The cut-off k at a position among the arguments; NULL means 10. */
 extern uint32 get_cutoff(FunctionCallInfo fcinfo, int argument);

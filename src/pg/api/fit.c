@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "core/math/blas.h"
 #include "core/model/format.h"
 #include "pg/api/backend.h"
 #include "pg/api/json_options.h"
@@ -317,6 +318,13 @@ recsys_fit_final(PG_FUNCTION_ARGS)
 		if (group->model == NULL)
 			PG_RETURN_NULL();
 		PG_RETURN_BYTEA_P(DatumGetByteaPCopy(PointerGetDatum(group->model)));
+	}
+
+	/* Loading OpenBLAS for each group would take longer than many a group does. */
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		fcinfo->flinfo->fn_extra = backend_job(fcinfo->flinfo->fn_mcxt);
+		blas_hold(fcinfo->flinfo->fn_extra);
 	}
 
 	backend_report_begin(group->job, group->function);

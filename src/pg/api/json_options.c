@@ -12,6 +12,9 @@
 
 #include "pg/api/json_options.h"
 #include "pg/api/words.h"
+#include "pg/store/facts.h"
+
+#define GIVEN_KEY "given"
 
 static List *
 names_of(const OptionSpec *specs)
@@ -143,24 +146,17 @@ number_of(const OptionSpec *spec, const JsonbValue *value)
 	return number >= spec->low && number <= spec->high ? number : NAN;
 }
 
-static void
-read_option(const OptionSpec *spec, JsonbValue *value, void *field)
+/* Returns false if the spec does not allow the value. */
+static bool
+read_option(const OptionSpec *spec, JsonbValue *value, void *target)
 {
+	char *field = (char *) target + spec->offset;
+	const char *string = string_of(value);
+
 	if (spec->type == OPTION_TEXT)
-	{
-		const char *string = string_of(value);
-
-		if (string == NULL || strlcpy(field, string, TEXT_OPTION_SIZE) >= TEXT_OPTION_SIZE)
-			refuse_value(spec, value);
-	}
-	else
-	{
-		double number = number_of(spec, value);
-
-		if (isnan(number))
-			refuse_value(spec, value);
-		*(double *) field = number;
-	}
+		return string != NULL && strlcpy(field, string, TEXT_OPTION_SIZE) < TEXT_OPTION_SIZE;
+	*(double *) field = number_of(spec, value);
+	return !isnan(*(double *) field);
 }
 
 void
@@ -170,9 +166,58 @@ options_read_specs(Jsonb *json, const OptionSpec *specs, void *target)
 	{
 		JsonbValue *value = find_value(json, spec->name);
 
-		if (value != NULL)
-			read_option(spec, value, (char *) target + spec->offset);
+		if (value != NULL && !read_option(spec, value, target))
+			refuse_value(spec, value);
 	}
+}
+
+static void
+push_string(JsonbParseState **state, JsonbIteratorToken token, const char *string)
+{
+	JsonbValue value = {jbvString, .val.string = {(int) strlen(string), unconstify(char *, string)}};
+
+	pushJsonbValue(state, token, &value);
+}
+
+Jsonb *
+options_still_valid(Jsonb *stored)
+{
+	JsonbParseState *state = NULL;
+	Options scratch;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
+	{
+		JsonbValue *value = find_value(stored, spec->name);
+
+		if (value == NULL || !read_option(spec, value, &scratch))
+			continue;
+		push_string(&state, WJB_KEY, spec->name);
+		pushJsonbValue(&state, WJB_VALUE, value);
+	}
+	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+}
+
+Jsonb *
+options_mark_given(Jsonb *settings, Jsonb *given)
+{
+	JsonbParseState *state = NULL;
+	uint32 count = 0;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	push_string(&state, WJB_KEY, GIVEN_KEY);
+	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
+	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
+	{
+		if (find_value(given, spec->name) == NULL)
+			continue;
+		push_string(&state, WJB_ELEM, spec->name);
+		count++;
+	}
+	pushJsonbValue(&state, WJB_END_ARRAY, NULL);
+	if (count == 0 || count >= JB_ROOT_COUNT(settings))
+		return settings;
+	return facts_merge(settings, JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
 static void
@@ -199,7 +244,7 @@ options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const OptionSpec *reserve
 		if (algorithm == ANY_ALGORITHM || (spec->algorithms & (1U << algorithm)))
 			known = lappend(known, unconstify(char *, spec->name));
 
-	other = find_other_key(json, known);
+	other = find_other_key(json, lappend(list_copy(known), GIVEN_KEY));
 	if (other != NULL)
 	{
 		for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
@@ -229,9 +274,11 @@ options_check_keys(Jsonb *json, const OptionSpec *known)
 AlgorithmId
 algorithm_from_name(const char *name)
 {
-	AlgorithmId algorithm = algorithm_find(name);
+	AlgorithmId algorithm;
 	List *names = NIL;
 
+	name = name != NULL ? name : "";
+	algorithm = algorithm_find(name);
 	if (algorithm != N_ALGORITHMS)
 		return algorithm;
 	for (int i = 0; i < N_ALGORITHMS; i++)

@@ -26,6 +26,18 @@ extern void options_from_jsonb(Jsonb *json, AlgorithmId algorithm, const OptionS
 							   Options *options);
 
 /*
+ * What remains of options that were stored with a model, once those are gone
+ * whose name or value this release no longer takes.
+ */
+extern Jsonb *options_still_valid(Jsonb *stored);
+
+/*
+ * The settings as a training reports them.  Where the user gave only some, the
+ * key "given" lists those.  options_from_jsonb passes over that key.
+ */
+extern Jsonb *options_mark_given(Jsonb *settings, Jsonb *given);
+
+/*
  * Fills any structure from a table of its own, leaving the fields of absent
  * keys alone and ignoring other keys.
  */

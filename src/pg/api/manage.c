@@ -1,9 +1,9 @@
 /*
  * manage.c
  *		What is done to a model between trainings: rollback, grants, detach,
- *		attach and drop_model.
+ *		attach, drop_model, and the care of its cache files.
  *
- * Each takes the model's lock and becomes its owner; the statements themselves
+ * Each that changes the model takes the model's lock and becomes its owner; the statements themselves
  * are in the extension's script.
  */
 #include "postgres.h"
@@ -13,8 +13,8 @@
 
 #include "pg/api/arguments.h"
 #include "pg/api/json_options.h"
-#include "pg/store/cache.h"
 #include "pg/store/advice.h"
+#include "pg/store/loader.h"
 #include "pg/store/views.h"
 
 PG_FUNCTION_INFO_V1(recsys_rollback);
@@ -23,17 +23,76 @@ PG_FUNCTION_INFO_V1(recsys_revoke_usage);
 PG_FUNCTION_INFO_V1(recsys_detach);
 PG_FUNCTION_INFO_V1(recsys_attach);
 PG_FUNCTION_INFO_V1(recsys_drop_model);
+PG_FUNCTION_INFO_V1(recsys_warm);
+PG_FUNCTION_INFO_V1(recsys_sweep_cache);
+
+static void
+require_same_feedback(const Jsonb *facts, Feedback feedback)
+{
+	const char *trained = facts_text(facts, "feedback");
+
+	if (trained != NULL && strcmp(trained, feedback_name(feedback)) != 0)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("source has other feedback than the model was trained on"),
+				errdetail("That of source is \"%s\", and that of the model is \"%s\".",
+						  feedback_name(feedback), trained),
+				errhint("To change the feedback, use recsys.train with replace => true."));
+}
+
+/* Makes views of the inputs, to be installed, for the version that the facts describe. */
+static Views
+stage_for_version(Managed *model, Inputs inputs, const Jsonb *facts)
+{
+	Views views = {inputs};
+	AlgorithmId algorithm = algorithm_from_name(facts_text(facts, "algorithm"));
+	Options given;
+
+	options_from_jsonb(options_still_valid(facts_object(facts, "options")), ANY_ALGORITHM, NULL,
+					   &given);
+	views_stage(model, &views, facts, feedback_of_option(given.feedback));
+	require_same_feedback(facts, views.columns.feedback);
+	views_check_row_security(model, &views,
+							 algorithms[algorithm].needs_history && given.history != HISTORY_STORED);
+	return views;
+}
+
+static void
+report_restoring(void *argument)
+{
+	errcontext("restoring the inputs of version %s", (const char *) argument);
+}
 
 /* rollback(model, version) */
 Datum
 recsys_rollback(PG_FUNCTION_ARGS)
 {
 	Managed *model = managed_begin("rollback", OPTIONAL_TEXT(0), false);
-	const char *wanted = PG_ARGISNULL(1) ? NULL : psprintf("%lld", (long long) PG_GETARG_INT64(1));
-	Datum version = MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2::bigint)", wanted);
+	StoredVersion previous = store_latest(model->table);
+	StoredVersion wanted = {PG_ARGISNULL(1) ? previous.number - 1 : PG_GETARG_INT64(1)};
+	char *number = psprintf("%lld", (long long) wanted.number);
+	Jsonb *its_facts = wanted.number > 0 ? store_facts(model->table, &wanted) : NULL;
+	bool has_own_inputs = facts_object(its_facts, "inputs") != NULL;
+	ErrorContextCallback context = {error_context_stack, report_restoring, number};
+	Views views;
 
+	if (has_own_inputs)
+	{
+		Jsonb *facts = managed_facts(model);
+		Inputs present = inputs_present(model, facts);
+
+		error_context_stack = &context;
+		views = stage_for_version(model, inputs_recorded(its_facts), facts_merge(facts, its_facts));
+		error_context_stack = context.previous;
+		inputs_leave_with_versions(model, &present);
+		MANAGED_QUERY(model, "SELECT recsys._record($1, jsonb_build_object('feedback', $2))",
+					  feedback_name(views.columns.feedback));
+	}
+	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2::bigint)", PG_ARGISNULL(1) ? NULL : number);
+	loader_publish(model->table, &previous, NULL);
+	if (has_own_inputs)
+		views_install(model, &views);
 	managed_end(model);
-	return version;
+	PG_RETURN_INT64(wanted.number);
 }
 
 /* Runs a query on the arguments (model, role). */
@@ -71,23 +130,14 @@ Datum
 recsys_detach(PG_FUNCTION_ARGS)
 {
 	Managed *model = managed_begin("detach", OPTIONAL_TEXT(0), false);
+	Inputs inputs = inputs_present(model, managed_find_facts(model));
 
-	managed_query(model, "SELECT recsys._detach($1)", 0, NULL);
+	MANAGED_QUERY(model,
+				  "SELECT recsys._record($1, jsonb_build_object('inputs', $2::jsonb)), "
+				  "recsys._detach($1)",
+				  inputs_to_json(&inputs));
 	managed_end(model);
 	PG_RETURN_VOID();
-}
-
-static void
-require_same_feedback(const Jsonb *facts, Feedback feedback)
-{
-	const char *trained = facts_text(facts, "feedback");
-
-	if (trained != NULL && strcmp(trained, feedback_name(feedback)) != 0)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("source has other feedback than the model was trained on"),
-				errdetail("That of source is \"%s\", and that of the model is \"%s\".",
-						  feedback_name(feedback), trained),
-				errhint("To change the feedback, use recsys.train with replace => true."));
 }
 
 /* attach(model, source, items, history) */
@@ -96,23 +146,17 @@ recsys_attach(PG_FUNCTION_ARGS)
 {
 	Managed *model = managed_begin("attach", OPTIONAL_TEXT(0), false);
 	Jsonb *facts = managed_facts(model);
-	Views views = {
-		.source = input_from(model, OPTIONAL_TEXT(1), facts, "source"),
-		.items = input_from(model, OPTIONAL_TEXT(2), facts, "items"),
-		.history = input_from(model, OPTIONAL_TEXT(3), facts, "history"),
-	};
-	Options given;
-	Options settings;
+	Inputs inputs = inputs_present(model, facts);
+	Views views;
 
-	options_from_jsonb(facts_object(facts, "options"), ANY_ALGORITHM, NULL, &given);
-	options_from_jsonb(facts_object(facts, "settings"), ANY_ALGORITHM, NULL, &settings);
-	views_stage(model, &views, facts, feedback_of_option(given.feedback));
-	require_same_feedback(facts, views.columns.feedback);
-	views_check_row_security(model, &views,
-							 settings.history == HISTORY_STORED && given.history != HISTORY_STORED);
+	if (IS_GIVEN(1))
+		inputs.source = (Input){.text = OPTIONAL_STRING(1), .path = model->caller_path};
+	input_change(model, &inputs.items, OPTIONAL_TEXT(2));
+	input_change(model, &inputs.history, OPTIONAL_TEXT(3));
+	views = stage_for_version(model, inputs, facts);
 	views_install(model, &views);
-	if (settings.history != HISTORY_STORED)
-		advise_on_history(views.history.view);
+	if (!facts_say(facts_object(facts, "settings"), "history", "stored"))
+		advise_on_history(views.inputs.history.view);
 	managed_end(model);
 	PG_RETURN_VOID();
 }
@@ -126,10 +170,29 @@ recsys_drop_model(PG_FUNCTION_ARGS)
 	if (OidIsValid(model->table))
 	{
 		managed_query(model, "SELECT recsys._drop_model($1)", 0, NULL);
-		cache_forget(model->table);
+		loader_sweep();
 	}
 	else
 		ereport(NOTICE, errmsg("model \"%s\" does not exist, skipping", model->schema));
 	managed_end(model);
+	PG_RETURN_VOID();
+}
+
+/* warm(model) */
+Datum
+recsys_warm(PG_FUNCTION_ARGS)
+{
+	Oid table = store_find(store_schema_name(OPTIONAL_TEXT(0)), false);
+
+	/* This is the permission check. */
+	store_current(table);
+	loader_warm(table);
+	PG_RETURN_VOID();
+}
+
+Datum
+recsys_sweep_cache(PG_FUNCTION_ARGS)
+{
+	loader_sweep();
 	PG_RETURN_VOID();
 }

@@ -17,6 +17,7 @@
 
 #include "core/kernels/dispatch.h"
 #include "pg/api/settings.h"
+#include "pg/serve/cursors.h"
 
 PG_MODULE_MAGIC;
 
@@ -147,4 +148,5 @@ _PG_init(void)
 							 "A set that the CPU lacks is never used.", &kernels, KERNELS_AUTO,
 							 kernel_names, PGC_USERSET, 0, NULL, assign_kernels, NULL);
 	MarkGUCPrefixReserved("recsys");
+	cursors_init();
 }

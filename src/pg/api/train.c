@@ -18,24 +18,28 @@
 #include "pg/api/guards.h"
 #include "pg/api/json_options.h"
 #include "pg/store/advice.h"
+#include "pg/store/loader.h"
 
 PG_FUNCTION_INFO_V1(recsys_train);
 PG_FUNCTION_INFO_V1(recsys_retrain);
 
 static bool
+asked_to_store_history(const Run *run)
+{
+	return facts_say(run->given, "history", "stored");
+}
+
+static bool
 stores_history(const Run *run)
 {
-	return run->options.history == HISTORY_STORED || algorithms[run->algorithm].needs_history;
+	return asked_to_store_history(run) || algorithms[run->algorithm].needs_history;
 }
 
 static void
 check_row_security(const Run *run)
 {
-	Options given;
-
-	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
 	views_check_row_security(run->managed, &run->views,
-							 stores_history(run) && given.history != HISTORY_STORED);
+							 stores_history(run) && !asked_to_store_history(run));
 }
 
 static void
@@ -47,7 +51,7 @@ begin_job(Run *run, const char *activity)
 		AllocSetContextCreate(CurrentMemoryContext, "recsys training", ALLOCSET_SMALL_SIZES);
 	run->job = backend_job(run->context);
 	algorithm_check(run->job, run->algorithm, views->columns.feedback,
-					OidIsValid(views->items.view));
+					OidIsValid(views->inputs.items.view));
 	backend_check(run->job);
 	check_row_security(run);
 	backend_report_begin(run->job, activity);
@@ -57,7 +61,7 @@ begin_job(Run *run, const char *activity)
 static void
 store_own_history(Run *run)
 {
-	Source *source = source_of_relation("history", run->views.history.view);
+	Source *source = source_of_relation("history", run->views.inputs.history.view);
 	Dataset history =
 		reader_load_for_model(run->job, &run->model, source, &run->model.items, BAD_ROWS_FAIL);
 
@@ -70,9 +74,9 @@ read_source(Run *run)
 {
 	const Views *views = &run->views;
 	Source *items =
-		OidIsValid(views->items.view) ? source_of_relation("items", views->items.view) : NULL;
+		OidIsValid(views->inputs.items.view) ? source_of_relation("items", views->inputs.items.view) : NULL;
 
-	run->rows = reader_load(run->job, source_of_relation("source", views->source.view),
+	run->rows = reader_load(run->job, source_of_relation("source", views->inputs.source.view),
 							&views->columns, items, &run->options, &run->dataset);
 
 	/* Only now is it known which tables the source's functions read. */
@@ -85,8 +89,12 @@ fit(Run *run)
 	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->model,
 				&run->validation);
 	backend_check(run->job);
-	if (stores_history(run) && run->views.history.text != NULL)
+	if (stores_history(run) && run->views.inputs.history.text != NULL)
 		store_own_history(run);
+
+	/* An algorithm that stores the neighbours' rows still reads the user's own live. */
+	if (stores_history(run) && !asked_to_store_history(run))
+		run->options.history = HISTORY_LIVE;
 }
 
 static void
@@ -117,8 +125,9 @@ describe_version(const Run *run, size_t size)
 					model->items.count, (long long) items_with_users(model),
 					(long long) model->n_pairs, (long long) run->rows.skipped,
 					TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
-					run->given != NULL ? JsonbToCString(NULL, &run->given->root, 0) : "{}",
-					settings, metrics != NULL ? metrics : "null");
+					facts_to_text(run->given),
+					facts_to_text(options_mark_given(jsonb_from_core(settings, strlen(settings)), run->given)),
+					metrics != NULL ? metrics : "null");
 }
 
 /* Ends the job, and returns the row of type recsys.training. */
@@ -126,6 +135,7 @@ static Datum
 publish(Run *run)
 {
 	size_t size = 0;
+	StoredVersion previous = store_latest(run->managed->table);
 	const char *bytes;
 	int64 version;
 	Datum result;
@@ -136,6 +146,8 @@ publish(Run *run)
 	version = managed_write(run->managed, run->job, bytes, size);
 	result = MANAGED_QUERY(run->managed, "SELECT recsys._publish($1, $2::bigint, $3::jsonb)",
 						   psprintf("%lld", (long long) version), describe_version(run, size));
+	job_progress(run->job, "caching", 0, 0);
+	loader_publish(run->managed->table, &previous, bytes);
 	backend_report_end(run->job);
 	report_validation(run);
 	MemoryContextDelete(run->context);
@@ -144,10 +156,11 @@ publish(Run *run)
 	return PointerGetDatum(PG_DETOAST_DATUM(result));
 }
 
+/* NULL for a new model, and for one that has lost its versions. */
 static Jsonb *
 facts_to_replace(const Managed *managed, bool replace)
 {
-	if (!OidIsValid(managed->table))
+	if (!OidIsValid(managed->table) || store_latest(managed->table).number == 0)
 		return NULL;
 	if (!replace)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
@@ -155,7 +168,17 @@ facts_to_replace(const Managed *managed, bool replace)
 				errhint("Refresh it with recsys.retrain(%s), redefine it with replace => true, or "
 						"name another model.",
 						quote_literal_cstr(managed->schema)));
-	return managed_facts(managed);
+	return managed_find_facts(managed);
+}
+
+static void
+refuse_if_pinned(const Managed *managed, const Jsonb *facts)
+{
+	if (facts_say(facts, "pinned", "true"))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("model \"%s\" is pinned to version %s", managed->schema,
+					   facts_text(facts, "version")),
+				errdetail("It has been rolled back."), errhint("To move on, run: SELECT recsys.retrain(%s, force => true)", quote_literal_cstr(managed->schema)));
 }
 
 /* Such a model works, so this is no error; but it can list nothing that it has learned of. */
@@ -194,68 +217,90 @@ notice_if_named_as_algorithm(const char *model)
 				errhint("To choose the algorithm, give algorithm => '%s'.", model));
 }
 
-/* train(source, model, algorithm, items, history, options, replace) */
+/* train(source, model, algorithm, items, history, options, replace, force) */
 Datum
 recsys_train(PG_FUNCTION_ARGS)
 {
 	Run run = {.began = GetCurrentTimestamp(), .algorithm = ALGORITHM_AUTO};
-	Views *views = &run.views;
+	Inputs *inputs = &run.views.inputs;
+	bool force = OPTIONAL_FLAG(7);
+	bool is_new;
+	Inputs former;
 	Jsonb *facts;
 	Datum result;
 
 	if (!PG_ARGISNULL(2))
 		run.algorithm = algorithm_from_name(text_to_cstring(PG_GETARG_TEXT_PP(2)));
-	run.given = OPTIONAL_JSONB(5);
-	options_from_jsonb(run.given, run.algorithm, NULL, &run.options);
+	options_from_jsonb(OPTIONAL_JSONB(5), run.algorithm, NULL, &run.options);
+	run.given = options_still_valid(OPTIONAL_JSONB(5));
 
 	run.managed = managed_begin("train", OPTIONAL_TEXT(1), true);
+	is_new = !OidIsValid(run.managed->table);
 	facts = facts_to_replace(run.managed, OPTIONAL_FLAG(6));
-	if (facts == NULL && run.algorithm == ALGORITHM_AUTO)
+	if (!force)
+		refuse_if_pinned(run.managed, facts);
+	if (is_new && run.algorithm == ALGORITHM_AUTO)
 		notice_if_named_as_algorithm(run.managed->schema);
-	views->source = input_from(run.managed, OPTIONAL_TEXT(0), NULL, "source");
-	views->items = input_from(run.managed, OPTIONAL_TEXT(3), NULL, "items");
-	views->history = input_from(run.managed, OPTIONAL_TEXT(4), NULL, "history");
-	views_stage(run.managed, views, facts, feedback_of_option(run.options.feedback));
+	*inputs = former = inputs_present(run.managed, facts);
+	inputs->source = (Input){.text = OPTIONAL_STRING(0), .path = run.managed->caller_path};
+	input_change(run.managed, &inputs->items, OPTIONAL_TEXT(3));
+	input_change(run.managed, &inputs->history, OPTIONAL_TEXT(4));
+	views_stage(run.managed, &run.views, facts, feedback_of_option(run.options.feedback));
 
 	/* A new model has no readers to block, and a name that is taken should fail early. */
-	if (facts == NULL)
-		views_install(run.managed, views);
+	if (is_new)
+		views_install(run.managed, &run.views);
 	begin_job(&run, "train");
 	notice_if_times_are_missing(&run);
 	read_source(&run);
 	fit(&run);
 	warn_if_catalogue_is_unrelated(&run);
+	if (!is_new)
+		inputs_leave_with_versions(run.managed, &former);
 	result = publish(&run);
-	if (facts != NULL)
-		views_install(run.managed, views);
+	if (!is_new)
+		views_install(run.managed, &run.views);
 
-	if (!stores_history(&run))
-		advise_on_history(views->history.view);
+	if (!asked_to_store_history(&run))
+		advise_on_history(inputs->history.view);
 	managed_end(run.managed);
 	return result;
 }
 
-/* retrain(model, retune, force) */
+/* Sets the options that the user has given by now, and those to train with. */
+static void
+choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
+{
+	Jsonb *settings = facts_object(facts, retune ? "options" : "settings");
+	Options *options = &run->options;
+
+	options_from_jsonb(changes, run->algorithm, NULL, options);
+	if (option_is_set(options->feedback) && options->feedback != run->views.columns.feedback)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("retrain cannot change the option \"feedback\""),
+				errhint("Use recsys.train with replace => true."));
+
+	run->given = options_still_valid(facts_merge(facts_object(facts, "options"), changes));
+	options_from_jsonb(options_still_valid(facts_merge(settings, changes)), ANY_ALGORITHM, NULL,
+					   options);
+}
+
+/* retrain(model, retune, force, options) */
 Datum
 recsys_retrain(PG_FUNCTION_ARGS)
 {
 	Run run = {.began = GetCurrentTimestamp()};
 	bool force = OPTIONAL_FLAG(2);
-	const char *algorithm;
 	Jsonb *facts;
 	Datum result;
 
 	run.managed = managed_begin("retrain", OPTIONAL_TEXT(0), false);
 	facts = managed_facts(run.managed);
 	views_open(run.managed, &run.views, facts);
-	MANAGED_QUERY(run.managed, "SELECT recsys._check_retrain($1, $2::boolean)",
-				  force ? "true" : "false");
-
-	algorithm = facts_text(facts, "algorithm");
-	run.algorithm = algorithm_from_name(algorithm != NULL ? algorithm : "");
-	run.given = facts_object(facts, "options");
-	options_from_jsonb(OPTIONAL_FLAG(1) ? run.given : facts_object(facts, "settings"),
-					   ANY_ALGORITHM, NULL, &run.options);
+	if (!force)
+		refuse_if_pinned(run.managed, facts);
+	run.algorithm = algorithm_from_name(facts_text(facts, "algorithm"));
+	choose_options(&run, facts, OPTIONAL_JSONB(3), OPTIONAL_FLAG(1));
 
 	begin_job(&run, "retrain");
 	read_source(&run);

@@ -11,7 +11,7 @@
 #include "core/train/train.h"
 #include "pg/api/backend.h"
 #include "pg/serve/session.h"
-#include "pg/store/managed.h"
+#include "pg/store/facts.h"
 
 /* Enough for a query that calls several functions of one model. */
 #define MAX_IDLE_SESSIONS 4
@@ -105,10 +105,9 @@ history_view(Session *session)
 static bool
 asked_to_store_history(Oid table)
 {
-	Jsonb *facts = DatumGetJsonbP(DirectFunctionCall1(recsys_model_facts, ObjectIdGetDatum(table)));
-	const char *history = facts_text(facts_object(facts, "options"), "history");
+	StoredVersion version = store_current(table);
 
-	return history != NULL && strcmp(history, "stored") == 0;
+	return facts_say(facts_object(store_facts(table, &version), "options"), "history", "stored");
 }
 
 /* Training makes the same checks, but policies can be enabled afterwards. */
@@ -125,7 +124,7 @@ session_check_policies(Session *session)
 	if (!OidIsValid(secured))
 		return;
 
-	model = get_namespace_name(get_rel_namespace(session->table));
+	model = store_model_name(session->table);
 	if (!session->has_catalogue)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("table \"%s\" has row-level security, but model \"%s\" has no items",
@@ -144,7 +143,7 @@ session_check_policies(Session *session)
 History *
 session_history(Session *session)
 {
-	if (!OidIsValid(session->table) || session->model->history.starts != NULL)
+	if (!OidIsValid(session->table) || session->cached->stores_history)
 		return NULL;
 	return history_view(session);
 }
@@ -155,13 +154,9 @@ session_availability(Session *session)
 	if (!session->has_catalogue)
 		return NULL;
 	if (!session->availability_begun)
-	{
-		/* Whoever replaces the views locks them in this order. */
-		(void) session_history(session);
 		session->availability =
 			availability_begin(session->availability, session->context, session->table,
 							   session->model, &session->numbering);
-	}
 	session->availability_begun = true;
 	return session->availability;
 }

@@ -320,19 +320,22 @@ history_of_some(History *history, const Model *model, Job *job, const Ids *users
 UserHistory
 history_of_user(History *history, const Model *model, const Id *user)
 {
-	UserHistory nobody = {.stored_user = NO_INDEX};
-	Population population;
-	uint32 index;
+	UserHistory found = {.stored_user = NO_INDEX};
 
 	if (user == NULL)
-		return nobody;
-	if (!serves_from_pass(history, 1))
-		return look_up_user(history, user);
+		return found;
+	if (serves_from_pass(history, 1))
+	{
+		Population population = history_of_all(history, model);
+		uint32 index = ids_find(&population.users, user);
 
-	population = history_of_all(history, model);
-	index = ids_find(&population.users, user);
-	if (index == NO_INDEX)
-		return nobody;
-	return (UserHistory){log_events(&population.log, index), population_newer(&population, index),
-						 history == NULL ? index : NO_INDEX};
+		if (index != NO_INDEX)
+			found.events = log_events(&population.log, index);
+		found.newer = population_newer(&population, index);
+	}
+	else
+		found = look_up_user(history, user);
+	if (model->history.starts != NULL)
+		found.stored_user = ids_find(&model->users, user);
+	return found;
 }

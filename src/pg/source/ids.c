@@ -4,7 +4,8 @@
  *
  * Two ids get the same key exactly when their type calls them equal.  Keys of
  * strings are UTF-8, so a model means the same, and breaks ties the same way,
- * in a database of any encoding.
+ * in a database of any encoding.  A string that would not come back from UTF-8
+ * as it went in is followed by a zero byte and its own bytes.
  */
 #include "postgres.h"
 
@@ -21,6 +22,7 @@
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
+#include "pg/source/encoding.h"
 #include "pg/source/ids.h"
 
 /* The first byte of a numeric's key. */
@@ -152,28 +154,43 @@ key_encoding(void)
 static Bytes
 to_key_encoding(const char *string, size_t length)
 {
-	size_t ascii = 0;
-	const char *converted;
+	Bytes native = {string, (uint32) length};
+	Bytes utf8;
+	char *key;
 
-	if (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII)
-		return (Bytes){string, (uint32) length};
-	while (ascii < length && !IS_HIGHBIT_SET(string[ascii]))
-		ascii++;
-	if (ascii == length)
-		return (Bytes){string, (uint32) length};
-	converted = pg_server_to_any(string, (int) length, PG_UTF8);
-	return (Bytes){converted, (uint32) strlen(converted)};
+	/* Too long an id stays too long. */
+	if (GetDatabaseEncoding() == key_encoding() || length > MAX_ID_BYTES || bytes_are_ascii(native))
+		return native;
+	utf8 = encoding_to_utf8(native);
+	if (bytes_compare(encoding_from_utf8(utf8), native) == 0)
+		return utf8;
+
+	key = palloc0(utf8.length + 1 + length);
+	memcpy(key, utf8.data, utf8.length);
+	memcpy(key + utf8.length + 1, string, length);
+	return (Bytes){key, utf8.length + 1 + native.length};
 }
 
-/* This also verifies the bytes, which may come from a damaged model. */
+/* This also verifies the bytes, which may come from a damaged model, or from another encoding. */
 static text *
-from_key_encoding(Bytes bytes)
+from_key_encoding(Bytes key)
 {
-	const char *converted = pg_any_to_server(bytes.data, (int) bytes.length, key_encoding());
+	int length = (int) strnlen(key.data, key.length);
+	const char *converted;
 
-	if (converted != bytes.data)
+	if (length < (int) key.length)
+	{
+		const char *native = key.data + length + 1;
+		int native_length = (int) key.length - length - 1;
+
+		if (pg_verifymbstr(native, native_length, true) &&
+			bytes_compare(to_key_encoding(native, native_length), key) == 0)
+			return cstring_to_text_with_len(native, native_length);
+	}
+	converted = pg_any_to_server(key.data, length, key_encoding());
+	if (converted != key.data)
 		return cstring_to_text(converted);
-	return cstring_to_text_with_len(bytes.data, (int) bytes.length);
+	return cstring_to_text_with_len(key.data, length);
 }
 
 static void

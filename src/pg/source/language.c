@@ -1,6 +1,6 @@
 /*
  * language.c
- *		The server's share of tokenising: encodings, normal forms and stems.
+ *		The server's share of tokenising: normal forms and stems.
  *
  * The core cuts text into words, and each distinct word goes to the dictionaries
  * that a text search configuration has for its type.  So stop words, synonyms,
@@ -21,6 +21,7 @@
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
+#include "pg/source/encoding.h"
 #include "pg/source/language.h"
 
 /* unicode_normalize is quadratic in a run of accents, so it is given pieces. */
@@ -37,65 +38,21 @@
 #define TOKEN_NUMWORD 3
 #define TOKEN_UINT 22
 
-static char *
-server_to_utf8(const char *text, int *length)
-{
-	char *converted = pg_server_to_any(text, *length, PG_UTF8);
-
-	if (converted != text)
-		*length = strlen(converted);
-	return converted;
-}
-
-/*
- * Folding and normalising can give a character that the server's encoding
- * lacks.  This converts as far as the first, and returns the bytes consumed.
- */
-static int
-utf8_to_server(Bytes text, char **converted)
-{
-	int encoding = GetDatabaseEncoding();
-	int size = text.length * MAX_CONVERSION_GROWTH + 1;
-	char *copy = pnstrdup(text.data, text.length);
-
-	*converted = copy;
-	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || pg_is_ascii(copy))
-		return text.length;
-	*converted = palloc(size);
-	return pg_do_encoding_conversion_buf(FindDefaultConversionProc(PG_UTF8, encoding), PG_UTF8,
-										 encoding, (unsigned char *) copy, text.length,
-										 (unsigned char *) *converted, size, true);
-}
-
 text *
 language_term_text(Bytes term)
 {
-	StringInfoData output;
+	Bytes native = encoding_from_utf8(term);
 
-	initStringInfo(&output);
-	for (uint32 done = 0; done < term.length;)
-	{
-		char *converted;
-
-		done += utf8_to_server((Bytes){term.data + done, term.length - done}, &converted);
-		appendStringInfoString(&output, converted);
-		if (done < term.length)
-		{
-			appendStringInfoChar(&output, '?');
-			done += pg_utf_mblen((const unsigned char *) term.data + done);
-		}
-	}
-	return cstring_to_text(output.data);
+	return cstring_to_text_with_len(native.data, (int) native.length);
 }
 
 static void
 visit_lexeme(const char *lexeme, TokenVisitor visit, void *argument)
 {
-	int length = strlen(lexeme);
-	const char *term = server_to_utf8(lexeme, &length);
+	Bytes term = encoding_to_utf8((Bytes){lexeme, strlen(lexeme)});
 
-	if (length > 0 && length <= MAX_ID_BYTES)
-		visit(argument, (Bytes){term, length});
+	if (term.length > 0 && term.length <= MAX_ID_BYTES)
+		visit(argument, term);
 }
 
 /* Returns NULL if the dictionary does not know the word. */
@@ -145,10 +102,12 @@ static void
 stem_word(void *host, Bytes word, TokenVisitor visit, void *argument)
 {
 	const TSConfigCacheEntry *configuration = lookup_ts_config_cache(*(Oid *) host);
-	char *native;
+	Bytes converted = encoding_from_utf8(word);
+	const char *native = pnstrdup(converted.data, converted.length);
 
+	/* Folding and normalising can give a letter that the server's encoding lacks. */
 	CHECK_FOR_INTERRUPTS();
-	if (utf8_to_server(word, &native) < word.length)
+	if (strchr(native, '?') != NULL)
 		visit(argument, word);
 	else if (token_type(native) < configuration->lenmap)
 		consult_dictionaries(&configuration->map[token_type(native)], native, visit, argument);
@@ -235,16 +194,18 @@ piece_length(const char *text, int length)
 Bytes
 language_normalise(const char *text, size_t length)
 {
-	int left = length > MAX_TEXT_BYTES ? pg_mbcliplen(text, length, MAX_TEXT_BYTES) : length;
+	/* Under SQL_ASCII, the bytes that are kept beyond the limit complete a UTF-8 character. */
+	int left = length > MAX_TEXT_BYTES ? pg_mbcliplen(text, (int) length, MAX_TEXT_BYTES + MAX_MULTIBYTE_CHAR_LEN) : (int) length;
+	Bytes utf8 = encoding_to_utf8((Bytes){text, left});
 	StringInfoData output;
-	char bits = 0;
 
-	for (int i = 0; i < left; i++)
-		bits |= text[i];
-	if (!IS_HIGHBIT_SET(bits))
+	text = utf8.data;
+	left = (int) utf8.length;
+	if (left > MAX_TEXT_BYTES)
+		left = pg_encoding_mbcliplen(PG_UTF8, text, left, MAX_TEXT_BYTES);
+	if (bytes_are_ascii((Bytes){text, left}))
 		return (Bytes){text, left};
 
-	text = server_to_utf8(text, &left);
 	initStringInfo(&output);
 	while (left > 0)
 	{

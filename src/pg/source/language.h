@@ -1,6 +1,6 @@
 /*
  * language.h
- *		The server's share of tokenising: encodings, normal forms and stems.
+ *		The server's share of tokenising: normal forms and stems.
  */
 #ifndef RECSYS_LANGUAGE_H
 #define RECSYS_LANGUAGE_H

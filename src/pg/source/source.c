@@ -10,8 +10,10 @@
 
 #include "catalog/namespace.h"
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
@@ -155,6 +157,18 @@ source_select(const Source *source, const List *names)
 													   source->name);
 	return psprintf("SELECT %s FROM (%s\n) AS source", join_identifiers(names, ", "),
 					source->query);
+}
+
+List *
+source_relations(const Source *source)
+{
+	List *relations;
+	List *others;
+	bool has_policies;
+
+	extract_query_dependencies((Node *) QueryRewrite(copyObjectImpl(source->tree)), &relations,
+							   &others, &has_policies);
+	return relations;
 }
 
 char *

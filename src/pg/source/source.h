@@ -33,6 +33,9 @@ extern Source *source_of_relation(const char *argument, Oid relation);
 /* A query for some of the columns, given as a list of C strings. */
 extern char *source_select(const Source *source, const List *names);
 
+/* The OIDs of the tables and views that it names, and of those under the views. */
+extern List *source_relations(const Source *source);
+
 extern char *source_column_name(const Source *source, int column);
 
 /* The position, from 0, of the only column of that name; -1 if there is none. */

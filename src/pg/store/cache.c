@@ -12,15 +12,11 @@
  *	- a value in memory by all of its bytes.
  *
  * So nothing is ever invalidated, and entries go only to make room.  A large
- * managed model is a mapping of an image that all backends share.  The first
- * to miss the image builds it under a lock, for which the others wait.
+ * managed model is a mapping of an image that all backends share.
  */
 #include "postgres.h"
 
 #include "access/detoast.h"
-#include "common/hashfn.h"
-#include "miscadmin.h"
-#include "storage/lock.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -29,10 +25,8 @@
 #include "pg/api/backend.h"
 #include "pg/api/settings.h"
 #include "pg/store/cache.h"
-#include "pg/store/image.h"
-
-/* A model that is stored in fewer bytes loads faster than a file is worth. */
-#define SMALL_MODEL_BYTES ((size_t) 128 << 10)
+#include "pg/store/facts.h"
+#include "pg/store/loader.h"
 
 /*
  * How many unpinned models are kept, and how much private memory.  A statement
@@ -64,8 +58,7 @@ typedef struct Entry
 	Job *job;
 	Budget memory;		/* measures the job, without limiting it */
 	const char *stored; /* the bytes of a value */
-	Image image;
-	MemoryContextCallback unmap;
+	Mapping *image;		/* NULL for a model in the job's memory */
 } Entry;
 
 typedef struct Slot
@@ -78,12 +71,6 @@ static HTAB *slots = NULL;
 static dlist_head by_recency = DLIST_STATIC_INIT(by_recency); /* the latest first */
 static size_t private_bytes = 0;
 
-static void
-unmap_entry(void *argument)
-{
-	image_detach(&((Entry *) argument)->image);
-}
-
 /* Until entry_list, the entry belongs to the current context, and goes with an error. */
 static Entry *
 entry_create(const CacheKey *key)
@@ -95,8 +82,6 @@ entry_create(const CacheKey *key)
 	entry->cached.context = context;
 	dlist_init(&entry->cached.idle);
 	entry->key = *key;
-	entry->unmap = (MemoryContextCallback){.func = unmap_entry, .arg = entry};
-	MemoryContextRegisterResetCallback(context, &entry->unmap);
 
 	/* A model that was trained within the limit is never refused by it. */
 	entry->job = backend_job(context);
@@ -187,86 +172,24 @@ entry_list(Entry *entry)
 	return &entry->cached;
 }
 
-static void
-open_stored(Entry *entry, const char *bytes, size_t size)
-{
-	if (model_decode(entry->job, bytes, size, LAYOUT_STORED, &entry->cached.model) == JOB_OK)
-		model_prepare(entry->job, &entry->cached.model);
-	backend_check(entry->job);
-}
-
-/* Returns false if there is no image, or it has been cut short. */
-static bool
-open_image(Entry *entry, Image image)
-{
-	Job *job;
-	Model model;
-	bool opened;
-
-	if (image.start == NULL)
-		return false;
-
-	/* A failure sticks to its job, and the entry's has more to do. */
-	job = job_create(1, NULL, NULL);
-	opened =
-		job != NULL && model_decode(job, image.start, image.size, LAYOUT_IMAGE, &model) == JOB_OK;
-	job_destroy(job);
-	if (opened)
-	{
-		entry->image = image;
-		entry->cached.model = model;
-	}
-	else
-		image_detach(&image);
-	return opened;
-}
-
-/* Reads a version from its table, and trades it for a shared image if it can. */
-static void
-load_version(Entry *entry, Oid table, const StoredVersion *version)
-{
-	JobMark empty = job_mark(entry->job);
-	size_t size;
-	char *bytes = store_load(entry->job, table, version, &size);
-
-	backend_check(entry->job);
-	open_stored(entry, bytes, size);
-	if (size < SMALL_MODEL_BYTES)
-		return;
-
-	bytes = model_encode(entry->job, &entry->cached.model, LAYOUT_IMAGE, &size);
-	backend_check(entry->job);
-	if (open_image(entry, image_publish(table, &version->id, bytes, size)))
-		job_release(entry->job, empty);
-	else
-		job_free(entry->job, bytes);
-	CHECK_FOR_INTERRUPTS();
-}
-
 CachedModel *
 cache_find_version(Oid table, const StoredVersion *version)
 {
 	CacheKey key = {.table = table};
 	Entry *entry;
-	LOCKTAG lock;
 
 	memcpy(key.identity, version->id.data, UUID_LEN);
 	entry = entry_find(&key);
-	if (entry != NULL)
+	if (entry != NULL && (entry->image == NULL || mapping_acquire(entry->image)))
 		return entry_touch(entry);
 
 	evict_versions(table);
 	entry = entry_create(&key);
-	if (open_image(entry, image_attach(table, &version->id)))
-		return entry_list(entry);
-
-	/* Advisory locks are the only exclusive ones that a standby grants. */
-	SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, table, hash_bytes(version->id.data, UUID_LEN),
-						 ADVISORY_LOCK_CLASS);
-	(void) LockAcquire(&lock, ExclusiveLock, false, false);
-	if (!open_image(entry, image_attach(table, &version->id)))
-		load_version(entry, table, version);
-	LockRelease(&lock, ExclusiveLock, false);
+	entry->image =
+		loader_open(entry->cached.context, entry->job, table, version, &entry->cached.model);
+	entry->cached.stores_history =
+		entry->cached.model.history.starts != NULL &&
+		facts_say(facts_object(store_facts(table, version), "settings"), "history", "stored");
 	return entry_list(entry);
 }
 
@@ -286,7 +209,8 @@ load_value(const CacheKey *key, const struct varlena *bytes)
 
 	backend_check(entry->job);
 	memcpy(copy, VARDATA_ANY(bytes), size);
-	open_stored(entry, copy, size);
+	loader_decode(entry->job, copy, size, &entry->cached.model);
+	entry->cached.stores_history = true;
 	entry->stored = copy;
 	entry->cached.stored_size = size;
 	return entry_list(entry);
@@ -357,11 +281,4 @@ void
 cache_trim(void)
 {
 	evict_down_to(IDLE_MODELS, Min(IDLE_BYTES, settings_budget()->limit / IDLE_SHARE));
-}
-
-void
-cache_forget(Oid table)
-{
-	evict_versions(table);
-	image_remove_all(table);
 }

@@ -17,6 +17,7 @@ typedef struct CachedModel
 {
 	Model model;
 	size_t stored_size;	   /* known for a value only */
+	bool stores_history;   /* for serving; user_knn may store it only to find neighbours */
 	MemoryContext context; /* lasts as long as the model */
 
 	/* What its users keep in that context between statements. */
@@ -35,8 +36,5 @@ extern void cache_unpin(CachedModel *model);
 
 /* Shrinks the cache to what an idle backend may keep.  Raises no error. */
 extern void cache_trim(void);
-
-/* Removes a dropped model's files.  It is harmless if the transaction aborts. */
-extern void cache_forget(Oid table);
 
 #endif

@@ -2,67 +2,74 @@
  * image.c
  *		The files through which backends share one copy of a model.
  *
- * They are named
+ * An image and its link are named
  *
+ *		base/<database>/pgsql_tmp/recsys.<table>.<version>.<build>
  *		base/pgsql_tmp/pgsql_tmp_recsys.<database>.<table>.<version>.<build>
  *
- * Base backups skip that folder and a restart clears it, so a file need not be
- * synced.  It gets its name by a rename once it is whole, and never changes
- * afterwards.  Unlinking is always safe: the pages last as long as a mapping,
- * and the next backend that misses the file writes it again.
+ * Backups skip both folders, and DROP DATABASE takes the first.  An image gets
+ * its name by a rename once it is whole, and never changes afterwards.
+ * Unlinking is always safe: the pages last as long as a mapping, and the next
+ * backend that misses the file writes it again.
  *
- * Whoever writes a file also sweeps the folder.  That leaves a model the new
- * file and the one before it, which older snapshots may still be served from,
- * and leaves dropped models and databases none.
+ * Scorers trust an image, so a damaged one must not be mapped; yet reading all
+ * of it would make each connection's first call slow.  The link says that its
+ * checksum was right when the link was made.  A later write to the image makes
+ * that the newer of the two, and a restart or a crash removes the link.  So an
+ * image need not be synced.
  */
 #include "postgres.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "access/transam.h"
+#include "access/xact.h"
 #include "catalog/pg_tablespace_d.h"
 #include "common/file_utils.h"
-#include "common/hashfn.h"
 #include "miscadmin.h"
-#include "nodes/pg_list.h"
+#include "port/pg_crc32c.h"
 #include "storage/fd.h"
+#include "storage/procarray.h"
 #include "utils/builtins.h"
-#include "utils/syscache.h"
+#include "utils/memutils.h"
 
 #include "pg/store/image.h"
 
-#define FILE_PREFIX PG_TEMP_FILE_PREFIX "_recsys."
+#define IMAGE_PREFIX "recsys."
+#define LINK_PREFIX PG_TEMP_FILE_PREFIX "_recsys."
 #define UNFINISHED_SUFFIX ".part"
 
-/* The most that is written between two looks for an interrupt. */
-#define WRITE_STEP ((size_t) 8 << 20)
+/* What is summed and written, or read and summed, at a time.  It stays in the CPU's cache. */
+#define STEP ((size_t) 256 << 10)
 
 /*
- * Identifies the library that this backend runs, since an image is private to
- * one build and the library can be replaced under a running server.
+ * The Makefile's checksum of this library's code.  An image is private to one
+ * build, and the library can be replaced under a running server.
  */
-static uint32
-build_number(void)
+extern const unsigned recsys_build_number;
+
+typedef struct Paths
 {
-	static uint32 number = 0;
-	Dl_info library;
-	struct stat status;
+	char image[MAXPGPATH];
+	char link[MAXPGPATH];
+} Paths;
 
-	if (number != 0)
-		return number;
+typedef struct Uncommitted
+{
+	MemoryContextCallback callback;
+	TransactionId transaction;
+	Paths paths;
+} Uncommitted;
 
-	/* A backend that cannot tell shares with nobody. */
-	number = MyProcPid;
-	if (dladdr(&number, &library) != 0 && stat(library.dli_fname, &status) == 0)
-		number = hash_combine(murmurhash32(status.st_mtime), status.st_size);
-	return number;
+static char *
+image_folder(void)
+{
+	return psprintf("%s/" PG_TEMP_FILES_DIR, DatabasePath);
 }
 
 static char *
-folder_path(void)
+link_folder(void)
 {
 	char *path = palloc(MAXPGPATH);
 
@@ -70,176 +77,268 @@ folder_path(void)
 	return path;
 }
 
+/* How the names of a version's images begin, whatever the build. */
 static char *
-file_path(Oid table, const pg_uuid_t *version)
+version_prefix(Oid table, const pg_uuid_t *version)
 {
 	char digits[2 * UUID_LEN + 1] = {0};
 
 	hex_encode((const char *) version->data, UUID_LEN, digits);
-	return psprintf("%s/" FILE_PREFIX "%u.%u.%s.%08x", folder_path(), MyDatabaseId, table, digits,
-					build_number());
+	return psprintf(IMAGE_PREFIX "%u.%s.", table, digits);
 }
 
-/* Returns false for a file that is not ours. */
-static bool
-parse_name(const char *name, Oid *database, Oid *table)
+static void
+paths_of_name(const char *name, Paths *paths)
 {
-	char *end;
+	snprintf(paths->image, MAXPGPATH, "%s/%s", image_folder(), name);
+	snprintf(paths->link, MAXPGPATH, "%s/" LINK_PREFIX "%u.%s", link_folder(), MyDatabaseId,
+			 name + strlen(IMAGE_PREFIX));
+}
 
-	if (strncmp(name, FILE_PREFIX, strlen(FILE_PREFIX)) != 0)
-		return false;
-	*database = strtoul(name + strlen(FILE_PREFIX), &end, 10);
-	if (*end != '.')
-		return false;
-	*table = strtoul(end + 1, &end, 10);
-	return *end == '.';
+static void
+paths_of_version(Oid table, const pg_uuid_t *version, Paths *paths)
+{
+	paths_of_name(psprintf("%s%08x", version_prefix(table, version), recsys_build_number), paths);
+}
+
+static void
+remove_paths(const Paths *paths)
+{
+	unlink(paths->link);
+	unlink(paths->image);
 }
 
 static bool
-model_is_gone(Oid database, Oid table)
+starts_with(const char *name, const char *prefix)
 {
-	if (database == MyDatabaseId)
-		return !SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table));
-	return !SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(database));
+	return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
-/* Unlinks the files of dropped models, and returns the paths of one model's. */
 static List *
-sweep_folder(Oid table)
+list_folder(const char *folder, const char *prefix)
 {
-	char *folder = folder_path();
 	DIR *listing = AllocateDir(folder);
 	const struct dirent *entry;
-	List *paths = NIL;
+	List *names = NIL;
 
-	while ((entry = ReadDirExtended(listing, folder, DEBUG1)) != NULL)
+	while (listing != NULL && (entry = ReadDirExtended(listing, folder, DEBUG1)) != NULL)
 	{
-		Oid its_database;
-		Oid its_table;
-		char *path;
-
-		if (!parse_name(entry->d_name, &its_database, &its_table))
-			continue;
-		path = psprintf("%s/%s", folder, entry->d_name);
-		if (its_database == MyDatabaseId && its_table == table)
-			paths = lappend(paths, path);
-		else if (model_is_gone(its_database, its_table))
-			unlink(path);
+		if (starts_with(entry->d_name, prefix))
+			names = lappend(names, pstrdup(entry->d_name));
 	}
 	FreeDir(listing);
-	return paths;
+	return names;
 }
 
-/* Unlinks all of the files but the one written last. */
+/* Links outlive the images of a dropped database, and an unfinished file its writer. */
 static void
-keep_latest(List *paths)
+remove_leftovers(void)
 {
-	const char *latest = NULL;
-	time_t latest_time = 0;
+	const char *links = link_folder();
+	const char *images = image_folder();
 	ListCell *cell;
 
-	foreach(cell, paths)
+	foreach(cell, list_folder(links, LINK_PREFIX))
 	{
-		struct stat status;
+		const char *link = psprintf("%s/%s", links, (char *) lfirst(cell));
 
-		if (stat(lfirst(cell), &status) == 0 && status.st_mtime >= latest_time)
-		{
-			latest = lfirst(cell);
-			latest_time = status.st_mtime;
-		}
+		if (access(link, F_OK) != 0)
+			unlink(link);
 	}
-	foreach(cell, paths)
+	foreach(cell, list_folder(images, IMAGE_PREFIX))
 	{
-		if (lfirst(cell) != latest)
-			unlink(lfirst(cell));
+		const char *suffix = strstr(lfirst(cell), UNFINISHED_SUFFIX);
+
+		if (suffix != NULL &&
+			!IsBackendPid((int) strtol(suffix + strlen(UNFINISHED_SUFFIX), NULL, 10)))
+			unlink(psprintf("%s/%s", images, (char *) lfirst(cell)));
 	}
 }
 
-static Image
-map_file(int file)
-{
-	struct stat status;
-	void *start;
-
-	if (fstat(file, &status) != 0)
-		return (Image){0};
-	start = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0);
-	return start == MAP_FAILED ? (Image){0} : (Image){start, status.st_size};
-}
-
-/* Gives up on a cancellation, which the caller serves once the file is gone. */
+/* The link is made aside and renamed, so that whoever finds none need not wait in vain. */
 static bool
-write_file(int file, const char *bytes, size_t size)
+make_link(const Paths *paths)
 {
-	size_t done = 0;
+	const char *unfinished = psprintf("%s" UNFINISHED_SUFFIX "%d", paths->link, MyProcPid);
 
-	while (done < size)
+	(void) MakePGDirectory(link_folder());
+	return symlink(psprintf("../../%s", paths->image), unfinished) == 0 &&
+		   rename(unfinished, paths->link) == 0;
+}
+
+static bool
+is_before(struct timespec a, struct timespec b)
+{
+	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+Mapping *
+image_attach(MemoryContext context, Oid table, const pg_uuid_t *version)
+{
+	Paths paths;
+	struct stat link;
+	struct stat image;
+
+	paths_of_version(table, version, &paths);
+	if (lstat(paths.link, &link) != 0 || stat(paths.image, &image) != 0 ||
+		is_before(link.st_ctim, image.st_ctim))
+		return NULL;
+	return mapping_create(context, paths.image);
+}
+
+static bool
+has_right_checksum(int file)
+{
+	char *buffer = palloc(STEP);
+	off_t left = lseek(file, 0, SEEK_END) - (off_t) sizeof(pg_crc32c);
+	pg_crc32c sum;
+	pg_crc32c stored;
+	ssize_t length = 0;
+
+	if (left <= 0 || lseek(file, 0, SEEK_SET) != 0)
+		return false;
+	INIT_CRC32C(sum);
+	for (; left > 0 && (length = read(file, buffer, Min((size_t) left, STEP))) > 0; left -= length)
 	{
-		ssize_t written;
-
-		errno = EINTR;
-		if (QueryCancelPending || ProcDiePending)
-			return false;
-		written = write(file, bytes + done, Min(size - done, WRITE_STEP));
-		if (written <= 0)
-			return false;
-		done += written;
+		CHECK_FOR_INTERRUPTS();
+		COMP_CRC32C(sum, buffer, length);
 	}
-	return true;
+	return left == 0 && read(file, &stored, sizeof(stored)) == sizeof(stored) &&
+		   EQ_CRC32C(sum, stored);
 }
 
-Image
-image_attach(Oid table, const pg_uuid_t *version)
+/* A damaged image stays until it is replaced, for those who have mapped it to notice. */
+bool
+image_check(Oid table, const pg_uuid_t *version)
 {
-	int file = OpenTransientFile(file_path(table, version), O_RDONLY | PG_BINARY);
-	Image image;
-
-	if (file < 0)
-		return (Image){0};
-	image = map_file(file);
-	CloseTransientFile(file);
-	return image;
-}
-
-Image
-image_publish(Oid table, const pg_uuid_t *version, const char *bytes, size_t size)
-{
-	char *path = file_path(table, version);
-	char *unfinished = psprintf("%s" UNFINISHED_SUFFIX, path);
-	Image image = {0};
+	Paths paths;
 	int file;
+	bool sound;
 
-	(void) MakePGDirectory(folder_path());
-	keep_latest(sweep_folder(table));
+	paths_of_version(table, version, &paths);
+	file = OpenTransientFile(paths.image, O_RDONLY | PG_BINARY);
+	if (file < 0)
+		return false;
+	sound = has_right_checksum(file);
+	CloseTransientFile(file);
+	if (sound)
+		return make_link(&paths);
 
-	file = OpenTransientFile(unfinished, O_RDWR | O_CREAT | O_TRUNC | PG_BINARY);
-	if (file >= 0 && write_file(file, bytes, size))
-		image = map_file(file);
-	if (image.start == NULL || rename(unfinished, path) != 0)
+	ereport(LOG, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("file \"%s\" is damaged, and will be written again", paths.image));
+	unlink(paths.link);
+	return false;
+}
+
+static bool
+write_bytes(int file, const void *bytes, size_t length)
+{
+	/* A short write sets no errno. */
+	errno = ENOSPC;
+	return write(file, bytes, length) == (ssize_t) length;
+}
+
+static bool
+write_with_checksum(int file, const char *bytes, size_t size)
+{
+	pg_crc32c sum;
+
+	INIT_CRC32C(sum);
+	for (size_t done = 0; done < size; done += STEP)
 	{
-		ereport(LOG, errcode_for_file_access(), errmsg("could not write file \"%s\": %m", path),
-				errdetail("The connection keeps its own copy of the recsys model."));
+		CHECK_FOR_INTERRUPTS();
+		COMP_CRC32C(sum, bytes + done, Min(size - done, STEP));
+		if (!write_bytes(file, bytes + done, Min(size - done, STEP)))
+			return false;
+	}
+	return write_bytes(file, &sum, sizeof(sum));
+}
+
+/* The processes of a parallel query may all write at once, so each has a file of its own. */
+bool
+image_write(Oid table, const pg_uuid_t *version, const char *bytes, size_t size)
+{
+	Paths paths;
+	const char *unfinished;
+	int file;
+	volatile bool written = false;
+
+	paths_of_version(table, version, &paths);
+	unfinished = psprintf("%s" UNFINISHED_SUFFIX "%d", paths.image, MyProcPid);
+	remove_leftovers();
+	(void) MakePGDirectory(image_folder());
+
+	file = OpenTransientFile(unfinished, O_WRONLY | O_CREAT | O_TRUNC | PG_BINARY);
+	PG_TRY();
+	{
+		written = file >= 0 && write_with_checksum(file, bytes, size) &&
+				  rename(unfinished, paths.image) == 0 && make_link(&paths);
+		if (!written)
+			ereport(LOG, errcode_for_file_access(),
+					errmsg("could not write file \"%s\": %m", paths.image),
+					errdetail("Each connection keeps its own copy of the recsys model."));
+	}
+	PG_FINALLY();
+	{
 		unlink(unfinished);
 	}
+	PG_END_TRY();
 	if (file >= 0)
 		CloseTransientFile(file);
-	return image;
+	return written;
 }
 
-void
-image_detach(Image *image)
+List *
+image_tables(void)
 {
-	if (image->start != NULL)
-		munmap(image->start, image->size);
-	*image = (Image){0};
-}
-
-void
-image_remove_all(Oid table)
-{
-	List *paths = sweep_folder(table);
+	List *tables = NIL;
 	ListCell *cell;
 
-	foreach(cell, paths)
-		unlink(lfirst(cell));
+	foreach(cell, list_folder(image_folder(), IMAGE_PREFIX))
+		tables = lappend_oid(tables, atooid((char *) lfirst(cell) + strlen(IMAGE_PREFIX)));
+	return tables;
+}
+
+static bool
+is_of_version(const char *name, Oid table, const pg_uuid_t *version)
+{
+	return version != NULL && starts_with(name, version_prefix(table, version));
+}
+
+void
+image_remove(Oid table, const pg_uuid_t *kept, const pg_uuid_t *also_kept)
+{
+	ListCell *cell;
+
+	foreach(cell, list_folder(image_folder(), psprintf(IMAGE_PREFIX "%u.", table)))
+	{
+		const char *name = lfirst(cell);
+		Paths paths;
+
+		if (is_of_version(name, table, kept) || is_of_version(name, table, also_kept))
+			continue;
+		paths_of_name(name, &paths);
+		remove_paths(&paths);
+	}
+}
+
+static void
+remove_if_aborted(void *argument)
+{
+	const Uncommitted *uncommitted = argument;
+
+	if (TransactionIdDidAbort(uncommitted->transaction))
+		remove_paths(&uncommitted->paths);
+}
+
+/* That context goes when its subtransaction aborts, or else with the whole transaction. */
+void
+image_remove_on_abort(Oid table, const pg_uuid_t *version)
+{
+	Uncommitted *uncommitted = MemoryContextAlloc(CurTransactionContext, sizeof(Uncommitted));
+
+	uncommitted->callback = (MemoryContextCallback){.func = remove_if_aborted, .arg = uncommitted};
+	uncommitted->transaction = GetCurrentTransactionId();
+	paths_of_version(table, version, &uncommitted->paths);
+	MemoryContextRegisterResetCallback(CurTransactionContext, &uncommitted->callback);
 }

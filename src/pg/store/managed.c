@@ -2,8 +2,9 @@
  * managed.c
  *		Changes a managed model, one transaction at a time and as its owner.
  *
- * Writers queue on a lock that readers never take.  It is on the model's name,
- * so it also orders two first trainings, when there is no table to lock.
+ * Writers queue on a lock that readers never wait for.  The model's name only
+ * finds its table, and from then on the table's OID is followed, for a schema
+ * can be renamed at any time.
  *
  * Whoever calls, the work is done as REFRESH MATERIALIZED VIEW does it: with
  * the owner's rights, as a restricted operation, under a fixed search_path.  A
@@ -15,14 +16,11 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
-#include "common/hashfn.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
-#include "storage/lock.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -30,24 +28,14 @@
 #include "pg/api/backend.h"
 #include "pg/api/settings.h"
 #include "pg/api/words.h"
+#include "pg/source/source.h"
+#include "pg/store/locks.h"
 #include "pg/store/managed.h"
 
 /* Small enough for any dump or replication message, and to cancel between. */
 #define CHUNK_SIZE ((size_t) 4 * 1024 * 1024)
 
 #define MAX_ARGUMENTS 8
-
-static void
-lock_model(const char *schema)
-{
-	uint64 hash = hash_bytes_extended((const unsigned char *) schema, (int) strlen(schema), 0);
-	LOCKTAG tag;
-
-	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, (uint32) (hash >> 32), (uint32) hash,
-						 ADVISORY_LOCK_CLASS);
-	LockAcquire(&tag, ExclusiveLock, false, false);
-	AcceptInvalidationMessages();
-}
 
 /* Spelt out, because "$user" changes its meaning with the user. */
 static char *
@@ -82,12 +70,15 @@ Managed *
 managed_begin(const char *command, const text *name, bool missing_ok)
 {
 	Managed *model = palloc0(sizeof(Managed));
+	Oid locked;
 
 	PreventCommandIfReadOnly(psprintf("recsys.%s()", command));
 	model->schema = store_schema_name(name);
 	model->caller_path = resolved_search_path();
-	lock_model(model->schema);
+	locked = lock_for_writing(model->schema);
 	model->table = store_find(model->schema, missing_ok);
+	if (model->table != locked)
+		raise_renamed();
 
 	GetUserIdAndSecContext(&model->caller, &model->security_context);
 	SetUserIdAndSecContext(OidIsValid(model->table) ? require_owner(model) : model->caller,
@@ -119,9 +110,14 @@ hint_at_dependents(void *argument)
 		errhint("Drop those objects first.");
 }
 
+/*
+ * SQL has only names for the model's objects.  A statement that was parsed
+ * while the schema went by another may have reached another model's.
+ */
 static Datum
-query_value(const char *query, int count, Oid *types, Datum *values, const char *nulls)
+query_value(Oid table, const char *query, int count, Oid *types, Datum *values, const char *nulls)
 {
+	const char *name = store_model_name(table);
 	ErrorContextCallback context = {error_context_stack, hint_at_dependents};
 	Datum value = 0;
 	bool is_null = true;
@@ -140,6 +136,9 @@ query_value(const char *query, int count, Oid *types, Datum *values, const char 
 		value = SPI_datumTransfer(value, column->attbyval, column->attlen);
 	}
 	SPI_finish();
+	if (name != NULL && store_model_name(table) != NULL &&
+		strcmp(name, store_model_name(table)) != 0)
+		raise_renamed();
 	return is_null ? 0 : value;
 }
 
@@ -158,61 +157,31 @@ managed_query(const Managed *model, const char *query, int n_arguments,
 		values[1 + i] = arguments[i] != NULL ? CStringGetTextDatum(arguments[i]) : 0;
 		nulls[1 + i] = arguments[i] != NULL ? ' ' : 'n';
 	}
-	return query_value(query, 1 + n_arguments, types, values, nulls);
+	return query_value(model->table, query, 1 + n_arguments, types, values, nulls);
+}
+
+Jsonb *
+managed_find_facts(const Managed *model)
+{
+	Datum facts = managed_query(model, "SELECT recsys._facts($1)", 0, NULL);
+
+	return facts != 0 ? DatumGetJsonbP(facts) : NULL;
 }
 
 Jsonb *
 managed_facts(const Managed *model)
 {
-	/* This raises the error for a model without a version. */
-	store_current(model->table);
-	return DatumGetJsonbP(managed_query(model, "SELECT recsys._facts($1)", 0, NULL));
-}
+	Jsonb *facts = managed_find_facts(model);
 
-static JsonbValue *
-find_fact(const Jsonb *facts, const char *key)
-{
-	JsonbValue *value;
-
-	if (facts == NULL || !JB_ROOT_IS_OBJECT(facts))
-		return NULL;
-	value = getKeyJsonValueFromContainer(unconstify(JsonbContainer *, &facts->root), key,
-										 (int) strlen(key), NULL);
-	return value != NULL && value->type != jbvNull ? value : NULL;
-}
-
-char *
-facts_text(const Jsonb *facts, const char *key)
-{
-	JsonbValue *value = find_fact(facts, key);
-
-	if (value != NULL && value->type == jbvString)
-		return pnstrdup(value->val.string.val, value->val.string.len);
-	return value != NULL ? JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0) : NULL;
-}
-
-Jsonb *
-facts_object(const Jsonb *facts, const char *key)
-{
-	JsonbValue *value = find_fact(facts, key);
-
-	return value != NULL ? JsonbValueToJsonb(value) : NULL;
-}
-
-int64
-facts_count(const Jsonb *facts, const char *key)
-{
-	const char *count = facts_text(facts, key);
-
-	return count != NULL ? pg_strtoint64(count) : 0;
+	if (facts == NULL)
+		store_raise_empty(model->table);
+	return facts;
 }
 
 int64
 managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
 {
 	Datum version = managed_query(model, "SELECT recsys._next_version($1)", 0, NULL);
-	char *insert = psprintf("INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
-							quote_qualified_identifier(model->schema, MODEL_TABLE));
 	uint32 n_chunks = (uint32) (ROUND_UP(size, CHUNK_SIZE) / CHUNK_SIZE);
 	bytea *chunk = palloc(VARHDRSZ + Min(size, CHUNK_SIZE));
 
@@ -226,7 +195,10 @@ managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
 		job_progress(job, "storing", part, n_chunks);
 		SET_VARSIZE(chunk, VARHDRSZ + length);
 		memcpy(VARDATA(chunk), bytes + start, length);
-		query_value(insert, lengthof(values), types, values, NULL);
+		query_value(model->table,
+					psprintf("INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
+							 relation_name(model->table)),
+					lengthof(values), types, values, NULL);
 	}
 	pfree(chunk);
 	return DatumGetInt64(version);

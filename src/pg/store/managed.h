@@ -5,15 +5,14 @@
 #ifndef RECSYS_MANAGED_H
 #define RECSYS_MANAGED_H
 
-#include "utils/jsonb.h"
-
+#include "pg/store/facts.h"
 #include "pg/store/store.h"
 
 #define PINNED_SEARCH_PATH "pg_catalog, pg_temp"
 
 typedef struct Managed
 {
-	char *schema;
+	char *schema;	   /* as it was named at the start */
 	Oid table;		   /* InvalidOid until the model exists */
 	char *caller_path; /* the schemas that the caller's search_path stood for */
 
@@ -41,13 +40,11 @@ extern Datum managed_query(const Managed *model, const char *query, int n_argume
 	managed_query(model, query, lengthof(((const char *[]){__VA_ARGS__})), \
 				  (const char *[]){__VA_ARGS__})
 
-/* What is recorded of the model and the version that it serves. */
+/* What is recorded of the model and the version that it serves.  Having none is an error. */
 extern Jsonb *managed_facts(const Managed *model);
 
-/* The value under a key of such facts as text, as ->> gives it; NULL if there is none. */
-extern char *facts_text(const Jsonb *facts, const char *key);
-extern Jsonb *facts_object(const Jsonb *facts, const char *key);
-extern int64 facts_count(const Jsonb *facts, const char *key);
+/* The same with NULL for none. */
+extern Jsonb *managed_find_facts(const Managed *model);
 
 /* Stores the bytes of the next version, which is not served yet, and returns its number. */
 extern int64 managed_write(const Managed *model, Job *job, const char *bytes, size_t size);

@@ -17,7 +17,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -27,6 +27,8 @@
 #include "utils/varlena.h"
 
 #include "pg/api/backend.h"
+#include "pg/source/snapshot.h"
+#include "pg/store/facts.h"
 #include "pg/store/store.h"
 
 /* The columns that recsys._create_model gives the table. */
@@ -80,6 +82,12 @@ store_schema_name(const text *model)
 	return name;
 }
 
+char *
+store_model_name(Oid table)
+{
+	return get_namespace_name(get_rel_namespace(table));
+}
+
 static char *
 model_name(Relation table)
 {
@@ -131,9 +139,15 @@ open_model(Oid oid)
 }
 
 Oid
+store_lookup(const char *schema)
+{
+	return get_relname_relid(MODEL_TABLE, get_namespace_oid(schema, true));
+}
+
+Oid
 store_find(const char *schema, bool missing_ok)
 {
-	Oid table = get_relname_relid(MODEL_TABLE, get_namespace_oid(schema, true));
+	Oid table = store_lookup(schema);
 
 	if (OidIsValid(table))
 		relation_close(open_model(table), NoLock);
@@ -163,20 +177,92 @@ fetch_row(Relation table, int64 version, int32 part)
 	return row;
 }
 
+/* The row of a version, which the active snapshot may be too old for. */
+static HeapTuple
+fetch_part(Relation table, const StoredVersion *version, int32 part)
+{
+	HeapTuple row;
+
+	if (version->is_newer)
+		snapshot_push_latest();
+	row = fetch_row(table, version->number, part);
+	if (version->is_newer)
+		PopActiveSnapshot();
+	return row;
+}
+
+/* 0 for NULL, and for a row that is missing. */
 static Datum
 get_column(Relation table, HeapTuple row, int column)
 {
 	bool is_null = true;
 	Datum value = row != NULL ? heap_getattr(row, column, RelationGetDescr(table), &is_null) : 0;
 
-	if (is_null)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("model \"%s\" has no version to serve", model_name(table)),
-				errdetail("It was first trained after this transaction's snapshot, or the rows of "
-						  "its table are missing."),
-				errhint("Try a new transaction. If that fails, drop the model and train it "
-						"again."));
-	return value;
+	return is_null ? 0 : value;
+}
+
+static StoredVersion
+read_head(Relation table, bool latest)
+{
+	StoredVersion version = {.is_newer = latest};
+	HeapTuple head = fetch_part(table, &version, 0);
+	Datum id = get_column(table, head, COLUMN_ID);
+
+	if (id != 0)
+	{
+		version.id = *DatumGetUUIDP(id);
+		version.number = DatumGetInt64(get_column(table, head, COLUMN_SERVED));
+		version.has_catalogue = DatumGetBool(get_column(table, head, COLUMN_HAS_CATALOGUE));
+	}
+	if (head != NULL)
+		heap_freetuple(head);
+	return version;
+}
+
+/* Whoever held the lock may have put another view in its place. */
+Oid
+store_find_view(Oid table, const char *name)
+{
+	Oid locked = InvalidOid;
+	Oid view;
+
+	while ((view = get_relname_relid(name, get_rel_namespace(table))) != locked)
+	{
+		if (OidIsValid(view))
+			LockRelationOid(view, AccessShareLock);
+		locked = view;
+	}
+	return view;
+}
+
+static bool
+view_is_in_snapshot(Oid table, const char *name)
+{
+	Oid view = store_find_view(table, name);
+
+	return OidIsValid(view) && !snapshot_predates(view);
+}
+
+/* Locks them in the order of those who replace them. */
+static bool
+views_are_in_snapshot(Oid table, bool has_catalogue)
+{
+	bool history = view_is_in_snapshot(table, HISTORY_VIEW);
+
+	return (!has_catalogue || view_is_in_snapshot(table, ITEMS_VIEW)) && history;
+}
+
+void
+store_raise_empty(Oid table)
+{
+	const char *model = store_model_name(table);
+
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("model \"%s\" has no version to serve", model),
+			errdetail("The rows of its table are missing, as after TRUNCATE or a restore of the "
+					  "schema alone."),
+			errhint("Its owner can run: SELECT recsys.train(..., model => %s, replace => true)",
+					quote_literal_cstr(model)));
 }
 
 StoredVersion
@@ -184,7 +270,7 @@ store_current(Oid oid)
 {
 	Relation table = open_model(oid);
 	StoredVersion version;
-	HeapTuple head;
+	StoredVersion locked_for;
 
 	if (!may_use(table))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -192,39 +278,74 @@ store_current(Oid oid)
 				errhint("Its owner can run: SELECT recsys.grant_usage(%s, %s)",
 						quote_literal_cstr(model_name(table)),
 						quote_literal_cstr(GetUserNameFromId(GetUserId(), false))));
-	head = fetch_row(table, 0, 0);
-	version.id = *DatumGetUUIDP(get_column(table, head, COLUMN_ID));
-	version.number = DatumGetInt64(get_column(table, head, COLUMN_SERVED));
-	version.has_catalogue = DatumGetBool(get_column(table, head, COLUMN_HAS_CATALOGUE));
-	heap_freetuple(head);
+
+	/* A head that is the same before and after the views were locked goes with them. */
+	version = read_head(table, false);
+	while (!views_are_in_snapshot(oid, version.has_catalogue) || version.number == 0)
+	{
+		locked_for = version;
+		version = read_head(table, true);
+		if (uuids_equal(&version.id, &locked_for.id) &&
+			version.has_catalogue == locked_for.has_catalogue)
+			break;
+	}
+	relation_close(table, NoLock);
+	if (version.number == 0)
+		store_raise_empty(oid);
+	return version;
+}
+
+StoredVersion
+store_latest(Oid oid)
+{
+	Relation table = open_model(oid);
+	StoredVersion version = read_head(table, true);
+
 	relation_close(table, NoLock);
 	return version;
+}
+
+/* The version's chunks, as TOAST pointers, which know their size. */
+static List *
+find_chunks(Oid oid, const StoredVersion *version, size_t *size)
+{
+	Relation table = open_model(oid);
+	List *chunks = NIL;
+	Datum chunk;
+
+	*size = 0;
+	while ((chunk = get_column(table, fetch_part(table, version, list_length(chunks) + 1),
+							   COLUMN_BYTES)) != 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		chunks = lappend(chunks, DatumGetPointer(chunk));
+		*size += toast_raw_datum_size(chunk) - VARHDRSZ;
+	}
+	relation_close(table, NoLock);
+	return chunks;
+}
+
+size_t
+store_size(Oid oid, const StoredVersion *version)
+{
+	size_t size;
+
+	find_chunks(oid, version, &size);
+	return size;
 }
 
 char *
 store_load(Job *job, Oid oid, const StoredVersion *version, size_t *size)
 {
-	Relation table = open_model(oid);
-	List *rows = NIL;
-	HeapTuple row;
-	char *buffer;
+	List *chunks = find_chunks(oid, version, size);
+	char *buffer = job_alloc(job, *size, 1);
 	size_t filled = 0;
 	ListCell *cell;
 
-	/* The rows hold only TOAST pointers, which know the size. */
-	*size = 0;
-	while ((row = fetch_row(table, version->number, list_length(rows) + 1)) != NULL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		rows = lappend(rows, row);
-		*size += toast_raw_datum_size(get_column(table, row, COLUMN_BYTES)) - VARHDRSZ;
-	}
-	buffer = job_alloc(job, *size, 1);
 	backend_check(job);
-
-	foreach(cell, rows)
+	foreach(cell, chunks)
 	{
-		bytea *chunk = DatumGetByteaPCopy(get_column(table, lfirst(cell), COLUMN_BYTES));
+		bytea *chunk = DatumGetByteaPCopy(PointerGetDatum(lfirst(cell)));
 		size_t length = Min(VARSIZE(chunk) - VARHDRSZ, *size - filled);
 
 		CHECK_FOR_INTERRUPTS();
@@ -232,50 +353,70 @@ store_load(Job *job, Oid oid, const StoredVersion *version, size_t *size)
 		filled += length;
 		pfree(chunk);
 	}
-	list_free_deep(rows);
-	relation_close(table, NoLock);
 	return buffer;
+}
+
+static Jsonb *
+read_facts(Relation table, const StoredVersion *version)
+{
+	Datum facts = get_column(table, fetch_part(table, version, 0), COLUMN_FACTS);
+
+	return facts != 0 ? DatumGetJsonbP(facts) : NULL;
+}
+
+Jsonb *
+store_facts(Oid oid, const StoredVersion *version)
+{
+	Relation table = open_model(oid);
+	Jsonb *facts = read_facts(table, version);
+
+	relation_close(table, NoLock);
+	return facts;
 }
 
 Oid
 store_view(Oid table, const char *name)
 {
-	char *schema = get_namespace_name(get_rel_namespace(table));
-	Oid view =
-		RangeVarGetRelid(makeRangeVar(schema, unconstify(char *, name), -1), AccessShareLock, true);
+	Oid view = store_find_view(table, name);
+	const char *model;
+	const char *attach;
 
-	if (!OidIsValid(view))
+	if (OidIsValid(view))
+		return view;
+
+	model = store_model_name(table);
+	attach = psprintf("SELECT recsys.attach(%s)", quote_literal_cstr(model));
+	if (!facts_say(store_facts(table, &(StoredVersion){.is_newer = true}), "attached", "true"))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("model \"%s\" is detached from its tables", schema),
+				errmsg("model \"%s\" is detached from its tables", model),
 				errdetail("Its view %s does not exist.", name),
-				errhint("Its owner can run: SELECT recsys.attach(%s)", quote_literal_cstr(schema)));
-	return view;
+				errhint("Its owner can run: %s", attach));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the view %s of model \"%s\" has been dropped", name, model),
+			errdetail("Dropping a column or a table that the model reads, with CASCADE, does that."),
+			errhint("To read what is left, its owner can run: %s", attach));
 }
 
-/* The facts of the served version, and over them those of the head. */
-static Datum
-read_facts(Relation table, HeapTuple head)
-{
-	HeapTuple version = fetch_row(table, DatumGetInt64(get_column(table, head, COLUMN_SERVED)), 0);
-
-	return DirectFunctionCall2(jsonb_concat, get_column(table, version, COLUMN_FACTS),
-							   get_column(table, head, COLUMN_FACTS));
-}
-
-/* NULL for a relation that is no model which the caller may use. */
+/*
+ * The facts of the served version, and over them those of the head.  NULL for a
+ * relation that is no model which the caller may use, or that has no version.
+ */
 Datum
 recsys_model_facts(PG_FUNCTION_ARGS)
 {
 	Relation table = try_relation_open(PG_GETARG_OID(0), AccessShareLock);
-	HeapTuple head;
-	Datum facts = 0;
+	StoredVersion served = {0};
+	Jsonb *facts = NULL;
 
 	if (table == NULL)
 		PG_RETURN_NULL();
-	head = is_model_table(table) && may_use(table) ? fetch_row(table, 0, 0) : NULL;
-	if (head != NULL && !heap_attisnull(head, COLUMN_SERVED, RelationGetDescr(table)))
-		facts = read_facts(table, head);
+	if (is_model_table(table) && may_use(table))
+		served = read_head(table, false);
+	if (served.number != 0)
+		facts = read_facts(table, &served);
+	if (facts != NULL)
+		facts = facts_merge(facts, read_facts(table, &(StoredVersion){0}));
 	relation_close(table, AccessShareLock);
-	fcinfo->isnull = facts == 0;
-	return facts;
+	fcinfo->isnull = facts == NULL;
+	return PointerGetDatum(facts);
 }

@@ -1,11 +1,11 @@
 -- Sharing, detaching and dropping a managed model.  The rules at the head of
 -- the file on a model's objects hold here too.
 
-CREATE FUNCTION recsys._grant_usage(model_table regclass, role oid) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._grant_usage(model_table regclass, role oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name name := CASE role WHEN 0 THEN 'public' ELSE pg_get_userbyid(role) END;
-    grantee text := CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END;
+    grantee text := recsys._grantee(role);
     history regclass := recsys._view(model_table, 'recsys_history');
     unreadable text;
 BEGIN
@@ -31,13 +31,13 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION recsys._grant_usage IS 'internal: lets a role be served by a model';
 
-CREATE FUNCTION recsys._revoke_usage(model_table regclass, role oid) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._revoke_usage(model_table regclass, role oid) RETURNS void
 LANGUAGE sql SET search_path = pg_catalog, pg_temp
 RETURN (SELECT recsys._change_usage(model_table, 'REVOKE %s FROM %s', role)
         FROM pg_class WHERE oid = model_table AND relowner <> role);
 COMMENT ON FUNCTION recsys._revoke_usage IS 'internal: undoes _grant_usage, except for the owner';
 
-CREATE FUNCTION recsys._detach(model_table regclass) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._detach(model_table regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     views text := array_to_string(ARRAY(SELECT recsys._input_views(model_table)), ', ');
@@ -49,7 +49,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION recsys._detach IS 'internal: drops the views through which a model reads';
 
-CREATE FUNCTION recsys._drop_model(model_table regclass) RETURNS void
+CREATE OR REPLACE FUNCTION recsys._drop_model(model_table regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     schema regnamespace := recsys._schema(model_table);
@@ -77,4 +77,36 @@ BEGIN
     END IF;
 END $$;
 COMMENT ON FUNCTION recsys._drop_model IS 'internal: drops all that train made';
+
+CREATE OR REPLACE FUNCTION recsys._sweep_cache() RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_sweep_cache';
+COMMENT ON FUNCTION recsys._sweep_cache IS 'internal: removes the cache files of dropped models';
+
+-- It is not in C, so that an unrelated DROP neither loads the library nor needs it.
+CREATE OR REPLACE FUNCTION recsys._after_drop() RETURNS event_trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    dropped record;
+BEGIN
+    FOR dropped IN
+        SELECT * FROM pg_event_trigger_dropped_objects()
+        WHERE object_type = 'table' AND object_name = 'recsys_model'
+           OR object_type = 'view' AND NOT original
+              AND object_name IN ('recsys_source', 'recsys_history', 'recsys_items')
+    LOOP
+        IF dropped.object_type = 'table' THEN
+            PERFORM recsys._sweep_cache();
+        ELSIF EXISTS (SELECT FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+                      WHERE relname = 'recsys_model' AND nspname = dropped.schema_name) THEN
+            RAISE WARNING 'model "%" has lost its view %', dropped.schema_name, dropped.object_name
+            USING HINT = format('It needs the view back: SELECT recsys.attach(%L)',
+                                dropped.schema_name);
+        END IF;
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION recsys._after_drop IS 'internal: follows up a DROP that reached a model';
+
+CREATE EVENT TRIGGER recsys_after_drop ON sql_drop EXECUTE FUNCTION recsys._after_drop();
+COMMENT ON EVENT TRIGGER recsys_after_drop IS
+'recsys: removes the cache files of a dropped model, and warns of one that has lost a view';
 

@@ -1,26 +1,9 @@
 -- The versions of a managed model: when one may be trained, and how it is published.
--- The rules at the head of the previous file hold here too.
-
-CREATE TYPE recsys.training AS (
-    model text,
-    version bigint,
-    algorithm text,
-    feedback text,
-    users bigint,
-    items bigint,
-    interactions bigint,
-    skipped bigint,
-    duration interval,
-    size bigint,
-    settings jsonb,
-    metrics jsonb
-);
-COMMENT ON TYPE recsys.training IS
-'what train and retrain return: interactions counts pairs, skipped counts rows, size is in bytes';
+-- The rules at the head of the file on its objects hold here too.
 
 -- A model holds every tenant's items, so only the policies of a catalogue can
 -- keep them apart; and stored history is served without any policy.
-CREATE FUNCTION recsys._check_row_security(
+CREATE OR REPLACE FUNCTION recsys._check_row_security(
     source regclass, history regclass, has_catalogue boolean, stores_history_unasked boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -60,40 +43,7 @@ END $$;
 COMMENT ON FUNCTION recsys._check_row_security IS
 'internal: refuses a model that would show what policies hide';
 
-CREATE FUNCTION recsys._check_retrain(model_table regclass, force boolean) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    facts jsonb := recsys._facts(model_table);
-    model text := (SELECT nspname FROM pg_namespace WHERE oid = recsys._schema(model_table));
-    replaced regclass;
-BEGIN
-    IF (facts -> 'pinned')::boolean AND NOT force THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('model "%s" is pinned to version %s', model, facts ->> 'version'),
-            DETAIL = 'It has been rolled back.',
-            HINT = format('To move on, run: SELECT recsys.retrain(%L, force => true)', model);
-    END IF;
-
-    -- A view follows a table that is renamed, even if another takes its name.
-    SELECT pg_class.oid INTO replaced
-    FROM jsonb_each(facts -> 'reads') reads(view, names)
-    CROSS JOIN jsonb_array_elements(names) recorded
-    JOIN pg_namespace ON nspname = recorded ->> 0
-    JOIN pg_class ON relnamespace = pg_namespace.oid AND relname = recorded ->> 1
-    WHERE pg_class.oid NOT IN (
-        SELECT used FROM recsys._uses('pg_class', recsys._view(model_table, view)));
-    IF FOUND THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('model "%s" does not read the table that is now named %s',
-                             model, replaced),
-            DETAIL = 'It still reads the one that had that name before.',
-            HINT = format('To follow the name, run: SELECT recsys.attach(%L)', model);
-    END IF;
-END $$;
-COMMENT ON FUNCTION recsys._check_retrain IS
-'internal: refuses to retrain a model that is pinned, or whose table was replaced';
-
-CREATE FUNCTION recsys._next_version(model_table regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION recsys._next_version(model_table regclass) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     number bigint;
@@ -104,7 +54,7 @@ END $$;
 COMMENT ON FUNCTION recsys._next_version IS 'internal: the number of a model''s next version';
 
 -- Readers keep the head row of their snapshot, and with it their version.
-CREATE FUNCTION recsys._switch_version(model_table regclass, version bigint, pinned boolean)
+CREATE OR REPLACE FUNCTION recsys._switch_version(model_table regclass, version bigint, pinned boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format($sql$
@@ -118,7 +68,7 @@ END $$;
 COMMENT ON FUNCTION recsys._switch_version IS 'internal: makes a model serve one of its versions';
 
 -- The version's chunks are already in the table.  The last three versions stay.
-CREATE FUNCTION recsys._publish(model_table regclass, version bigint, facts jsonb)
+CREATE OR REPLACE FUNCTION recsys._publish(model_table regclass, version bigint, facts jsonb)
 RETURNS recsys.training LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     facts := facts || jsonb_build_object('version', version, 'trained_at', clock_timestamp());
@@ -132,7 +82,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION recsys._publish IS 'internal: serves a new version and drops the oldest';
 
-CREATE FUNCTION recsys._rollback(model_table regclass, wanted bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION recsys._rollback(model_table regclass, wanted bigint) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     facts jsonb := recsys._facts(model_table);

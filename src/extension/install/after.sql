@@ -1,0 +1,2 @@
+
+GRANT SELECT ON recsys.models TO PUBLIC;

@@ -1,0 +1,233 @@
+/*
+ * inputs.c
+ *		The texts that say what a model reads, as given and as recorded.
+ *
+ * Views are made again from the texts, which pick up new columns and follow a
+ * name to a new table.  But only the views follow a rename.  So where a text no
+ * longer gives what its view does, the view's definition takes its place.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "parser/parse_relation.h"
+#include "utils/builtins.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/resowner.h"
+
+#include "pg/api/settings.h"
+#include "pg/store/inputs.h"
+
+static Input
+input_recorded(const Jsonb *facts, const char *name)
+{
+	const Jsonb *recorded = facts_object(facts_object(facts, "inputs"), name);
+	const char *path = facts_text(recorded, "search_path");
+
+	return (Input){.text = facts_text(recorded, "text"), .path = path != NULL ? path : ""};
+}
+
+Inputs
+inputs_recorded(const Jsonb *facts)
+{
+	return (Inputs){input_recorded(facts, "source"), input_recorded(facts, "history"),
+					input_recorded(facts, "items")};
+}
+
+void
+input_change(const Managed *model, Input *input, const text *argument)
+{
+	if (argument != NULL)
+		*input = (Input){.text = VARSIZE_ANY_EXHDR(argument) > 0 ? text_to_cstring(argument) : NULL,
+						 .path = model->caller_path};
+}
+
+Source *
+input_parse(const char *name, const Input *input)
+{
+	Source *source;
+
+	if (input->text == NULL)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", name),
+				errhint("Give the name of a table or view, or a query."));
+	set_locally("search_path", input->path);
+	source = source_parse(name, input->text);
+	set_locally("search_path", PINNED_SEARCH_PATH);
+
+	if (isQueryUsingTempRelation(source->tree))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s reads a temporary table", name),
+				errdetail("A managed model outlives the session, and reads its tables again."),
+				errhint("Use an ordinary table, or train with the aggregate recsys.fit."));
+	return source;
+}
+
+static char *
+element_text(const Jsonb *array, uint32 index)
+{
+	const JsonbValue *value =
+		getIthJsonbValueFromContainer(unconstify(JsonbContainer *, &array->root), index);
+
+	return value != NULL && value->type == jbvString ?
+			   pnstrdup(value->val.string.val, value->val.string.len) :
+			   pstrdup("");
+}
+
+/* A relation that the view does not read, under a name that it was made with; or InvalidOid. */
+static Oid
+find_swapped(const Jsonb *facts, const Source *view)
+{
+	Jsonb *names = facts_object(facts_object(facts, "reads"), get_rel_name(view->relation));
+	const List *read = source_relations(view);
+
+	for (uint32 i = 0; names != NULL && JB_ROOT_IS_ARRAY(names) && i < JB_ROOT_COUNT(names); i++)
+	{
+		const Jsonb *name = JsonbValueToJsonb(getIthJsonbValueFromContainer(&names->root, i));
+		Oid named = get_relname_relid(element_text(name, 1),
+									  get_namespace_oid(element_text(name, 0), true));
+
+		if (OidIsValid(named) && !list_member_oid(read, named))
+			return named;
+	}
+	return InvalidOid;
+}
+
+/* NULL if the view is missing. */
+static Source *
+find_view(const Managed *model, const char *name)
+{
+	Oid view = store_find_view(model->table, psprintf("recsys_%s", name));
+
+	return OidIsValid(view) ? source_of_relation(name, view) : NULL;
+}
+
+void
+inputs_refuse_swapped(const Managed *model, const Jsonb *facts)
+{
+	static const char *const names[] = {"history", "items", "source"};
+
+	for (size_t i = 0; i < lengthof(names); i++)
+	{
+		const Source *view = find_view(model, names[i]);
+		Oid swapped = view != NULL ? find_swapped(facts, view) : InvalidOid;
+
+		if (OidIsValid(swapped))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("model \"%s\" does not read the table that is now named %s",
+						   model->schema, relation_name(swapped)),
+					errdetail("It still reads the one that had that name before."),
+					errhint("To follow the name, run: SELECT recsys.attach(%s)",
+							quote_literal_cstr(model->schema)));
+	}
+}
+
+/* Are all the names in the text still there, and the view's columns among its own? */
+static bool
+text_is_current(const Input *input, const Source *view)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		const Source *source = input_parse(view->argument, input);
+
+		for (int column = 0; column < view->columns->natts; column++)
+			source_require_column(source, source_column_name(view, column));
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+
+	if (error != NULL && error->sqlerrcode != ERRCODE_UNDEFINED_SCHEMA &&
+		ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
+		ReThrowError(error);
+	return error == NULL;
+}
+
+static Input
+input_present(const Managed *model, const Jsonb *facts, const char *name)
+{
+	Input input = input_recorded(facts, name);
+	const Source *view = facts == NULL || input.text != NULL ? find_view(model, name) : NULL;
+
+	if (view == NULL ||
+		(facts != NULL && (OidIsValid(find_swapped(facts, view)) || text_is_current(&input, view))))
+		return input;
+	return (Input){.text = TextDatumGetCString(
+					   DirectFunctionCall1(pg_get_viewdef, ObjectIdGetDatum(view->relation))),
+				   .path = PINNED_SEARCH_PATH};
+}
+
+Inputs
+inputs_present(const Managed *model, const Jsonb *facts)
+{
+	Inputs inputs = {0};
+
+	if (!OidIsValid(model->table))
+		return inputs;
+	inputs.history = input_present(model, facts, "history");
+	inputs.items = input_present(model, facts, "items");
+	inputs.source = input_present(model, facts, "source");
+
+	/* Without facts, a history that was never given shows only by being the source's twin. */
+	if (facts == NULL && inputs.history.text != NULL && inputs.source.text != NULL &&
+		strcmp(inputs.history.text, inputs.source.text) == 0)
+		inputs.history.text = NULL;
+	return inputs;
+}
+
+static void
+append_input(StringInfo json, const char *name, const Input *input)
+{
+	if (input->text == NULL)
+		return;
+	appendStringInfo(json, "%s\"%s\": {\"text\": ", json->len > 0 ? ", " : "", name);
+	escape_json(json, input->text);
+	appendStringInfoString(json, ", \"search_path\": ");
+	escape_json(json, input->path);
+	appendStringInfoChar(json, '}');
+}
+
+char *
+inputs_to_json(const Inputs *inputs)
+{
+	StringInfoData members;
+
+	initStringInfo(&members);
+	append_input(&members, "source", &inputs->source);
+	append_input(&members, "history", &inputs->history);
+	append_input(&members, "items", &inputs->items);
+	return psprintf("{%s}", members.data);
+}
+
+void
+inputs_leave_with_versions(const Managed *model, const Inputs *old)
+{
+	MANAGED_QUERY(model,
+				  psprintf("UPDATE %s SET facts = jsonb_build_object('inputs', $2::jsonb) || facts "
+						   "WHERE version > 0 AND part = 0",
+						   relation_name(model->table)),
+				  inputs_to_json(old));
+}
+
+void
+inputs_share_with_versions(const Managed *model, const Inputs *new)
+{
+	MANAGED_QUERY(model,
+				  psprintf("UPDATE %s SET facts = facts - 'inputs' "
+						   "WHERE version > 0 AND facts -> 'inputs' = $2::jsonb",
+						   relation_name(model->table)),
+				  inputs_to_json(new));
+}
