@@ -16,8 +16,9 @@ SELECT users FROM recsys.train('sales', 'small', 'popular');
 SELECT count(*) FROM small.recommend(1);
 SELECT count(*) FROM files;
 
--- A large one is written once, and serves another connection the same.
+-- A large one is written once, by its training, and serves another connection the same.
 SELECT users FROM recsys.train('sales', 'large', 'als', options => '{"factors": 32, "iterations": 2}');
+SELECT count(*) FROM files;
 CREATE TABLE first_list AS SELECT * FROM large.recommend(1);
 CREATE TABLE first_file AS SELECT name, (pg_stat_file('base/pgsql_tmp/' || name)).* FROM files;
 \connect

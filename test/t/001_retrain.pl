@@ -20,7 +20,7 @@ sub pass_nights
 	{
 		$trainer->query("SELECT recsys.retrain('shop'); VACUUM shop.recsys_model");
 		$_->query(lists_sql('shop')) for $trainer, $reader;
-		my $files = cache_files($node);
+		my $files = image_files($node);
 		$most_files = $files if $files > $most_files;
 	}
 	return;
@@ -37,7 +37,7 @@ cmp_ok(sql($node, "SELECT pg_total_relation_size('shop.recsys_model') / size FRO
 is($most_files, 2, 'the cache never holds more than two files of the model');
 cmp_ok($trainer->status('RssAnon') - $memory[0], '<', 4096, 'the trainer does not grow');
 cmp_ok($reader->status('RssAnon') - $memory[1],  '<', 1024, 'a reader does not grow');
-is(scalar(() = $reader->maps =~ /pgsql_tmp_recsys/g), 1, 'a reader maps one version');
+is(scalar(() = $reader->maps =~ /pgsql_tmp\/recsys/g), 1, 'a reader maps one version');
 
 my $nightly = plain_psql($node->connstr('postgres'), "SELECT version FROM recsys.retrain('shop')");
 command_like($nightly, qr/^102$/, 'psql exits with 0 after a retrain');
@@ -79,6 +79,6 @@ SKIP:
 
 lists($node);
 sql($node, "SELECT recsys.drop_model('shop')");
-is(scalar cache_files($node), 0, 'a dropped model leaves no file');
+is(scalar image_files($node), 0, 'a dropped model leaves no file');
 
 done_testing();

@@ -55,7 +55,7 @@ sub follows
 }
 
 follows('the first version', 'SELECT');
-is(scalar cache_files($standby), 1, 'the standby has a cache of its own');
+is(scalar image_files($standby), 1, 'the standby has a cache of its own');
 follows('a new purchase', 'INSERT INTO ratings SELECT 1, item_id, 5 FROM shop.recommend(1, 1)');
 follows('a retrain',      "DELETE FROM ratings WHERE user_id > 180; SELECT recsys.retrain('shop')");
 follows('a rollback',     "SELECT recsys.rollback('shop')");

@@ -7,12 +7,13 @@ use PostgreSQL::Test::Utils;
 use Recsys::Test;
 use Test::More;
 
-my $node = new_node('main', conf => 'restart_after_crash = on');
+# Without workers, each reader writes the file itself.
+my $node = new_node('main', conf => "restart_after_crash = on\nmax_worker_processes = 0");
 sql($node, shop_sql(200, 1600, 20));
 sql($node, train_sql(options => '{"factors": 64, "iterations": 2}'));
 
 my $lists  = lists($node);
-my ($file) = cache_files($node) or die 'the model is too small for the cache';
+my ($file) = image_files($node) or die 'the model is too small for the cache';
 my $size   = -s $file;
 my $folder = $file =~ s{/[^/]*$}{}r;
 
@@ -40,18 +41,16 @@ is(lists($node), $lists, 'so does one between storing a version and committing i
 
 # A pipe in the place of the unfinished file holds the writer in mid-write.
 unlink $file;
-POSIX::mkfifo("$file.part", 0600) or die "could not make a pipe: $!";
-sysopen my $pipe, "$file.part", POSIX::O_RDONLY | POSIX::O_NONBLOCK or die $!;
-my $writer = session($node)->start(lists_sql('shop'));
+my $writer     = session($node);
+my $unfinished = "$file.part" . $writer->pid;
+POSIX::mkfifo($unfinished, 0600) or die "could not make a pipe: $!";
+sysopen my $pipe, $unfinished, POSIX::O_RDONLY | POSIX::O_NONBLOCK or die $!;
+$writer->start(lists_sql('shop'));
 wait_until('the write begins', sub { sysread $pipe, my $byte, 1 });
 crash($writer);
 close $pipe;
-is(scalar cache_files($node), 0,      'recovery clears an unfinished cache file');
-is(lists($node),              $lists, 'and the model is served');
-
-unlink $file;
-append_to_file("$file.part", 'the beginning of a model');
-is(lists($node), $lists, 'an unfinished file that stayed is not read');
+is(lists($node), $lists, 'a model is served after a crash in the middle of its file');
+is_deeply([ image_files($node) ], [$file], 'and the unfinished file goes');
 
 truncate $file, int($size / 2) or die $!;
 is(lists($node), $lists, 'nor is a file that was cut short');
@@ -67,10 +66,11 @@ is(lists($node), $lists, 'a model is served when the cache folder is not writabl
 ok($node->log_contains(qr/could not write file .*: Permission denied/), 'and the log says so');
 chmod 0700, $folder;
 
-symlink '/dev/full', "$file.part" or die $!;
-is(lists($node), $lists, 'a model is served when the disk of the cache is full');
+$writer = session($node);
+symlink '/dev/full', "$file.part" . $writer->pid or die $!;
+is($writer->query(lists_sql('shop')), $lists, 'a model is served when the disk of the cache is full');
 ok($node->log_contains(qr/could not write file .*: No space left/), 'and the log says so');
-is(scalar cache_files($node), 0, 'the failed write leaves no file');
+is(scalar image_files($node), 0, 'the failed write leaves no file');
 
 is(sql($node, "SELECT version FROM recsys.retrain('shop')"), 2, 'retraining works after all that');
 

@@ -57,6 +57,13 @@ SKIP:
 			[ ($models[0]) x 4 ],
 			"$algorithm on serial OpenBLAS ignores the threads");
 	}
+
+	# The library is loaded for as long as a statement trains.
+	$session->query(
+		q{BEGIN;
+		DECLARE models CURSOR FOR
+		SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') FROM orders GROUP BY user_id % 2;
+		MOVE models});
 	like($session->maps, qr/openblas-serial/, 'that build is the one in use');
 }
 

@@ -69,11 +69,11 @@ wait_for_clients();
 sql($node, "SELECT recsys.retrain('shop')") for 1 .. 3;
 wait_for_clients();
 
-my %inodes = map { $_ => 1 } map { /(\d+) +\S+pgsql_tmp_recsys/g } client_files('maps');
+my %inodes = map { $_ => 1 } map { /(\d+) +\S+pgsql_tmp\/recsys/g } client_files('maps');
 my ($largest) = sort { $b <=> $a } map { /^RssAnon:\s*(\d+)/m } client_files('status');
 is(scalar keys %inodes, 1, 'all clients map the same file, and no earlier one');
 cmp_ok($largest,                  '<',  40 << 10, 'no client keeps a copy of its own');
-cmp_ok(scalar cache_files($node), '<=', 2,        'the cache holds two versions at most');
+cmp_ok(scalar image_files($node), '<=', 2,        'the cache holds two versions at most');
 
 # pgbench takes the alarm for the end of its time.
 $pgbench->signal('ALRM');

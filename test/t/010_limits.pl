@@ -83,7 +83,7 @@ is(
 	'an id of the greatest length is served');
 
 # A connection that may use so many megabytes, and that the system refuses more
-# than the cap beyond what it has mapped for OpenBLAS and its threads.
+# than the cap beyond what it has mapped for its threads.
 sub capped_session
 {
 	my ($limit, $cap) = @_;
@@ -103,11 +103,24 @@ sub capped_session
 
 my $REFUSAL = qr/53400: recsys needs more memory.*needs at least \d+ \w+, and the limit is/s;
 
-# The server's own work on a statement gets 24 MB.
+# The server's own work on a statement gets 24 MB.  OpenBLAS asks for 136 MB of
+# address space five times over, and touches little of it.  So where it is
+# refused that, it gets it, and the memory that was touched is measured instead.
 sub holds
 {
 	my ($name, $limit, $sql, $expected) = @_;
-	return like(capped_session($limit, $limit + 24)->error($sql), $expected, "$name in $limit MB");
+	my $error = capped_session($limit, $limit + 24)->error($sql);
+
+	if ($error =~ /53200: .* for OpenBLAS/)
+	{
+		my $capped   = capped_session($limit, $limit + 24 + 5 * 136);
+		my $resident = $capped->status('VmRSS');
+
+		$error = $capped->error($sql);
+		$error = 'too much was touched'
+		  if $capped->status('VmHWM') - $resident > 1024 * ($limit + 24);
+	}
+	return like($error, $expected, "$name in $limit MB");
 }
 
 holds(

@@ -1,4 +1,4 @@
-# Databases in LATIN1 and EUC_JP.  This file is UTF-8, and so are its clients.
+# Databases in other encodings.  This file is UTF-8, and so are its clients.
 use strict;
 use warnings FATAL => 'all';
 
@@ -121,5 +121,45 @@ like(
 	($node->psql('latin1', "SELECT * FROM recsys.recommend('$japanese'::bytea, 'nobody')"))[2],
 	qr/has no equivalent in encoding "LATIN1"/,
 	'an id that the database cannot hold is an error');
+
+# Each id is given in the database's own bytes.  The first two would be one in Unicode.
+for ([ EUC_JP => qw(adf0 a2e2) ], [ WIN1252 => qw(81 8d) ], [ SQL_ASCII => qw(e9 c3a9) ])
+{
+	my ($encoding, @ids) = @$_;
+	my $database = 'dirty_' . lc $encoding;
+	my ($first, $second) = map { "convert_from('\\x$_', '$encoding')" } @ids;
+	my $hex = sub { "encode(convert_to($_[0], '$encoding'), 'hex')" };
+
+	create_database($database, $encoding);
+	is(
+		$node->safe_psql(
+			$database, qq{
+			CREATE EXTENSION recsys;
+			CREATE TABLE products (item_id, title) AS
+			VALUES ($first, 'tea ' || $first), ($second, 'tea'), ('plain', 'hose');
+			CREATE TABLE orders (user_id, item_id) AS
+			VALUES ($first, $first), ($second, $second), ('other', 'plain');
+			SELECT FROM recsys.train('orders', 'shop', 'content', 'products');
+			SELECT FROM recsys.retrain('shop');
+			SELECT @{[ $hex->('user_id') ]}, @{[ $hex->('item_id') ]}
+			FROM shop.recommend_all(1) WHERE user_id <> 'other'
+			UNION ALL SELECT 'one', @{[ $hex->('item_id') ]} FROM shop.recommend($second, 1)
+			UNION ALL SELECT 'value', @{[ $hex->('item_id') ]} FROM recsys.recommend(
+				(SELECT recsys.fit(user_id, item_id) FROM orders WHERE user_id = $first), 'nobody')
+			ORDER BY 1}),
+		join("\n", sort("$ids[0]|$ids[1]", "$ids[1]|$ids[0]"), "one|$ids[0]", "value|$ids[0]"),
+		"$encoding: an id that Unicode has no place for comes back as it went in");
+}
+
+is(
+	$node->safe_psql(
+		'dirty_sql_ascii', q{
+		INSERT INTO products VALUES ('latin', E'cr\xe8me'), ('utf8', E'CR\xc3\x88ME'),
+			('long', 'x' || repeat(E'\xc3\xa9 ', 400000)), ('longer', 'xx' || repeat(E'\xc3\xa9 ', 400000)),
+			('longest', repeat(E'\xc3\xa9 ', 400000));
+		SELECT FROM recsys.retrain('shop');
+		SELECT item_id, round(score::numeric, 3) FROM shop.similar_items('latin', 1)}),
+	'utf8|1.000',
+	'SQL_ASCII: a word is the same in Latin-1 and in UTF-8, and a long text is cut between letters');
 
 done_testing();

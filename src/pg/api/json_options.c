@@ -174,7 +174,8 @@ options_read_specs(Jsonb *json, const OptionSpec *specs, void *target)
 static void
 push_string(JsonbParseState **state, JsonbIteratorToken token, const char *string)
 {
-	JsonbValue value = {jbvString, .val.string = {(int) strlen(string), unconstify(char *, string)}};
+	JsonbValue value = {jbvString,
+						.val.string = {(int) strlen(string), unconstify(char *, string)}};
 
 	pushJsonbValue(state, token, &value);
 }

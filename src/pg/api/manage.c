@@ -3,8 +3,8 @@
  *		What is done to a model between trainings: rollback, grants, detach,
  *		attach, drop_model, and the care of its cache files.
  *
- * Each that changes the model takes the model's lock and becomes its owner; the statements themselves
- * are in the extension's script.
+ * Each that changes the model takes the model's lock and becomes its owner; the statements
+ *themselves are in the extension's script.
  */
 #include "postgres.h"
 
@@ -51,8 +51,8 @@ stage_for_version(Managed *model, Inputs inputs, const Jsonb *facts)
 					   &given);
 	views_stage(model, &views, facts, feedback_of_option(given.feedback));
 	require_same_feedback(facts, views.columns.feedback);
-	views_check_row_security(model, &views,
-							 algorithms[algorithm].needs_history && given.history != HISTORY_STORED);
+	views_check_row_security(
+		model, &views, algorithms[algorithm].needs_history && given.history != HISTORY_STORED);
 	return views;
 }
 
@@ -87,7 +87,8 @@ recsys_rollback(PG_FUNCTION_ARGS)
 		MANAGED_QUERY(model, "SELECT recsys._record($1, jsonb_build_object('feedback', $2))",
 					  feedback_name(views.columns.feedback));
 	}
-	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2::bigint)", PG_ARGISNULL(1) ? NULL : number);
+	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2::bigint)",
+				  PG_ARGISNULL(1) ? NULL : number);
 	loader_publish(model->table, &previous, NULL);
 	if (has_own_inputs)
 		views_install(model, &views);

@@ -73,8 +73,9 @@ static void
 read_source(Run *run)
 {
 	const Views *views = &run->views;
-	Source *items =
-		OidIsValid(views->inputs.items.view) ? source_of_relation("items", views->inputs.items.view) : NULL;
+	Source *items = OidIsValid(views->inputs.items.view) ?
+						source_of_relation("items", views->inputs.items.view) :
+						NULL;
 
 	run->rows = reader_load(run->job, source_of_relation("source", views->inputs.source.view),
 							&views->columns, items, &run->options, &run->dataset);
@@ -117,17 +118,18 @@ describe_version(const Run *run, size_t size)
 	const char *metrics = validation_to_json(run->job, &run->validation);
 
 	backend_check(run->job);
-	return psprintf("{\"algorithm\": \"%s\", \"feedback\": \"%s\", \"users\": %u, \"items\": %u, "
-					"\"items_with_users\": %lld, \"interactions\": %lld, \"skipped\": %lld, "
-					"\"duration\": \"%ld ms\", \"size\": %zu, \"options\": %s, \"settings\": %s, "
-					"\"metrics\": %s}",
-					algorithms[run->algorithm].name, feedback_name(model->feedback), model->n_users,
-					model->items.count, (long long) items_with_users(model),
-					(long long) model->n_pairs, (long long) run->rows.skipped,
-					TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
-					facts_to_text(run->given),
-					facts_to_text(options_mark_given(jsonb_from_core(settings, strlen(settings)), run->given)),
-					metrics != NULL ? metrics : "null");
+	return psprintf(
+		"{\"algorithm\": \"%s\", \"feedback\": \"%s\", \"users\": %u, \"items\": %u, "
+		"\"items_with_users\": %lld, \"interactions\": %lld, \"skipped\": %lld, "
+		"\"duration\": \"%ld ms\", \"size\": %zu, \"options\": %s, \"settings\": %s, "
+		"\"metrics\": %s}",
+		algorithms[run->algorithm].name, feedback_name(model->feedback), model->n_users,
+		model->items.count, (long long) items_with_users(model), (long long) model->n_pairs,
+		(long long) run->rows.skipped,
+		TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
+		facts_to_text(run->given),
+		facts_to_text(options_mark_given(jsonb_from_core(settings, strlen(settings)), run->given)),
+		metrics != NULL ? metrics : "null");
 }
 
 /* Ends the job, and returns the row of type recsys.training. */
@@ -178,7 +180,9 @@ refuse_if_pinned(const Managed *managed, const Jsonb *facts)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("model \"%s\" is pinned to version %s", managed->schema,
 					   facts_text(facts, "version")),
-				errdetail("It has been rolled back."), errhint("To move on, run: SELECT recsys.retrain(%s, force => true)", quote_literal_cstr(managed->schema)));
+				errdetail("It has been rolled back."),
+				errhint("To move on, run: SELECT recsys.retrain(%s, force => true)",
+						quote_literal_cstr(managed->schema)));
 }
 
 /* Such a model works, so this is no error; but it can list nothing that it has learned of. */

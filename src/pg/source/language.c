@@ -195,7 +195,9 @@ Bytes
 language_normalise(const char *text, size_t length)
 {
 	/* Under SQL_ASCII, the bytes that are kept beyond the limit complete a UTF-8 character. */
-	int left = length > MAX_TEXT_BYTES ? pg_mbcliplen(text, (int) length, MAX_TEXT_BYTES + MAX_MULTIBYTE_CHAR_LEN) : (int) length;
+	int left = length > MAX_TEXT_BYTES ?
+				   pg_mbcliplen(text, (int) length, MAX_TEXT_BYTES + MAX_MULTIBYTE_CHAR_LEN) :
+				   (int) length;
 	Bytes utf8 = encoding_to_utf8((Bytes){text, left});
 	StringInfoData output;
 

@@ -29,7 +29,7 @@
 #include "pg/source/watch.h"
 
 #define QUERY_COST 150
-#define PLANNING_COST 1500 /* of a query that is planned each time */
+#define PLANNING_COST 1500	/* of a query that is planned each time */
 #define KEY_COST 12			/* descending an index */
 #define COMPARISON_COST 0.1 /* of a scanned row with one key of a list */
 #define FETCH_COST 4		/* of a row that an index found */

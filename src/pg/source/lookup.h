@@ -22,7 +22,8 @@ extern Lookup *lookup_create(Oid view, const char *columns, const char *conditio
 /* False once anything has changed that the lookup was made for. */
 extern bool lookup_is_current(const Lookup *lookup, Oid view);
 
-/* A table under the view, or under its functions, whose policies bind the current user, or InvalidOid. */
+/* A table under the view, or under its functions, whose policies bind the current user, or
+ * InvalidOid. */
 extern Oid lookup_secured_table(Lookup *lookup);
 
 /* Starts a statement's account of what its reads have cost. */

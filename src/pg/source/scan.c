@@ -129,10 +129,9 @@ static void
 execute(void *argument)
 {
 	Execution *execution = argument;
-	QueryDesc *query =
-		CreateQueryDesc(execution->plan, execution->statement->source->query_string,
-						GetActiveSnapshot(), InvalidSnapshot, &execution->receiver,
-						execution->parameters, NULL, 0);
+	QueryDesc *query = CreateQueryDesc(execution->plan, execution->statement->source->query_string,
+									   GetActiveSnapshot(), InvalidSnapshot, &execution->receiver,
+									   execution->parameters, NULL, 0);
 
 	if (!CommandIsReadOnly(execution->plan))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

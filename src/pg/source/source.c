@@ -15,6 +15,7 @@
 #include "parser/parser.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
@@ -108,8 +109,10 @@ raise_renamed(void)
 Source *
 source_of_relation(const char *argument, Oid relation)
 {
-	Source *source = source_of_name(argument, relation_name(relation));
+	Source *source;
 
+	AcceptInvalidationMessages();
+	source = source_of_name(argument, relation_name(relation));
 	if (linitial_node(RangeTblEntry, source->tree->rtable)->relid != relation)
 		raise_renamed();
 	source->relation = relation;
@@ -151,6 +154,8 @@ source_parse(const char *argument, const char *name_or_query)
 char *
 source_select(const Source *source, const List *names)
 {
+	/* A long read may lie between the making of a source and this. */
+	AcceptInvalidationMessages();
 	if (source->name != NULL)
 		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "),
 						OidIsValid(source->relation) ? relation_name(source->relation) :

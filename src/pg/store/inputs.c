@@ -49,8 +49,7 @@ input_parse(const char *name, const Input *input)
 	Source *source;
 
 	if (input->text == NULL)
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s must not be null", name),
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", name),
 				errhint("Give the name of a table or view, or a query."));
 	set_locally("search_path", input->path);
 	source = source_parse(name, input->text);
@@ -216,9 +215,8 @@ void
 inputs_leave_with_versions(const Managed *model, const Inputs *old)
 {
 	MANAGED_QUERY(model,
-				  psprintf("UPDATE %s SET facts = jsonb_build_object('inputs', $2::jsonb) || facts "
-						   "WHERE version > 0 AND part = 0",
-						   relation_name(model->table)),
+				  "UPDATE %s SET facts = jsonb_build_object('inputs', $2::jsonb) || facts "
+				  "WHERE version > 0 AND part = 0",
 				  inputs_to_json(old));
 }
 
@@ -226,8 +224,7 @@ void
 inputs_share_with_versions(const Managed *model, const Inputs *new)
 {
 	MANAGED_QUERY(model,
-				  psprintf("UPDATE %s SET facts = facts - 'inputs' "
-						   "WHERE version > 0 AND facts -> 'inputs' = $2::jsonb",
-						   relation_name(model->table)),
+				  "UPDATE %s SET facts = facts - 'inputs' "
+				  "WHERE version > 0 AND facts -> 'inputs' = $2::jsonb",
 				  inputs_to_json(new));
 }

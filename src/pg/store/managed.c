@@ -21,6 +21,7 @@
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -117,10 +118,15 @@ hint_at_dependents(void *argument)
 static Datum
 query_value(Oid table, const char *query, int count, Oid *types, Datum *values, const char *nulls)
 {
-	const char *name = store_model_name(table);
+	const char *name;
 	ErrorContextCallback context = {error_context_stack, hint_at_dependents};
 	Datum value = 0;
 	bool is_null = true;
+
+	AcceptInvalidationMessages();
+	name = store_model_name(table);
+	if (strstr(query, "%s") != NULL)
+		query = psprintf(query, relation_name(table));
 
 	SPI_connect();
 	error_context_stack = &context;
@@ -165,7 +171,7 @@ managed_find_facts(const Managed *model)
 {
 	Datum facts = managed_query(model, "SELECT recsys._facts($1)", 0, NULL);
 
-	return facts != 0 ? DatumGetJsonbP(facts) : NULL;
+	return facts != 0 && JB_ROOT_IS_OBJECT(DatumGetJsonbP(facts)) ? DatumGetJsonbP(facts) : NULL;
 }
 
 Jsonb *
@@ -195,9 +201,7 @@ managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
 		job_progress(job, "storing", part, n_chunks);
 		SET_VARSIZE(chunk, VARHDRSZ + length);
 		memcpy(VARDATA(chunk), bytes + start, length);
-		query_value(model->table,
-					psprintf("INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
-							 relation_name(model->table)),
+		query_value(model->table, "INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
 					lengthof(values), types, values, NULL);
 	}
 	pfree(chunk);

@@ -31,7 +31,7 @@ extern void managed_end(Managed *model);
 
 /*
  * Runs a query for one value, which is 0 for NULL.  $1 is the model's table,
- * and the arguments, C strings or NULL, follow it as text.
+ * and %s its name.  The arguments, C strings or NULL, follow $1 as text.
  */
 extern Datum managed_query(const Managed *model, const char *query, int n_arguments,
 						   const char *const *arguments);

@@ -11,7 +11,7 @@
 
 typedef struct Mapping
 {
-	const char *start; /* read-only; NULL once it has been let go */
+	const char *start;	/* read-only; NULL once it has been let go */
 	struct stat status; /* of the file when it was mapped */
 	char *path;
 	dlist_node link;

@@ -391,10 +391,11 @@ store_view(Oid table, const char *name)
 				errmsg("model \"%s\" is detached from its tables", model),
 				errdetail("Its view %s does not exist.", name),
 				errhint("Its owner can run: %s", attach));
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the view %s of model \"%s\" has been dropped", name, model),
-			errdetail("Dropping a column or a table that the model reads, with CASCADE, does that."),
-			errhint("To read what is left, its owner can run: %s", attach));
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("the view %s of model \"%s\" has been dropped", name, model),
+		errdetail("Dropping a column or a table that the model reads, with CASCADE, does that."),
+		errhint("To read what is left, its owner can run: %s", attach));
 }
 
 /*

@@ -54,7 +54,8 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 	if (views->inputs.history.text != NULL)
 		check_history(views, feedback);
 	else
-		views->inputs.history = (Input){.path = views->inputs.source.path, .query = views->inputs.source.query};
+		views->inputs.history =
+			(Input){.path = views->inputs.source.path, .query = views->inputs.source.query};
 
 	if (views->inputs.items.text != NULL)
 		views->inputs.items.query =
@@ -71,9 +72,10 @@ create_model(const Managed *model, const Columns *columns)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg("a model cannot live in schema \"%s\"", model->schema),
 				errhint("Name another, as in model => 'shop'."));
-	table = DatumGetObjectId(MANAGED_QUERY(
-		model, "SELECT recsys._create_model($2, $3::jsonb)", model->schema,
-		psprintf("{\"user_kind\": %d, \"item_kind\": %d}", columns->user.kind, columns->item.kind)));
+	table = DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3::jsonb)",
+										   model->schema,
+										   psprintf("{\"user_kind\": %d, \"item_kind\": %d}",
+													columns->user.kind, columns->item.kind)));
 	if (OidIsValid(model->table) && table != model->table)
 		raise_renamed();
 	writer = lock_tag(LOCK_WRITER, table, NULL);
@@ -115,7 +117,8 @@ views_install(const Managed *model, Views *views)
 	MANAGED_QUERY(model, "SELECT recsys._create_wrappers($1, $2::regtype, $3::regtype)",
 				  format_type_be(id_type_served(views->columns.user.kind).type),
 				  format_type_be(id_type_served(views->columns.item.kind).type));
-	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2::jsonb)", inputs_to_json(&views->inputs));
+	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2::jsonb)",
+				  inputs_to_json(&views->inputs));
 	inputs_share_with_versions(model, &views->inputs);
 	find_views(model, views);
 }
@@ -137,9 +140,9 @@ views_open(const Managed *model, Views *views, const Jsonb *facts)
 void
 views_check_row_security(const Managed *model, const Views *views, bool stores_history_unasked)
 {
-	MANAGED_QUERY(model,
-				  "SELECT recsys._check_row_security($2::oid, $3::oid, $4::boolean, $5::boolean)",
-				  psprintf("%u", views->inputs.source.view), psprintf("%u", views->inputs.history.view),
-				  OidIsValid(views->inputs.items.view) ? "true" : "false",
-				  stores_history_unasked ? "true" : "false");
+	MANAGED_QUERY(
+		model, "SELECT recsys._check_row_security($2::oid, $3::oid, $4::boolean, $5::boolean)",
+		psprintf("%u", views->inputs.source.view), psprintf("%u", views->inputs.history.view),
+		OidIsValid(views->inputs.items.view) ? "true" : "false",
+		stores_history_unasked ? "true" : "false");
 }

@@ -14,12 +14,12 @@ my $MARK = 'end of statement';
 
 sub new
 {
-	my ($class, $node) = @_;
+	my ($class, $node, $database) = @_;
 	my $self = bless { in => '', out => '', err => '' }, $class;
 	my @psql = (
 		$node->installed_command('psql'), '-XAtq',
 		'--set=VERBOSITY=verbose',        '--file=-',
-		$node->connstr('postgres'));
+		$node->connstr($database // 'postgres'));
 
 	$self->{timer} = IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default);
 	$self->{run} =

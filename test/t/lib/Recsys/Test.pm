@@ -11,7 +11,7 @@ use PostgreSQL::Test::Utils;
 use Recsys::Session;
 use Time::HiRes 'usleep';
 
-our @EXPORT = qw(@TRAININGS new_node sql session shop_sql train_sql lists_sql lists cache_files
+our @EXPORT = qw(@TRAININGS new_node sql session shop_sql train_sql lists_sql lists image_files
   wait_until wait_for_phase plain_psql);
 
 # Each algorithm, on each kind of feedback for which it has a trainer.
@@ -111,10 +111,13 @@ sub lists
 	return $lists;
 }
 
-sub cache_files
+# The cache files of a database.
+sub image_files
 {
-	my ($node) = @_;
-	my @files = glob $node->data_dir . '/base/pgsql_tmp/pgsql_tmp_recsys.*';
+	my ($node, $database) = @_;
+	my $oid = $node->safe_psql($database // 'postgres',
+		'SELECT oid FROM pg_database WHERE datname = current_database()');
+	my @files = glob $node->data_dir . "/base/$oid/pgsql_tmp/recsys.*";
 
 	return @files;
 }
