@@ -110,3 +110,19 @@ CREATE EVENT TRIGGER recsys_after_drop ON sql_drop EXECUTE FUNCTION recsys._afte
 COMMENT ON EVENT TRIGGER recsys_after_drop IS
 'recsys: removes the cache files of a dropped model, and warns of one that has lost a view';
 
+-- The library removes the cache files as the extension goes, if it has been loaded.  Where it
+-- has been uninstalled, the extension must still be dropped.
+CREATE OR REPLACE FUNCTION recsys._before_drop_extension() RETURNS event_trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM recsys._sweep_cache();
+EXCEPTION WHEN undefined_file OR insufficient_privilege THEN
+    RETURN;
+END $$;
+COMMENT ON FUNCTION recsys._before_drop_extension IS 'internal: loads the library';
+
+CREATE EVENT TRIGGER recsys_before_drop_extension ON ddl_command_start
+WHEN TAG IN ('DROP EXTENSION') EXECUTE FUNCTION recsys._before_drop_extension();
+COMMENT ON EVENT TRIGGER recsys_before_drop_extension IS
+'recsys: sees to it that the cache files go with the extension';
+

@@ -152,4 +152,8 @@ $node->wait_for_catchup($standby);
 sql($standby, 'SELECT FROM shop.recommend(1)');
 is(scalar image_files($standby), 0, 'a standby clears up at its next call');
 
+sql($node, $train);
+sql($node, 'DROP EXTENSION recsys CASCADE');
+is(scalar image_files($node), 0, 'DROP EXTENSION takes the files');
+
 done_testing();

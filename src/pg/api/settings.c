@@ -1,9 +1,6 @@
 /*
  * settings.c
- *		Initialises the module, and defines its configuration parameters.
- *
- * The library needs no preloading.  It is loaded by each backend that serves,
- * so nothing slow may happen here.
+ *		Defines the configuration parameters.
  */
 #include "postgres.h"
 
@@ -11,21 +8,15 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "fmgr.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 
 #include "core/kernels/dispatch.h"
 #include "pg/api/settings.h"
-#include "pg/serve/cursors.h"
-
-PG_MODULE_MAGIC;
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define KERNELS_AUTO (-1)
 #define MIN_MEMORY_KB 64
-
-extern PGDLLEXPORT void _PG_init(void); /* NOLINT(readability-redundant-declaration) */
 
 static int threads;
 static int max_memory_kb;
@@ -131,7 +122,7 @@ assign_kernels(int widest, void *extra)
 }
 
 void
-_PG_init(void)
+settings_define(void)
 {
 	uint64 quarter_kb = server_memory() / 4 / 1024;
 
@@ -148,5 +139,4 @@ _PG_init(void)
 							 "A set that the CPU lacks is never used.", &kernels, KERNELS_AUTO,
 							 kernel_names, PGC_USERSET, 0, NULL, assign_kernels, NULL);
 	MarkGUCPrefixReserved("recsys");
-	cursors_init();
 }

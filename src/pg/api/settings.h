@@ -9,6 +9,8 @@
 
 #include "core/job.h"
 
+extern void settings_define(void);
+
 /* recsys.threads, with its default resolved. */
 extern int settings_threads(void);
 

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/objectaccess.h"
 #include "catalog/partition.h"
 #include "executor/executor.h"
 #include "utils/builtins.h"
@@ -20,8 +19,6 @@
 #include "pg/serve/cursors.h"
 #include "pg/source/source.h"
 #include "pg/store/store.h"
-
-static object_access_hook_type next_hook = NULL;
 
 /* The server shows its portals only as the rows of pg_cursors. */
 static List *
@@ -95,22 +92,11 @@ check_portal(Portal portal, Oid table)
 	}
 }
 
-static void
-access_object(ObjectAccessType access, Oid catalog, Oid object, int part, void *argument)
+void
+cursors_refuse_truncate(Oid table)
 {
 	ListCell *cell;
 
-	if (next_hook != NULL)
-		next_hook(access, catalog, object, part, argument);
-	if (access != OAT_TRUNCATE)
-		return;
 	foreach(cell, open_portals())
-		check_portal(lfirst(cell), object);
-}
-
-void
-cursors_init(void)
-{
-	next_hook = object_access_hook;
-	object_access_hook = access_object;
+		check_portal(lfirst(cell), table);
 }

@@ -5,7 +5,7 @@
 #ifndef RECSYS_CURSORS_H
 #define RECSYS_CURSORS_H
 
-/* Called once, as the library is loaded. */
-extern void cursors_init(void);
+/* Returns if no cursor does. */
+extern void cursors_refuse_truncate(Oid table);
 
 #endif
