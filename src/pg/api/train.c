@@ -181,8 +181,7 @@ refuse_if_pinned(const Managed *managed, const Jsonb *facts)
 				errmsg("model \"%s\" is pinned to version %s", managed->schema,
 					   facts_text(facts, "version")),
 				errdetail("It has been rolled back."),
-				errhint("To move on, run: SELECT recsys.retrain(%s, force => true)",
-						quote_literal_cstr(managed->schema)));
+				errhint("To move on, repeat the call with force => true."));
 }
 
 /* Such a model works, so this is no error; but it can list nothing that it has learned of. */
