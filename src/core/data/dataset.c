@@ -264,6 +264,42 @@ drop_empty_users(Job *job, Dataset *dataset)
 	return JOB_OK;
 }
 
+/* Sets the byte of each item that some user has kept. */
+static void
+mark_kept_items(Job *job, const Log *log, uint8_t *keep)
+{
+	for (uint32_t user = 0; user < log->n_users && !job_stops_at(job, user * 64UL); user++)
+	{
+		Events events = log_events(log, user);
+		Pair pair = {0};
+
+		while (events_next_pair(log->feedback, &events, &pair))
+			keep[pair.item] = 1;
+	}
+}
+
+/* Drops the events of the items whose byte in keep is 0. */
+static Status
+drop_events(Job *job, Log *log, const uint8_t *keep)
+{
+	uint8_t *wanted = NEW(job, uint8_t, log_size(log));
+	bool all = true;
+	Log selected;
+
+	for (uint64_t k = 0; wanted != NULL && k < log_size(log) && !job_stops_at(job, k); k++)
+	{
+		wanted[k] = keep[log->items[k]];
+		all &= wanted[k];
+	}
+	if (!all && log_select(job, log, wanted, 1, &selected) == JOB_OK)
+	{
+		log_free(job, log);
+		*log = selected;
+	}
+	job_free(job, wanted);
+	return job->status;
+}
+
 /* Renumbering keeps the order of the items, so the log stays sorted. */
 static Status
 drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
@@ -278,8 +314,9 @@ drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
 		return job->status;
 	for (uint32_t k = 0; k < MIN(n_items, builder->n_listed); k++)
 		keep[builder->item_indexes[k]] = builder->listed[k];
-	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
-		keep[log->items[k]] = 1;
+	mark_kept_items(job, log, keep);
+	if (drop_events(job, log, keep) != JOB_OK)
+		return job->status;
 
 	log->n_items = 0;
 	for (uint32_t item = 0; item < n_items; item++)
@@ -295,8 +332,8 @@ drop_empty_items(DatasetBuilder *builder, Dataset *dataset)
 	return job->status;
 }
 
-Status
-dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexes)
+static Status
+finish(DatasetBuilder *builder, bool keeps_items, Dataset *dataset, uint32_t **item_indexes)
 {
 	Job *job = builder->job;
 	Log *log = &dataset->log;
@@ -317,9 +354,10 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexe
 	if (build_log(builder, log) != JOB_OK)
 		return job->status;
 
-	drop_empty_users(job, dataset);
-	if (builder->item_indexes != NULL && log_size(log) < builder->count)
+	if (!keeps_items && builder->item_indexes != NULL &&
+		(log_size(log) < builder->count || log_takes_back(log)))
 		drop_empty_items(builder, dataset);
+	drop_empty_users(job, dataset);
 
 	if (item_indexes != NULL)
 		*item_indexes = builder->item_indexes;
@@ -329,4 +367,27 @@ dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexe
 	job_free(job, builder->listed);
 	job_free(job, builder);
 	return job->status;
+}
+
+Status
+dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexes)
+{
+	return finish(builder, false, dataset, item_indexes);
+}
+
+Status
+dataset_finish_history(DatasetBuilder *builder, Dataset *dataset)
+{
+	return finish(builder, true, dataset, NULL);
+}
+
+Status
+dataset_without_returns(Job *job, const Dataset *dataset, Dataset *kept)
+{
+	*kept = *dataset;
+	if (!log_takes_back(&dataset->log) ||
+		log_without_returns(job, &dataset->log, &kept->log) != JOB_OK ||
+		ids_copy(job, &dataset->users, &kept->users) != JOB_OK)
+		return job->status;
+	return drop_empty_users(job, kept);
 }

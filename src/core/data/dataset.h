@@ -11,8 +11,8 @@
 typedef struct Catalogue Catalogue;
 
 /*
- * A user or item whose pairs all never happened is left out, unless the item
- * was listed.  A copy with another log, such as one side of a split, is a
+ * An item that nobody has kept is left out, unless it was listed, and so is a
+ * user without events.  A copy with another log, such as one side of a split, is a
  * valid dataset: some users and items then have no events.
  */
 typedef struct Dataset
@@ -55,5 +55,14 @@ extern uint32_t dataset_list_item(DatasetBuilder *builder, const Id *item);
  * with the index of each arrival number.  An empty dataset is no error.
  */
 extern Status dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t **item_indexes);
+
+/* The same for histories that are to be served, where no returned item is left out. */
+extern Status dataset_finish_history(DatasetBuilder *builder, Dataset *dataset);
+
+/*
+ * The dataset as it would be without the rows of returned pairs, which is what
+ * models learn from.  It shares the items, and all else if nothing was returned.
+ */
+extern Status dataset_without_returns(Job *job, const Dataset *dataset, Dataset *kept);
 
 #endif

@@ -151,6 +151,34 @@ ids_prepare(Job *job, Ids *ids)
 	return job->status;
 }
 
+static void *
+copy_bytes(Job *job, const void *bytes, size_t size)
+{
+	void *copy = job_alloc(job, size, 1);
+
+	return copy != NULL && size > 0 ? memcpy(copy, bytes, size) : copy;
+}
+
+static Strings
+strings_copy(Job *job, const Strings *strings, uint32_t count)
+{
+	return (Strings){copy_bytes(job, strings->starts, (count + 1UL) * sizeof(uint64_t)),
+					 copy_bytes(job, strings->bytes, strings->starts[count])};
+}
+
+Status
+ids_copy(Job *job, const Ids *ids, Ids *copy)
+{
+	*copy = (Ids){ids->kind, ids->count};
+	if (ids->kind == ID_INTEGER)
+		copy->numbers = copy_bytes(job, ids->numbers, ids->count * sizeof(int64_t));
+	else
+		copy->keys = strings_copy(job, &ids->keys, ids->count);
+	if (id_kind_is_labelled(ids->kind))
+		copy->labels = strings_copy(job, &ids->labels, ids->count);
+	return job->status;
+}
+
 static void
 strings_keep(Strings *strings, uint32_t count, const uint8_t *keep)
 {

@@ -74,6 +74,9 @@ extern Id ids_get(const Ids *ids, uint32_t index);
 extern uint32_t ids_find(const Ids *ids, const Id *id);
 extern Status ids_prepare(Job *job, Ids *ids);
 
+/* The copy is not prepared. */
+extern Status ids_copy(Job *job, const Ids *ids, Ids *copy);
+
 /* Drops the ids whose byte in keep is 0.  Comes before ids_prepare. */
 extern void ids_keep(Ids *ids, const uint8_t *keep);
 

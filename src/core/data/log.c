@@ -17,7 +17,7 @@
 /* A time from about the year 3000 on, such as 9999-12-31, stands for "never". */
 #define PLACEHOLDER_TIME (1000 * MICROSECONDS_PER_YEAR)
 
-/* Weights add up.  Returns whether anything is left. */
+/* Weights add up.  Returns whether anything happened. */
 static bool
 reduce_weights(const Events *events, Pair *pair)
 {
@@ -33,10 +33,11 @@ reduce_weights(const Events *events, Pair *pair)
 		if (weight > 0)
 			pair->time = event_time(events, k);
 	}
-	pair->value = (float) MIN(sum, MAX_VALUE);
 
 	/* 0.1 + 0.2 - 0.3 is nothing, whatever rounding to floats has left. */
-	return sum > magnitude * 0x1p-24;
+	pair->returned = sum <= magnitude * 0x1p-24;
+	pair->value = pair->returned ? -1 : (float) MIN(sum, MAX_VALUE);
+	return magnitude > 0;
 }
 
 /* The latest rating counts, and the mean of several as late. */
@@ -175,7 +176,8 @@ typedef struct Extract
 	Log *to;
 	bool copying;
 	bool as_pairs;		 /* one event for each pair */
-	const uint8_t *keep; /* or NULL, for the events of real pairs */
+	bool with_returned;
+	const uint8_t *keep; /* or NULL, for the events of pairs */
 	uint8_t wanted;
 } Extract;
 
@@ -209,13 +211,17 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 		return position;
 	}
 
-	while (events_next_pair(extract->from->feedback, &events, &pair))
+	while (events_next_had(extract->from->feedback, &events, &pair))
+	{
+		if (pair.returned && !extract->with_returned)
+			continue;
 		if (extract->as_pairs)
 			extract_event(extract, position++, pair.item, pair.value, 0);
 		else
 			for (uint32_t k = pair.first; k < pair.end; k++)
 				extract_event(extract, position++, pair.item, event_value(&events, k),
 							  event_time(&events, k));
+	}
 	return position;
 }
 
@@ -274,10 +280,29 @@ log_pairs(Job *job, const Log *log, Log *pairs)
 }
 
 Status
+log_without_returns(Job *job, const Log *log, Log *kept)
+{
+	Extract extract = {log, kept};
+
+	return extract_copy(job, &extract, extract_count(job, &extract));
+}
+
+bool
+log_takes_back(const Log *log)
+{
+	uint64_t size = log->feedback == FEEDBACK_EVENTS && log->values != NULL ? log_size(log) : 0;
+	int negative = 0;
+
+	for (uint64_t k = 0; k < size; k++)
+		negative |= log->values[k] < 0;
+	return negative;
+}
+
+Status
 log_tidy(Job *job, Log *log)
 {
 	Log tidy;
-	Extract extract = {log, &tidy, .as_pairs = log->times == NULL};
+	Extract extract = {log, &tidy, .as_pairs = log->times == NULL, .with_returned = true};
 	uint64_t size = extract_count(job, &extract);
 
 	if (job_failed(job) || size == log_size(log))

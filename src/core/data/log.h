@@ -4,6 +4,9 @@
  *
  * An event is a row of the source.  A pair is all that one user did with one
  * item.  Training and live history reduce events to pairs with the same code.
+ *
+ * A pair whose weights were all taken back is returned.  It says nothing of the
+ * user's taste, so only those who ask what the user has had ever meet it.
  */
 #ifndef RECSYS_LOG_H
 #define RECSYS_LOG_H
@@ -62,9 +65,10 @@ typedef struct Pair
 	int64_t time;	/* of the latest event that took nothing back */
 	uint32_t first; /* its events are first up to end */
 	uint32_t end;
+	bool returned; /* its value is then -1 */
 } Pair;
 
-/* The general case of events_next_pair. */
+/* The general case of events_next_had. */
 extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair);
 
 /* Sorts in place.  May be called from any thread. */
@@ -77,11 +81,17 @@ extern Status events_sort(Job *job, const Events *events);
 extern Status log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted,
 						 Log *selected);
 
-/* Copies the pairs, as a log with values and without times. */
+/* Copies the pairs but the returned, as a log with values and without times. */
 extern Status log_pairs(Job *job, const Log *log, Log *pairs);
 
-/* Drops the pairs that never happened; without times, merges repeats too. */
+/* Drops the pairs whose weights are all 0; without times, merges repeats too. */
 extern Status log_tidy(Job *job, Log *log);
+
+/* Whether any weight is negative, as one of every returned pair is. */
+extern bool log_takes_back(const Log *log);
+
+/* Copies the events of the pairs that are not returned. */
+extern Status log_without_returns(Job *job, const Log *log, Log *kept);
 
 /* log_create allocates the events, and leaves the rest to the caller. */
 extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times);
@@ -103,13 +113,13 @@ event_time(const Events *events, uint32_t k)
 }
 
 /*
- * Reduces sorted events to pairs, skipping those that never happened:
+ * Reduces sorted events to a pair for each item that the user has had:
  *
  *		Pair pair = {0};
- *		while (events_next_pair(feedback, &events, &pair)) ...
+ *		while (events_next_had(feedback, &events, &pair)) ...
  */
 static inline bool
-events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
+events_next_had(uint32_t feedback, const Events *events, Pair *pair)
 {
 	uint32_t k = pair->end;
 
@@ -128,6 +138,16 @@ events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
 	}
 	*pair = (Pair){events->items[k], event_value(events, k), event_time(events, k), k, k + 1};
 	return true;
+}
+
+/* The same, skipping the returned. */
+static inline bool
+events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
+{
+	while (events_next_had(feedback, events, pair))
+		if (!pair->returned)
+			return true;
+	return false;
 }
 
 static inline uint64_t

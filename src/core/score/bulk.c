@@ -130,7 +130,7 @@ score_for_user(void *argument, Scorer *scorer, const Profile *profile, size_t us
 	const Audience *work = argument;
 
 	/* The fallback's scores are on another scale, and say nothing of the user. */
-	if (!profile->personal || profile_find(profile, work->item) >= 0)
+	if (!profile->personal || profile_has_had(profile, work->item))
 		work->scores[user] = NAN;
 	else if (work->item == NO_INDEX)
 		work->scores[user] = score_new_item(scorer, profile, work->vector).score;

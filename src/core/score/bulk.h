@@ -44,7 +44,7 @@ extern Status crowd_rank(Crowd *crowd, const uint32_t *users, size_t n_users,
 
 /*
  * Each fills a Top, sorted, with users of the log.  An audience is those who
- * lack the item, by the score it has for them.  Similar users are the others,
+ * never had the item, by the score it has for them.  Similar users are the others,
  * by the cosine of their strengths, or of their ratings less the mean.
  */
 extern Status crowd_audience(Crowd *crowd, uint32_t item, Row vector, Top *top);

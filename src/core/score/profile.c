@@ -26,6 +26,7 @@ profile_allocate(Job *job, const Estimator *estimator, size_t n_events)
 	*profile = (Profile){
 		.estimator = estimator,
 		.items = (uint32_t *) arrays,
+		.returned = (uint32_t *) arrays + n_events, /* grows down, in what items leaves */
 		.values = arrays + n_events,
 		.strengths = arrays + 2 * n_events,
 		.repeats = repeats ? arrays + 3 * n_events : NULL,
@@ -64,11 +65,19 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 	bool likes = false;
 	Pair pair = {0};
 
-	while (events_next_pair(model->feedback, events, &pair))
+	while (events_next_had(model->feedback, events, &pair))
 	{
-		uint32_t k = profile->count++;
-		float strength = pair_strength(weighting, model->feedback, pair.value);
+		uint32_t k = profile->count;
+		float strength;
 
+		if (pair.returned)
+		{
+			*--profile->returned = pair.item;
+			profile->n_returned++;
+			continue;
+		}
+		strength = pair_strength(weighting, model->feedback, pair.value);
+		profile->count++;
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
 		profile->strengths[k] =
@@ -112,6 +121,15 @@ profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
 	if (content_present(&model->content))
 		content_fold_in(scorer, profile);
 	return job_failed(scorer->job) ? NULL : profile;
+}
+
+bool
+profile_has_had(const Profile *profile, uint32_t item)
+{
+	for (uint32_t k = 0; k < profile->n_returned; k++)
+		if (profile->returned[k] == item)
+			return true;
+	return profile_find(profile, item) >= 0;
 }
 
 void

@@ -39,6 +39,10 @@ typedef struct Profile
 	float *strengths; /* times their decay; 0 for a dislike */
 	float *repeats;	  /* own counts; NULL if the estimator has no use */
 
+	/* The other items that the user has had, in no order. */
+	uint32_t n_returned;
+	uint32_t *returned;
+
 	/* What the forms make of them.  Each state is one block of the job's. */
 	double offset;	/* starts as the user's bias for a predictor, else 0 */
 	float *vector;	/* PADDED(rank), or NULL without factors */
@@ -74,6 +78,9 @@ profile_find(const Profile *profile, uint32_t item)
 {
 	return row_find(profile_pairs(profile), item);
 }
+
+/* Whether the user has had the item, be it kept or returned. */
+extern bool profile_has_had(const Profile *profile, uint32_t item);
 
 /* The user's bias under the model's baseline. */
 static inline double

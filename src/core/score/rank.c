@@ -255,6 +255,8 @@ rank_accumulated(Scorer *scorer, const Profile *profile, const Request *request,
 		accumulator_close(search.accumulator, request->exclude[k]);
 	for (uint32_t k = 0; !request->include_seen && k < profile->count; k++)
 		accumulator_close(search.accumulator, profile->items[k]);
+	for (uint32_t k = 0; !request->include_seen && k < profile->n_returned; k++)
+		accumulator_close(search.accumulator, profile->returned[k]);
 
 	if (request->among != NULL)
 		for (uint32_t k = 0; k < request->n_among; k++)

@@ -87,7 +87,7 @@ training_begin(Training *training)
 }
 
 static Status
-run_trainer(Training *training, const Algorithm *algorithm)
+run_trainer(Training *training, const Algorithm *algorithm, const Dataset *history)
 {
 	Model *model = training->model;
 
@@ -95,8 +95,8 @@ run_trainer(Training *training, const Algorithm *algorithm)
 		training->options->history = HISTORY_STORED;
 	if (training->options->history == HISTORY_STORED)
 	{
-		model->users = training->dataset->users;
-		model->history = training->dataset->log;
+		model->users = history->users;
+		model->history = history->log;
 	}
 
 	if (model->feedback != FEEDBACK_EVENTS && algorithm->train_predictor != NULL)
@@ -113,14 +113,16 @@ Status
 train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options, Model *model,
 			Validation *validation)
 {
-	Training training = {job, dataset, options, model, validation, *options};
+	Dataset kept;
+	Training training = {job, &kept, options, model, validation, *options};
 
 	if (validation != NULL)
 		*validation = (Validation){0};
 	if (algorithm_check(job, algorithm, dataset->log.feedback, dataset->catalogue != NULL) !=
-		JOB_OK)
+		JOB_OK ||
+		dataset_without_returns(job, dataset, &kept) != JOB_OK)
 		return job->status;
-	if (log_size(&dataset->log) == 0)
+	if (log_size(&kept.log) == 0)
 		return job_fail(
 			job, JOB_BAD_INPUT,
 			"Check that the source has rows with ids and feedback, and weights above 0.",
@@ -131,12 +133,12 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *op
 	if (training_begin(&training) != JOB_OK)
 		return job->status;
 	model->algorithm = algorithm;
-	if (run_trainer(&training, &algorithms[algorithm]) != JOB_OK)
+	if (run_trainer(&training, &algorithms[algorithm], dataset) != JOB_OK)
 		return job->status;
 
 	job_progress(job, "indexing", 0, 0);
 	model_prepare(job, model);
-	blend_model(job, &dataset->log, options, model);
+	blend_model(job, &kept.log, options, model);
 	model->settings = options_to_json(job, options);
 	if (model->settings != NULL)
 		model->settings_length = (uint32_t) strlen(model->settings);
