@@ -121,14 +121,14 @@ add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *an
 	if (known == NO_INDEX)
 		return;
 	history = log_events(&holdout->history, known);
-	more = !answers->include_seen && events_next_pair(holdout->history.feedback, &history, &seen);
+	more = !answers->include_seen && events_next_had(holdout->history.feedback, &history, &seen);
 
 	while (events_next_pair(feedback, &test, &pair))
 	{
 		uint32_t item = holdout_item(holdout, pair.item);
 
 		while (more && item != NO_INDEX && seen.item < item)
-			more = events_next_pair(holdout->history.feedback, &history, &seen);
+			more = events_next_had(holdout->history.feedback, &history, &seen);
 		if ((more && seen.item == item) ||
 			(feedback != FEEDBACK_EVENTS && pair.value < (float) threshold))
 			continue;

@@ -241,7 +241,7 @@ closed_newcomers(const Selection *selection, Scorer *scorer, const Subject *subj
 	for (uint32 i = 0; i < selection->exclude_new.count; i++)
 		closed[selection->exclude_new.items[i] - first] = true;
 	while (!selection->request.include_seen &&
-		   events_next_pair(scorer->model->feedback, &subject->newer, &pair))
+		   events_next_had(scorer->model->feedback, &subject->newer, &pair))
 		closed[pair.item - first] = true;
 	if (subject->profile == NULL && subject->like.number != NO_INDEX &&
 		is_newcomer(numbering, subject->like.number))

@@ -314,7 +314,7 @@ has_newcomer(const Population *population, uint32 user, uint32 item)
 	Events newer = population_newer(population, user);
 	Pair pair = {0};
 
-	while (events_next_pair(population->log.feedback, &newer, &pair))
+	while (events_next_had(population->log.feedback, &newer, &pair))
 	{
 		if (pair.item == item)
 			return true;

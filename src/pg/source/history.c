@@ -250,7 +250,7 @@ read_population(History *history, Job *job, const Ids *users, bool required, Pop
 		lookup_many(history->lookup, keys, users->count, read_population_row, &reader);
 		job_free(job, keys);
 	}
-	if (dataset_finish(reader.builder, &dataset, NULL) == JOB_OK)
+	if (dataset_finish_history(reader.builder, &dataset) == JOB_OK)
 		populate(job, history->numbering, &dataset, population);
 }
 
