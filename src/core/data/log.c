@@ -175,7 +175,7 @@ typedef struct Extract
 	const Log *from;
 	Log *to;
 	bool copying;
-	bool as_pairs;		 /* one event for each pair */
+	bool as_pairs; /* one event for each pair */
 	bool with_returned;
 	const uint8_t *keep; /* or NULL, for the events of pairs */
 	uint8_t wanted;

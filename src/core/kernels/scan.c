@@ -62,7 +62,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 {
 	const ScanIndex *index = &query->estimator->factors.index;
 	size_t width = PADDED(query->estimator->factors.rank);
-	float prior_weight = query->estimator->prior_weight;
+	float prior_weight = query->prior_weight;
 	float loss = query->gains_only ? 0 : 1;
 
 	for (size_t block = from; block < n_blocks; block++)
@@ -85,7 +85,9 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 							   (query->step * vector_load(index->steps + at)) +
 						   query->slack;
 
-			if (!query->by_cosine)
+			if (query->by_cosine)
+				bound *= vector_load(index->shrinks + at);
+			else
 				bound = bound * vector_select(bound > 0, vector_load(index->reaches + at),
 											  loss * vector_load(index->norms + at)) +
 						prior_weight * vector_load(index->priors + at);
@@ -103,7 +105,18 @@ vector_positive(Vector vector)
 	return vector_select(vector > 0, vector, (Vector){0});
 }
 
-/* The factors' share of p is at most the product of the two lengths. */
+/* evidence_shrink for a vector of items. */
+ALWAYS_INLINE Vector
+shrinks_at(const Model *model, size_t at)
+{
+	Vector users = __builtin_convertvector((IntVector) words_load(model->item_users + at), Vector);
+
+	if (model->evidence.shrinkage == 0)
+		return (Vector){0} + 1;
+	return users / (users + model->evidence.shrinkage);
+}
+
+/* The factors' share of p is at most the product of the two lengths, of which a cosine has one. */
 ALWAYS_INLINE uint32_t
 test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, float threshold,
 			 float least_gain)
@@ -111,9 +124,11 @@ test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, 
 	const Estimator *estimator = query->estimator;
 	Vector sum = vector_load(accumulator->neighbours + at);
 	Vector gain = vector_positive(sum);
-	Vector prior = estimator->prior_weight * vector_load(estimator->prior + at);
+	Vector prior = query->prior_weight * vector_load(estimator->prior + at);
 
-	if (query->length > 0)
+	if (query->by_cosine)
+		sum += query->length * shrinks_at(query->model, at);
+	else if (query->length > 0)
 		sum += query->length * vector_load(estimator->factors.norms + at);
 	if (estimator->trend != NULL)
 	{
@@ -126,7 +141,7 @@ test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, 
 	sum += prior + ROUNDING * (vector_abs(sum) + vector_abs(prior));
 	if (accumulator->has_content)
 	{
-		float weight = MAX(estimator->content_weight, estimator->cold_weight) * (1 + ROUNDING);
+		float weight = query->content_weight * (1 + ROUNDING);
 		Vector content = weight * vector_positive(vector_load(accumulator->content + at));
 
 		gain += content;

@@ -28,7 +28,10 @@
 
 typedef struct ScanQuery
 {
+	const Model *model;
 	const Estimator *estimator;
+	float prior_weight;
+	float content_weight; /* the larger of the profile's two */
 	bool by_cosine;
 	bool gains_only; /* a negative dot product counts as 0 */
 	float length;	 /* of the user's vector, or 0 without one */

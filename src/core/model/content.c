@@ -74,7 +74,7 @@ index_cold_items(Job *job, Model *model)
 	Matrix cold;
 
 	for (uint32_t item = 0; item < vectors->n_rows; item++)
-		n_entries += model->item_users[item] == 0 ? matrix_row(vectors, item).count : 0;
+		n_entries += item_is_cold(model, item) ? matrix_row(vectors, item).count : 0;
 	if (n_entries == 0 ||
 		matrix_create(job, vectors->n_rows, vectors->n_columns, n_entries, &cold) != JOB_OK)
 		return job->status;
@@ -82,7 +82,7 @@ index_cold_items(Job *job, Model *model)
 	for (uint32_t item = 0; item < vectors->n_rows; item++)
 	{
 		Row row = matrix_row(vectors, item);
-		size_t count = model->item_users[item] == 0 ? row.count : 0;
+		size_t count = item_is_cold(model, item) ? row.count : 0;
 
 		memcpy(cold.columns + cold.starts[item], row.columns, count * sizeof(uint32_t));
 		memcpy(cold.values + cold.starts[item], row.values, count * sizeof(float));

@@ -31,6 +31,7 @@ archive_index(Archive *archive, Factors *factors, uint32_t n_items)
 	archive_floats(archive, &index->norms, n_positions);
 	archive_floats(archive, &index->reaches, n_positions);
 	archive_floats(archive, &index->priors, n_positions);
+	archive_floats(archive, &index->shrinks, n_positions);
 	archive_floats(archive, &index->later_priors, n_positions / SCAN_BLOCK);
 }
 
@@ -112,6 +113,7 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 
 typedef struct Indexing
 {
+	const Model *model;
 	Estimator *estimator;
 	float *reaches; /* by item */
 	float errors[MAX_THREADS];
@@ -160,18 +162,21 @@ index_items(void *argument, size_t begin, size_t end, int thread)
 		index->norms[position] = factors->norms[item];
 		index->reaches[position] = work->reaches[item];
 		index->priors[position] = work->estimator->prior[item];
+		index->shrinks[position] =
+			evidence_shrink(&work->model->evidence, work->model->item_users[item]);
 		error = MAX(error, rounding.error);
 	}
 	work->errors[thread] = error;
 }
 
 Status
-factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
+factors_prepare(Job *job, const Model *model, Estimator *estimator)
 {
+	uint32_t n_items = model->items.count;
 	Factors *factors = &estimator->factors;
 	ScanIndex *index = &factors->index;
 	size_t n_positions = ROUND_UP((size_t) n_items, SCAN_BLOCK);
-	Indexing work = {.estimator = estimator};
+	Indexing work = {model, estimator};
 	float later = -FLT_MAX;
 
 	if (factors->fold_in == FOLD_IN_NONE)
@@ -187,6 +192,7 @@ factors_prepare(Job *job, Estimator *estimator, uint32_t n_items)
 		.norms = NEW_ZERO(job, float, n_positions),
 		.reaches = NEW_ZERO(job, float, n_positions),
 		.priors = NEW_ZERO(job, float, n_positions),
+		.shrinks = NEW_ZERO(job, float, n_positions),
 		.later_priors = NEW(job, float, n_positions / SCAN_BLOCK),
 	};
 	if (parallel_for(job, n_items, INDEX_GRAIN, index_items, &work) != JOB_OK)

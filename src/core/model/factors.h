@@ -41,6 +41,7 @@ typedef struct ScanIndex
 	float *norms;		 /* the length of the vector */
 	float *reaches;		 /* the length times the trend */
 	float *priors;		 /* the estimator's prior */
+	float *shrinks;		 /* what the evidence leaves of a cosine with it */
 	float *later_priors; /* per block: the largest prior from there on */
 } ScanIndex;
 
@@ -68,12 +69,13 @@ typedef struct Rounding
 } Rounding;
 
 typedef struct Estimator Estimator;
+typedef struct Model Model;
 
 /* Rounds a padded vector to codes from -limit to limit. */
 extern Rounding round_vector(const float *vector, size_t width, int limit, int8_t *codes);
 
 extern void archive_factors(Archive *archive, Factors *factors, uint32_t n_items);
-extern Status factors_prepare(Job *job, Estimator *estimator, uint32_t n_items);
+extern Status factors_prepare(Job *job, const Model *model, Estimator *estimator);
 
 static inline const float *
 factors_vector(const Factors *factors, size_t item)

@@ -104,6 +104,8 @@ archive_history(Archive *archive, Model *model)
 	archive_ids(archive, &model->users);
 	archive_require(archive, model->users.kind == model->user_kind, "its users are of two kinds");
 	archive_log(archive, &model->history, model->feedback, model->users.count, model->items.count);
+	if (archive->is_image && archive_present(archive, model->owners.starts != NULL))
+		archive_matrix(archive, &model->owners, model->items.count, model->users.count);
 }
 
 static void
@@ -178,6 +180,24 @@ has_content(const Model *model)
 	return content_present(&model->content);
 }
 
+static bool
+has_item_evidence(const Model *model)
+{
+	return model->evidence.known_users > 0;
+}
+
+static bool
+has_short_history(const Model *model)
+{
+	return model->short_history.half_length > 0;
+}
+
+static bool
+has_dislikes(const Model *model)
+{
+	return model->dislikes.span > 0;
+}
+
 /*
  * A section is written if the model has it.  When reading, the same test on
  * what has been read so far says whether the section may be missing, and
@@ -192,10 +212,17 @@ typedef struct Section
 } Section;
 
 static const Section sections[] = {
-	{"SUMM", archive_summary, always, false},		 {"ITEM", archive_items, always, false},
-	{"WGHT", archive_weighting, always, false},		 {"BASE", archive_baseline, has_ratings, false},
-	{"HIST", archive_history, has_history, true},	 {"RANK", archive_ranker, has_ranker, true},
-	{"PRED", archive_predictor, has_ratings, false}, {"CONT", archive_content, has_content, true},
+	{"SUMM", archive_summary, always, false},
+	{"ITEM", archive_items, always, false},
+	{"WGHT", archive_weighting, always, false},
+	{"BASE", archive_baseline, has_ratings, false},
+	{"HIST", archive_history, has_history, true},
+	{"RANK", archive_ranker, has_ranker, true},
+	{"PRED", archive_predictor, has_ratings, false},
+	{"CONT", archive_content, has_content, true},
+	{"EVID", archive_item_evidence, has_item_evidence, true},
+	{"SHRT", archive_short_history, has_short_history, true},
+	{"DISL", archive_dislikes, has_dislikes, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */

@@ -38,8 +38,24 @@ estimator_prepare(Job *job, const Model *model, Estimator *estimator)
 		estimator->by_prior = model->by_popularity;
 	else
 		estimator->by_prior = order_by_prior(job, model, estimator->prior);
-	if (factors_prepare(job, estimator, model->items.count) == JOB_OK)
+	if (factors_prepare(job, model, estimator) == JOB_OK)
 		neighbours_prepare(job, model, &estimator->neighbours);
+}
+
+const Neighbours *
+model_item_weights(const Model *model)
+{
+	if (model->ranker.neighbours.weights.starts != NULL)
+		return &model->ranker.neighbours;
+	return model->predictor.neighbours.weights.starts != NULL ? &model->predictor.neighbours : NULL;
+}
+
+const Estimator *
+model_factored(const Model *model)
+{
+	if (model->ranker.factors.fold_in != FOLD_IN_NONE)
+		return &model->ranker;
+	return model->predictor.factors.fold_in != FOLD_IN_NONE ? &model->predictor : NULL;
 }
 
 void
@@ -98,7 +114,7 @@ model_prepare(Job *job, Model *model)
 	for (uint32_t tie = 0; tie < n_items; tie++)
 	{
 		model->ties[model->by_popularity[tie]] = tie;
-		model->n_cold += model->item_users[tie] == 0;
+		model->n_cold += item_is_cold(model, tie);
 	}
 	model_set_fallback(model);
 	if (model->feedback != FEEDBACK_EVENTS)
@@ -107,5 +123,19 @@ model_prepare(Job *job, Model *model)
 	estimator_prepare(job, model, &model->predictor);
 	if (content_present(&model->content) && !job_failed(job))
 		content_prepare(job, model);
+	return job->status;
+}
+
+Status
+model_index_owners(Job *job, Model *model)
+{
+	bool compares = model_factored(model) != NULL || content_present(&model->content);
+	Matrix pairs;
+
+	if (model->history.starts == NULL || model_item_weights(model) != NULL || !compares ||
+		log_to_values(job, &model->history, &pairs) != JOB_OK)
+		return job->status;
+	matrix_transpose(job, &pairs, &model->owners);
+	matrix_free(job, &pairs);
 	return job->status;
 }

@@ -12,7 +12,8 @@
  * user's.  An Estimator holds the parts of the formula.  A model has up to
  * two: the ranker, whose prior is popularity, and for ratings and likes the
  * predictor, whose prior is each item's expected rating.  Lists come from the
- * ranker if there is one; predictions from the predictor if there is one.
+ * ranker if there is one; predictions from the predictor if there is one.  The
+ * ranker's weights follow the length of the history: see evidence.h.
  *
  * Fields marked as derived only speed up scoring.  model_prepare makes them,
  * and they are never stored.
@@ -22,6 +23,7 @@
 
 #include "core/data/weighting.h"
 #include "core/model/content.h"
+#include "core/model/evidence.h"
 #include "core/model/factors.h"
 #include "core/model/neighbours.h"
 
@@ -65,8 +67,8 @@ struct Estimator
 	float *trend;		/* by item, not negative; NULL when all are 1 */
 	Factors factors;
 	Neighbours neighbours;
-	float content_weight; /* for items that have users */
-	float cold_weight;	  /* the same for those that have none */
+	float content_weight; /* for items that are not cold */
+	float cold_weight;	  /* the same for those that are */
 	float repeat_weight;
 	Link link;
 
@@ -104,13 +106,16 @@ struct Model
 	char *settings; /* a JSON object, only for display; not terminated */
 
 	Ids items;
-	uint32_t *item_users; /* pairs per item; 0 marks a cold item */
+	uint32_t *item_users; /* pairs per item */
 	float *popularity;	  /* from 0 to 1 */
 	Weighting weighting;
 	Baseline baseline;
 	Estimator ranker;
 	Estimator predictor;
 	Content content;
+	ItemEvidence evidence;
+	ShortHistory short_history;
+	Dislikes dislikes;
 
 	/* Stored history; history.starts is NULL without it. */
 	Ids users;
@@ -120,15 +125,54 @@ struct Model
 	uint32_t *by_popularity;
 	uint32_t *ties;
 	uint32_t n_cold;
+	Matrix owners;		/* each item's users in the stored history; see model_index_owners */
 	Estimator fallback; /* popularity alone, for a user of whom nothing is known */
 };
 
 /* Makes the derived fields.  Scorers need them. */
 extern Status model_prepare(Job *job, Model *model);
 
-/* The parts of that which are not in an image. */
+/* Lets a model that has a stored history and no item weights count supports when asked. */
+extern Status model_index_owners(Job *job, Model *model);
+
+/* The parts of model_prepare which are not in an image. */
 extern void model_set_fallback(Model *model);
 extern void baseline_set_scale(Baseline *baseline);
+
+/* The item-item weights that similar items come from, or NULL. */
+extern const Neighbours *model_item_weights(const Model *model);
+
+/* The estimator whose factors describe the items, or NULL. */
+extern const Estimator *model_factored(const Model *model);
+
+/* Whether the model knows the item by its description and popularity alone. */
+static inline bool
+item_is_cold(const Model *model, uint32_t item)
+{
+	return model->item_users[item] <= model->evidence.cold_users;
+}
+
+/* The same, if min_users asks that a stored history be silent on such items. */
+static inline bool
+item_is_withheld(const Model *model, uint32_t item)
+{
+	return model->evidence.cold_users > 0 && item_is_cold(model, item);
+}
+
+/*
+ * The rating that is neither for nor against an item: the middle of the scale.  The
+ * mean takes its place if that is lower, so that a stray high rating cannot turn
+ * all others into dislikes.
+ */
+static inline float
+model_indifference(const Model *model)
+{
+	const Baseline *baseline = &model->baseline;
+
+	if (model->feedback == FEEDBACK_LIKES)
+		return 0.5F;
+	return MIN((baseline->low + baseline->high) / 2, baseline->mean);
+}
 
 static inline const Estimator *
 model_ranker(const Model *model)

@@ -69,6 +69,17 @@ index_compared(Job *job, const Model *model, UserIndex *index)
 	return job->status;
 }
 
+/* A cold item gets no votes: they would tell whose neighbour has it. */
+static void
+silence_cold_items(Job *job, const Model *model, const Matrix *votes)
+{
+	if (job_failed(job))
+		return;
+	for (uint64_t k = 0; k < matrix_entries(votes) && !job_stops_at(job, k); k++)
+		if (item_is_withheld(model, votes->columns[k]))
+			votes->values[k] = 0;
+}
+
 Status
 user_index_build(Job *job, const Model *model, Neighbours *neighbours)
 {
@@ -80,6 +91,7 @@ user_index_build(Job *job, const Model *model, Neighbours *neighbours)
 		return job->status;
 	if (on_ratings)
 		subtract_centres(job, model, neighbours->centering, &neighbours->reach);
+	silence_cold_items(job, model, &neighbours->reach);
 	if (matrix_transpose(job, &neighbours->reach, &by_item) != JOB_OK)
 		return job->status;
 	neighbours->users.votes = by_item.values;

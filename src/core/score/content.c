@@ -57,11 +57,7 @@ scorer_sums(Scorer *scorer)
 	return sums;
 }
 
-/*
- * How far a rating is from indifference, which is the middle of the scale.  The
- * mean takes its place if that is lower, so that a stray high rating cannot turn
- * all others into dislikes.
- */
+/* How far a rating is from indifference. */
 static float
 opinion_of(const Model *model, float rating)
 {
@@ -73,18 +69,17 @@ opinion_of(const Model *model, float rating)
 	else if (baseline->low == baseline->high)
 		opinion = rating >= baseline->low ? 1 : -1;
 	else
-		opinion = (rating - MIN((baseline->low + baseline->high) / 2, baseline->mean)) /
-				  baseline->deviation;
+		opinion = (rating - model_indifference(model)) / baseline->deviation;
 	return opinion < 0 ? DISLIKE_WEIGHT * opinion : opinion;
 }
 
-/* A pair's decay shows in its strength.  NAN for a pair that has none. */
+/* A pair's decay shows in its strength.  NAN for a dislike, which has none to show. */
 static float
 decay_of(const Model *model, const Profile *profile, uint32_t pair)
 {
 	float full = pair_strength(&model->weighting, model->feedback, profile->values[pair]);
 
-	return full > 0 ? profile->strengths[pair] / full : NAN;
+	return full > 0 && profile->strengths[pair] > 0 ? profile->strengths[pair] / full : NAN;
 }
 
 /* Dislikes fade by this, so that they keep their share of the profile. */
@@ -302,7 +297,7 @@ content_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumula
 {
 	const Content *content = &scorer->model->content;
 	const Matrix *postings =
-		profile->estimator->content_weight > 0 ? &content->postings : &content->cold_postings;
+		profile->content_weight > 0 ? &content->postings : &content->cold_postings;
 
 	if (postings->starts != NULL)
 		accumulate_postings(postings, taste_of(scorer, profile), accumulator);

@@ -17,18 +17,6 @@
 
 #include "core/score/rank.h"
 
-static double
-likeness_scale(const Model *model, uint32_t item)
-{
-	const Neighbours *neighbours = model_item_weights(model);
-	Row row = neighbours != NULL ? matrix_row(&neighbours->weights, item) : (Row){0};
-	double largest = 0;
-
-	for (uint32_t k = 0; k < row.count; k++)
-		largest = MAX(largest, row.values[k]);
-	return largest > 0 ? largest : 1;
-}
-
 static void
 diversify_window(Scorer *scorer, const Ranked *window, uint32_t count, double diversity,
 				 uint32_t wanted, uint32_t *order)
@@ -62,7 +50,7 @@ diversify_window(Scorer *scorer, const Ranked *window, uint32_t count, double di
 		item = window[best].item;
 		if (item == NO_INDEX)
 			continue;
-		scale = likeness_scale(scorer->model, item);
+		scale = similarity_scale(scorer->model, item);
 		for (uint32_t k = 0; k < count; k++)
 			if (!taken[k] && window[k].item != NO_INDEX)
 				likeness[k] =

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/score/dislikes.h"
 #include "core/score/forms.h"
 #include "core/score/formula.h"
 
@@ -122,7 +123,8 @@ explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation 
 	if (estimator->neighbours.form != NEIGHBOURS_NONE)
 		neighbours_explain(scorer, profile, item, explanation);
 	if (terms.content != 0)
-		content_explain(scorer, profile, item, content_weight(model, estimator, item), explanation);
+		content_explain(scorer, profile, item, content_weight(model, profile, item), explanation);
+	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
 	return finish_explanation(model, estimator, item, &terms, explanation);
 }
 
@@ -134,7 +136,7 @@ explain_new_item(Scorer *scorer, const Profile *profile, Row vector, Explanation
 
 	*explanation = (Explanation){.job = scorer->job};
 	if (terms.content != 0)
-		content_explain_vector(scorer, profile, vector, new_item_weight(model, profile->estimator),
+		content_explain_vector(scorer, profile, vector, new_item_weight(model, profile),
 							   explanation);
 	return finish_explanation(model, profile->estimator, NO_INDEX, &terms, explanation);
 }

@@ -2,6 +2,9 @@
  * factors.c
  *		Folds a history into a user's vector, and explains its dot products.
  */
+#include <math.h>
+#include <string.h>
+
 #include "core/kernels/basic.h"
 #include "core/kernels/solve.h"
 #include "core/score/forms.h"
@@ -13,7 +16,22 @@
 /* The entries times steps times factors that one fold-in may cost: about 0.2 seconds. */
 #define FOLD_IN_EFFORT 4e9
 
-/* Solves the user's system.  A disliked item is no part of it. */
+/*
+ * What the k'th pair weighs in the right-hand side.  Under confidence a like has
+ * the preference 1, a dislike -1, and both the confidence alpha |strength|.
+ */
+static float
+pair_pull(const Profile *profile, uint32_t k)
+{
+	const Factors *factors = &profile->estimator->factors;
+	float strength = profile->strengths[k];
+
+	if (factors->fold_in != FOLD_IN_CONFIDENCE)
+		return strength;
+	return (strength > 0) + factors->alpha * strength;
+}
+
+/* Solves the user's system, for their own right-hand side if right is NULL. */
 static void
 solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float *x)
 {
@@ -29,26 +47,41 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 		.tolerance = FOLD_IN_TOLERANCE,
 	};
 	Row row = {profile->count, profile->items, profile->strengths};
-	uint32_t *liked = NULL;
+	float pulls[MAX_FACTORS];
+	uint32_t *items = NULL;
 
 	if (scorer->model->feedback != FEEDBACK_EVENTS)
 	{
-		float *strengths;
+		bool dislikes = false;
+		float *weights;
 
-		liked = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);
-		if (liked == NULL)
+		items = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);
+		if (items == NULL)
 			return;
-		strengths = (float *) (liked + profile->count);
-		row = (Row){0, liked, strengths};
+		weights = (float *) (items + profile->count);
 		for (uint32_t k = 0; k < profile->count; k++)
 		{
-			liked[row.count] = profile->items[k];
-			strengths[row.count] = profile->strengths[k];
-			row.count += profile->strengths[k] > 0;
+			weights[k] = pair_pull(profile, k);
+			dislikes |= weights[k] < 0;
+		}
+
+		/* The solver's own right-hand side takes every entry for a like. */
+		if (right == NULL && dislikes)
+		{
+			right = memset(pulls, 0, width * sizeof(float));
+			basic_kernels()->add_rows(pulls, factors->vectors, width, profile->items, weights,
+									  profile->count);
+		}
+		row = (Row){0, items, weights};
+		for (uint32_t k = 0; k < profile->count; k++)
+		{
+			items[row.count] = profile->items[k];
+			weights[row.count] = fabsf(profile->strengths[k]);
+			row.count += profile->strengths[k] != 0;
 		}
 	}
 	solve_kernels()->solve(&system, row, right, x);
-	job_free(scorer->job, liked);
+	job_free(scorer->job, items);
 }
 
 void
@@ -70,14 +103,9 @@ static double
 pair_contribution(const Profile *profile, uint32_t k, const float *z)
 {
 	const Factors *factors = &profile->estimator->factors;
-	double strength = profile->strengths[k];
-	double dot =
-		basic_kernels()->dot(factors_vector(factors, profile->items[k]), z, PADDED(factors->rank));
+	const float *vector = factors_vector(factors, profile->items[k]);
 
-	if (strength <= 0)
-		return 0;
-	return (factors->fold_in == FOLD_IN_CONFIDENCE ? 1 + factors->alpha * strength : strength) *
-		   dot;
+	return (double) pair_pull(profile, k) * basic_kernels()->dot(vector, z, PADDED(factors->rank));
 }
 
 /*

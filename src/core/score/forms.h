@@ -36,7 +36,7 @@ extern void neighbours_explain(Scorer *scorer, const Profile *profile, uint32_t 
 							   Explanation *explanation);
 
 /*
- * content.c: cosines with the user's Rocchio profile.  Where the estimator's
+ * content.c: cosines with the user's Rocchio profile.  Where the profile's
  * content_weight is 0, only cold items need be accumulated.  The reasons are
  * multiplied by weight.
  */

@@ -10,7 +10,14 @@
 #include <math.h>
 
 #include "core/kernels/basic.h"
+#include "core/score/dislikes.h"
 #include "core/score/forms.h"
+
+/*
+ * The popularity that steadies a short history lifts all the leading items, and
+ * the history then chooses among them.  So only this share of it counts as basis.
+ */
+#define STEADYING_SHARE 0.25
 
 double
 link_apply(const Model *model, const Link *link, double sum)
@@ -40,11 +47,11 @@ link_invert(const Model *model, const Link *link, double score)
 }
 
 float
-content_weight(const Model *model, const Estimator *estimator, uint32_t item)
+content_weight(const Model *model, const Profile *profile, uint32_t item)
 {
 	if (!content_present(&model->content))
 		return 0;
-	return model->item_users[item] > 0 ? estimator->content_weight : estimator->cold_weight;
+	return item_is_cold(model, item) ? profile->cold_weight : profile->content_weight;
 }
 
 Terms
@@ -54,7 +61,7 @@ formula_terms(const Model *model, const Profile *profile, uint32_t item, float n
 	const Estimator *estimator = profile->estimator;
 	const Factors *factors = &estimator->factors;
 	Terms terms = {
-		.prior = profile->offset + (double) estimator->prior_weight * estimator->prior[item],
+		.prior = profile->offset + (double) profile->prior_weight * estimator->prior[item],
 		.personal = neighbours,
 	};
 
@@ -64,13 +71,18 @@ formula_terms(const Model *model, const Profile *profile, uint32_t item, float n
 										  PADDED(factors->rank));
 
 		if (profile->by_cosine)
-			dot = factors->norms[item] > 0 ? dot / factors->norms[item] : 0;
+			dot = factors->norms[item] > 0 ?
+					  dot / factors->norms[item] *
+						  evidence_shrink(&model->evidence, model->item_users[item]) :
+					  0;
 		terms.personal += dot;
 	}
 	if (estimator->trend != NULL && terms.personal > 0)
 		terms.trend = (estimator->trend[item] - 1.0) * terms.personal;
 	if (content != 0)
-		terms.content = (double) content * content_weight(model, estimator, item);
+		terms.content = (double) content * content_weight(model, profile, item);
+	if (profile->twins != NULL && disliked_twin(profile, item) != NO_INDEX)
+		terms.twin = -MAX((terms.personal + terms.trend) + terms.content, 0);
 	if (estimator->repeat_weight > 0)
 	{
 		int64_t k = profile_find(profile, item);
@@ -90,7 +102,7 @@ item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 
 	if (estimator->neighbours.form != NEIGHBOURS_NONE)
 		neighbours = neighbours_score(scorer, profile, item);
-	if (content_weight(scorer->model, estimator, item) > 0)
+	if (content_weight(scorer->model, profile, item) > 0)
 		content = content_score(scorer, profile, item);
 	return formula_terms(scorer->model, profile, item, neighbours, content);
 }
@@ -98,7 +110,8 @@ item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 double
 terms_sum(const Terms *terms)
 {
-	return terms->prior + (terms->personal + terms->trend) + terms->content + terms->repeat;
+	return terms->prior + (terms->personal + terms->trend) + terms->content + terms->twin +
+		   terms->repeat;
 }
 
 /*
@@ -112,12 +125,16 @@ terms_basis(const Model *model, const Profile *profile, uint32_t item, const Ter
 	double content = fabs(terms->content);
 	double popular = profile->estimator == &model->predictor ? 0 : terms->prior;
 
+	if (terms->twin < 0)
+		return BASIS_POPULAR;
 	if (item == NO_INDEX || model->item_users[item] == 0)
 	{
 		if (terms->repeat > 0)
 			return BASIS_PERSONAL;
 		return personal + content > 0 ? BASIS_CONTENT : BASIS_NEW;
 	}
+	popular -= (1 - STEADYING_SHARE) * (profile->prior_weight - profile->estimator->prior_weight) *
+			   profile->estimator->prior[item];
 	if (MAX(personal, content) <= popular)
 		return BASIS_POPULAR;
 	return personal >= content ? BASIS_PERSONAL : BASIS_CONTENT;
@@ -140,20 +157,20 @@ score_item(Scorer *scorer, const Profile *profile, uint32_t item)
 
 /* A predictor may give cold items vectors instead of a weight, but it has none for a new one. */
 float
-new_item_weight(const Model *model, const Estimator *estimator)
+new_item_weight(const Model *model, const Profile *profile)
 {
 	if (!content_present(&model->content))
 		return 0;
-	if (estimator == &model->predictor && estimator->cold_weight == 0)
+	if (profile->estimator == &model->predictor && profile->cold_weight == 0)
 		return model->baseline.deviation;
-	return estimator->cold_weight;
+	return profile->cold_weight;
 }
 
 Terms
 new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
 {
 	const Model *model = scorer->model;
-	double weight = new_item_weight(model, profile->estimator);
+	double weight = new_item_weight(model, profile);
 	Terms terms = {0};
 
 	if (profile->estimator == &model->predictor)

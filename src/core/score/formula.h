@@ -31,6 +31,7 @@ typedef struct Terms
 	double trend;	 /* what the trend adds to p */
 	double content;
 	double repeat;
+	double twin; /* takes back what a twin of a disliked item has gained */
 } Terms;
 
 /* The terms, given what the neighbour and content forms make of the item. */
@@ -50,8 +51,8 @@ extern double link_apply(const Model *model, const Link *link, double sum);
 extern double link_invert(const Model *model, const Link *link, double score);
 
 /* The weight of the item's content; 0 if the model has none. */
-extern float content_weight(const Model *model, const Estimator *estimator, uint32_t item);
-extern float new_item_weight(const Model *model, const Estimator *estimator);
+extern float content_weight(const Model *model, const Profile *profile, uint32_t item);
+extern float new_item_weight(const Model *model, const Profile *profile);
 
 /* The score that a list gives the item, for a profile of model_ranker. */
 extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item);

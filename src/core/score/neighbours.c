@@ -387,8 +387,12 @@ explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, ui
 
 	for (uint32_t i = 0; i < count && shares != NULL; i++)
 	{
-		uint32_t n_common = match_rows(history, matrix_row(reach, votes[i].voter), common);
+		uint32_t n_matches = match_rows(history, matrix_row(reach, votes[i].voter), common);
+		uint32_t n_common = 0;
 
+		for (uint32_t j = 0; j < n_matches; j++)
+			if (!item_is_withheld(scorer->model, common[j].voter))
+				common[n_common++] = common[j];
 		for (uint32_t j = 0; j < n_common; j++)
 			shares[profile_find(profile, common[j].voter)] +=
 				scale * votes[i].weight * votes[i].value / n_common;

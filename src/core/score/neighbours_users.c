@@ -35,6 +35,8 @@ sum_with_users(Scorer *scorer, const Profile *profile, float *sums)
 	{
 		Row users = matrix_row(&index->compared, items[i]);
 
+		if (item_is_withheld(scorer->model, items[i]))
+			continue;
 		if (!measure->has_values)
 			users.values = NULL;
 		cooccurrence_kernels()->add_list(sums, measure->sums, users,

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/score/dislikes.h"
 #include "core/score/forms.h"
 
 /* One block holds the profile, its vector, and room for a pair per event. */
@@ -55,14 +56,21 @@ own_counts(const Model *model, const Events *events, Pair pair, int64_t anchor)
 	return log2f(1 + sum);
 }
 
-/* Returns whether the user likes anything. */
-static bool
+/* The pairs of a history whose strength is above 0. */
+typedef struct Likes
+{
+	uint32_t count;
+	float strength; /* their sum */
+	float decayed;	/* the same after decay */
+} Likes;
+
+static Likes
 gather_pairs(const Model *model, const Events *events, Profile *profile)
 {
 	const Weighting *weighting = &model->weighting;
 	int64_t anchor = events_anchor(weighting, model->feedback, events);
 	bool decays = events->times != NULL && weighting->half_life > 0;
-	bool likes = false;
+	Likes likes = {0};
 	Pair pair = {0};
 
 	while (events_next_had(model->feedback, events, &pair))
@@ -76,7 +84,7 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 			profile->n_returned++;
 			continue;
 		}
-		strength = pair_strength(weighting, model->feedback, pair.value);
+		strength = history_strength(model, pair.value);
 		profile->count++;
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
@@ -84,9 +92,69 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 			decays ? strength * pair_decay(weighting, pair.time, anchor) : strength;
 		if (profile->repeats != NULL)
 			profile->repeats[k] = own_counts(model, events, pair, anchor);
-		likes |= strength > 0;
+		likes.count += strength > 0;
+		likes.strength += MAX(strength, 0);
+		likes.decayed += MAX(profile->strengths[k], 0);
 	}
 	return likes;
+}
+
+/* The share of one well-known item's evidence that the user's likes lack. */
+static float
+missing_trust(const Model *model, const Profile *profile)
+{
+	float missing = 1;
+
+	for (uint32_t k = 0; k < profile->count && missing > 0; k++)
+		if (profile->strengths[k] > 0)
+			missing -= evidence_trust(&model->evidence, model->item_users[profile->items[k]]);
+	return MAX(missing, 0);
+}
+
+static float
+between(float from, float to, float way)
+{
+	return (1 - way) * from + way * to;
+}
+
+/*
+ * Moves the ranker's weights towards those for a history of one item.  Like p,
+ * they follow the strengths, so that small weights of events change no list.
+ */
+static void
+suit_history(const Model *model, Likes likes, Profile *profile)
+{
+	const ShortHistory *first = &model->short_history;
+	float count = (float) likes.count;
+	float short_scale = likes.decayed / count;
+	float content_scale = short_scale * sqrtf(count); /* as a sum of unlike vectors grows */
+	float full_scale = model->feedback == FEEDBACK_EVENTS ? likes.strength / count : 1;
+	float grown =
+		likes.count < first->full_length ? (count - 1) / (float) (first->full_length - 1) : 1;
+	float cold_history = short_scale * first->cold_history_weight;
+
+	profile->prior_weight += short_scale * first->prior_weight *
+							 (first->half_length / (first->half_length + (count - 1)));
+	profile->content_weight =
+		between(content_scale * first->content_weight, full_scale * profile->content_weight, grown);
+	profile->cold_weight =
+		between(content_scale * first->cold_weight, full_scale * profile->cold_weight, grown);
+
+	/* As far as the history itself is cold, descriptions are all that it can match. */
+	if (content_present(&model->content) && cold_history > profile->content_weight)
+		profile->content_weight =
+			between(profile->content_weight, cold_history, missing_trust(model, profile));
+}
+
+/*
+ * Dislikes alone tell a predictor something, and a ranker by content.  One that
+ * pushes their neighbours down would fill the list with whatever lies opposite.
+ */
+static bool
+learns_without_likes(const Model *model, const Estimator *estimator)
+{
+	return estimator == &model->predictor ||
+		   (estimator->content_weight > 0 && model->dislikes.span == 0);
 }
 
 Profile *
@@ -95,23 +163,29 @@ profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
 	const Model *model = scorer->model;
 	Profile *profile = profile_allocate(scorer->job, estimator, events->count);
 	bool predicts = estimator == &model->predictor;
-	bool likes;
+	Likes likes;
 
 	if (profile == NULL)
 		return NULL;
 	profile->user = user;
 	likes = gather_pairs(model, events, profile);
-
-	/* Dislikes alone tell a predictor something, and content, but not a ranker. */
 	profile->personal =
-		likes || (profile->count > 0 && (predicts || estimator->content_weight > 0));
+		likes.count > 0 || (profile->count > 0 && learns_without_likes(model, estimator));
 	if (!profile->personal)
 	{
 		profile->estimator = &model->fallback;
+		profile->prior_weight = model->fallback.prior_weight;
 		profile->vector = NULL;
 		return profile;
 	}
 
+	profile->prior_weight = estimator->prior_weight;
+	profile->content_weight = estimator->content_weight;
+	profile->cold_weight = estimator->cold_weight;
+	if (!predicts && likes.count > 0 && model->short_history.half_length > 0)
+		suit_history(model, likes, profile);
+	if (!predicts && model->dislikes.span > 0)
+		dislikes_fold_in(scorer, profile);
 	if (predicts)
 		profile->offset = profile_bias(model, profile);
 	if (estimator->factors.fold_in != FOLD_IN_NONE)
@@ -137,6 +211,7 @@ profile_free(Scorer *scorer, Profile *profile)
 {
 	if (profile == NULL)
 		return;
+	job_free(scorer->job, profile->twins);
 	job_free(scorer->job, profile->neighbour_state);
 	job_free(scorer->job, profile->content_state);
 	job_free(scorer->job, profile);

@@ -8,6 +8,7 @@
 #include "core/model/model.h"
 
 typedef struct Accumulator Accumulator;
+typedef struct Twins Twins;
 
 /*
  * The scratch space for scoring one prepared model on one thread.  Scorers
@@ -36,12 +37,17 @@ typedef struct Profile
 	uint32_t count;
 	uint32_t *items;
 	float *values;	  /* net weights or ratings */
-	float *strengths; /* times their decay; 0 for a dislike */
+	float *strengths; /* times their decay; not above 0 for a dislike */
 	float *repeats;	  /* own counts; NULL if the estimator has no use */
 
 	/* The other items that the user has had, in no order. */
 	uint32_t n_returned;
 	uint32_t *returned;
+
+	/* The estimator's weights, as they suit this history. */
+	float prior_weight;
+	float content_weight;
+	float cold_weight;
 
 	/* What the forms make of them.  Each state is one block of the job's. */
 	double offset;	/* starts as the user's bias for a predictor, else 0 */
@@ -49,6 +55,7 @@ typedef struct Profile
 	bool by_cosine; /* for similar items: divide by each item's length */
 	void *neighbour_state;
 	void *content_state;
+	Twins *twins; /* of the disliked items; may be NULL */
 } Profile;
 
 static inline Scorer

@@ -37,7 +37,7 @@ typedef struct Search
 	Accumulator *accumulator;
 	Top top;
 	ScanQuery query;
-	float angle; /* the most by which rounding misjudges one */
+	float angle; /* the most by which rounding misjudges a plain cosine; else 0 */
 } Search;
 
 static inline Terms
@@ -74,7 +74,7 @@ kernel_threshold(const Search *search)
 		link_invert(search->model, &search->profile->estimator->link, search->top.threshold);
 
 	/* cos(a + b) >= cos a - b sin a - b^2 / 2 */
-	if (search->profile->by_cosine)
+	if (search->angle > 0)
 	{
 		sum -= DOT_ROUNDING;
 		sum -= search->angle * (sqrt(fmax(1 - sum * sum, 0)) + search->angle / 2);
@@ -150,8 +150,8 @@ search_priors(Search *search)
 	{
 		uint32_t item = estimator->by_prior[k];
 		double bound = link_apply(model, &estimator->link,
-								  search->profile->offset +
-									  (double) estimator->prior_weight * estimator->prior[item]);
+								  search->profile->offset + (double) search->profile->prior_weight *
+																estimator->prior[item]);
 
 		if (bound < top->threshold ||
 			(bound == top->threshold && in_tie_order && k > top->entries[0].tie))
@@ -163,7 +163,8 @@ search_priors(Search *search)
 /*
  * Rounding changes the angle between two vectors by at most the sum of the angles
  * by which it turned them, and the cosine by no more than that.  Between similar
- * items it changes far less, so there the threshold is moved by the angle instead.
+ * items it changes far less, so where the score is a plain cosine the threshold
+ * is moved by the angle instead.
  */
 static void
 prepare_query(Search *search)
@@ -173,8 +174,12 @@ prepare_query(Search *search)
 	const Factors *factors = &profile->estimator->factors;
 	size_t width = PADDED(factors->rank);
 	Rounding rounding;
+	float angle;
 
+	query->model = search->model;
 	query->estimator = profile->estimator;
+	query->prior_weight = profile->prior_weight;
+	query->content_weight = MAX(profile->content_weight, profile->cold_weight);
 	query->by_cosine = profile->by_cosine;
 	query->gains_only = false;
 	query->length = 0;
@@ -184,12 +189,15 @@ prepare_query(Search *search)
 
 	rounding = round_vector(profile->vector, width, QUERY_CODE_LIMIT, query->codes);
 	query->length = rounding.length * (1 + DOT_ROUNDING);
-	query->gains_only = query->length > 0 && profile->estimator == &search->model->ranker &&
-						(profile->estimator->neighbours.form != NEIGHBOURS_NONE ||
-						 profile->estimator->content_weight > 0);
+	query->gains_only =
+		query->length > 0 && profile->estimator == &search->model->ranker &&
+		(profile->estimator->neighbours.form != NEIGHBOURS_NONE || profile->content_weight > 0);
 	query->step = rounding.length * rounding.step;
-	search->angle = factors->index.error + rounding.error;
-	query->slack = rounding.length * (DOT_ROUNDING + (profile->by_cosine ? 0 : search->angle));
+	angle = factors->index.error + rounding.error;
+	if (profile->by_cosine && profile->content_weight == 0 &&
+		search->model->evidence.shrinkage == 0)
+		search->angle = angle;
+	query->slack = rounding.length * (DOT_ROUNDING + (angle - search->angle));
 	query->code_sum = 0;
 	for (size_t i = 0; i < width; i++)
 		query->code_sum += query->codes[i];
@@ -290,7 +298,7 @@ rank_items(Scorer *scorer, const Profile *profile, const Request *request, Ranke
 	if (estimator->neighbours.form != NEIGHBOURS_NONE)
 		neighbours_accumulate(scorer, profile, accumulator);
 	if (content_present(&model->content) &&
-		(estimator->content_weight > 0 || (estimator->cold_weight > 0 && model->n_cold > 0)))
+		(profile->content_weight > 0 || (profile->cold_weight > 0 && model->n_cold > 0)))
 		content_accumulate(scorer, profile, accumulator);
 	return rank_accumulated(scorer, profile, request, list);
 }

@@ -44,13 +44,10 @@ extern double item_similarity(Scorer *scorer, uint32_t item, uint32_t other);
 extern double new_item_similarity(Scorer *scorer, uint32_t item, Row vector, uint32_t other,
 								  Row other_vector);
 
+/* The item's largest item-item weight, or else 1, which is the scale of a cosine. */
+extern float similarity_scale(const Model *model, uint32_t item);
+
 /* The users that two items have in common, or -1 if it is not known. */
 extern int64_t item_support(const Model *model, uint32_t item, uint32_t other);
-
-/* The item-item weights that similar items come from, or NULL. */
-extern const Neighbours *model_item_weights(const Model *model);
-
-/* The estimator whose factors describe the items, or NULL. */
-extern const Estimator *model_factored(const Model *model);
 
 #endif

@@ -2,39 +2,19 @@
  * similar.c
  *		How alike two items are, and the items most like one.
  *
- * An item is compared by the best that the model knows of it: its item-item
- * weights, or else the cosine of its factors, or else of its content.  A list of
- * similar items is then ranked as a user's would be, for a user who has that one
- * item, under an estimator of that one term.
+ * An item's behaviour is its item-item weights, or else the cosine of its factors.
+ * Until it has enough users, the cosine of its description has a share too:
+ *
+ *		trust * behaviour + (1 - trust) * scale * content
+ *
+ * The scale is the item's largest weight, or 1 for factors.  A list of similar
+ * items is then ranked as a user's would be, for a user who has that one item,
+ * under an estimator of those terms.
  */
 #include "core/score/rank.h"
 
 #include "core/kernels/basic.h"
 #include "core/score/forms.h"
-
-typedef enum Likeness
-{
-	BY_NOTHING,
-	BY_WEIGHTS,
-	BY_FACTORS,
-	BY_CONTENT
-} Likeness;
-
-const Neighbours *
-model_item_weights(const Model *model)
-{
-	if (model->ranker.neighbours.weights.starts != NULL)
-		return &model->ranker.neighbours;
-	return model->predictor.neighbours.weights.starts != NULL ? &model->predictor.neighbours : NULL;
-}
-
-const Estimator *
-model_factored(const Model *model)
-{
-	if (model->ranker.factors.fold_in != FOLD_IN_NONE)
-		return &model->ranker;
-	return model->predictor.factors.fold_in != FOLD_IN_NONE ? &model->predictor : NULL;
-}
 
 static Row
 content_of(const Model *model, uint32_t item, Row vector)
@@ -44,26 +24,43 @@ content_of(const Model *model, uint32_t item, Row vector)
 	return item != NO_INDEX ? matrix_row(&model->content.vectors, item) : vector;
 }
 
-static Likeness
-likeness_of(const Model *model, uint32_t item, Row vector)
+static Row
+weights_of(const Model *model, uint32_t item)
 {
-	if (item != NO_INDEX && model->item_users[item] > 0)
-	{
-		const Neighbours *neighbours = model_item_weights(model);
-		const Estimator *factored = model_factored(model);
+	const Neighbours *neighbours = model_item_weights(model);
 
-		if (neighbours != NULL && matrix_row(&neighbours->weights, item).count > 0)
-			return BY_WEIGHTS;
-		if (factored != NULL && factored->factors.norms[item] >= FLT_MIN)
-			return BY_FACTORS;
-	}
-	return content_of(model, item, vector).count > 0 ? BY_CONTENT : BY_NOTHING;
+	return neighbours != NULL ? matrix_row(&neighbours->weights, item) : (Row){0};
+}
+
+float
+similarity_scale(const Model *model, uint32_t item)
+{
+	Row weights = weights_of(model, item);
+	float largest = 0;
+
+	for (uint32_t k = 0; k < weights.count; k++)
+		largest = MAX(largest, weights.values[k]);
+	return largest > 0 ? largest : 1;
+}
+
+/* The factors by which the item is compared, or NULL. */
+static const Factors *
+factors_of(const Model *model, uint32_t item)
+{
+	const Estimator *factored = model_factored(model);
+
+	if (factored == NULL || factored->factors.norms[item] < FLT_MIN ||
+		model->evidence.min_support > 1)
+		return NULL;
+	return &factored->factors;
 }
 
 /* The stand-in for a user who has the one item. */
 typedef struct Probe
 {
-	Likeness likeness;
+	Row weights;
+	Row content; /* empty if it has no share */
+	float trust;
 	Estimator estimator;
 	Profile profile;
 	float vector[MAX_FACTORS];
@@ -72,21 +69,35 @@ typedef struct Probe
 static void
 probe_init(Probe *probe, const Model *model, uint32_t *item, Row vector)
 {
-	probe->likeness = likeness_of(model, *item, vector);
+	bool warm = *item != NO_INDEX && !item_is_cold(model, *item);
+	const Factors *factors;
+
+	probe->weights = warm ? weights_of(model, *item) : (Row){0};
+	factors = warm && probe->weights.count == 0 ? factors_of(model, *item) : NULL;
+	probe->content = content_of(model, *item, vector);
+	if (probe->weights.count == 0 && factors == NULL)
+		probe->trust = 0;
+	else if (probe->content.count == 0)
+		probe->trust = 1;
+	else
+		probe->trust = evidence_trust(&model->evidence, model->item_users[*item]);
+
 	probe->estimator = model->fallback;
 	probe->estimator.prior_weight = 0;
-	probe->estimator.content_weight = 1;
-	probe->estimator.cold_weight = 1;
 	probe->profile = (Profile){
 		.estimator = &probe->estimator,
 		.count = *item != NO_INDEX,
 		.items = item,
 	};
-	if (probe->likeness == BY_FACTORS)
+	if (probe->trust == 1)
+		probe->content = (Row){0};
+	else
+		probe->profile.content_weight = probe->profile.cold_weight =
+			(1 - probe->trust) * (warm ? similarity_scale(model, *item) : 1);
+	if (factors != NULL)
 	{
-		const Factors *factors = &model_factored(model)->factors;
 		const float *own = factors_vector(factors, *item);
-		float scale = 1 / factors->norms[*item];
+		float scale = probe->trust / factors->norms[*item];
 
 		for (size_t i = 0; i < PADDED(factors->rank); i++)
 			probe->vector[i] = own[i] * scale;
@@ -99,23 +110,17 @@ probe_init(Probe *probe, const Model *model, uint32_t *item, Row vector)
 uint32_t
 rank_similar(Scorer *scorer, uint32_t item, Row vector, const Request *request, Ranked *list)
 {
-	const Model *model = scorer->model;
 	Accumulator *accumulator = scorer_accumulator(scorer);
 	Request others = *request;
 	Probe probe;
 
 	if (accumulator == NULL)
 		return 0;
-	probe_init(&probe, model, &item, vector);
-	if (probe.likeness == BY_WEIGHTS)
-	{
-		Row row = matrix_row(&model_item_weights(model)->weights, item);
-
-		for (uint32_t k = 0; k < row.count; k++)
-			accumulate_neighbour(accumulator, row.columns[k], row.values[k]);
-	}
-	if (probe.likeness == BY_CONTENT)
-		content_accumulate_vector(scorer, content_of(model, item, vector), accumulator);
+	probe_init(&probe, scorer->model, &item, vector);
+	for (uint32_t k = 0; k < probe.weights.count; k++)
+		accumulate_neighbour(accumulator, probe.weights.columns[k],
+							 probe.trust * probe.weights.values[k]);
+	content_accumulate_vector(scorer, probe.content, accumulator);
 
 	others.include_seen = false;
 	return rank_accumulated(scorer, &probe.profile, &others, list);
@@ -125,22 +130,21 @@ double
 new_item_similarity(Scorer *scorer, uint32_t item, Row vector, uint32_t other, Row other_vector)
 {
 	const Model *model = scorer->model;
-	float weight = 0;
+	Row other_content = content_of(model, other, other_vector);
 	Probe probe;
 	Terms terms;
+	int64_t k;
 
 	probe_init(&probe, model, &item, vector);
-	if (probe.likeness == BY_CONTENT || other == NO_INDEX)
-		return content_cosine(content_of(model, item, vector),
-							  content_of(model, other, other_vector));
-	if (probe.likeness == BY_WEIGHTS)
-	{
-		Row row = matrix_row(&model_item_weights(model)->weights, item);
-		int64_t k = row_find(row, other);
 
-		weight = k >= 0 ? row.values[k] : 0;
-	}
-	terms = formula_terms(model, &probe.profile, other, weight, 0);
+	/* A newcomer has nothing but its description to be compared by. */
+	if (other == NO_INDEX)
+		return (probe.trust < 1 ? probe.profile.content_weight : 1.0) *
+			   content_cosine(content_of(model, item, vector), other_content);
+	k = probe.weights.count > 0 ? row_find(probe.weights, other) : -1;
+	terms = formula_terms(model, &probe.profile, other,
+						  k >= 0 ? probe.trust * probe.weights.values[k] : 0,
+						  content_cosine(probe.content, other_content));
 	return terms_ranked(model, &probe.profile, other, &terms).score;
 }
 
@@ -150,14 +154,51 @@ item_similarity(Scorer *scorer, uint32_t item, uint32_t other)
 	return new_item_similarity(scorer, item, (Row){0}, other, (Row){0});
 }
 
+static int64_t
+count_common(Row a, Row b)
+{
+	int64_t count = 0;
+
+	for (uint32_t i = 0, j = 0; i < a.count && j < b.count;)
+	{
+		uint32_t left = a.columns[i];
+		uint32_t right = b.columns[j];
+
+		count += left == right;
+		i += left <= right;
+		j += right <= left;
+	}
+	return count;
+}
+
+static int64_t
+stored_support(const Neighbours *neighbours, uint32_t item, uint32_t other)
+{
+	int64_t k = row_find(matrix_row(&neighbours->weights, item), other);
+
+	return k < 0 ? -1 : (int64_t) neighbours->supports[neighbours->weights.starts[item] + k];
+}
+
 int64_t
 item_support(const Model *model, uint32_t item, uint32_t other)
 {
 	const Neighbours *neighbours = model_item_weights(model);
-	int64_t k;
+	uint32_t fewer;
+	int64_t support;
 
-	if (neighbours == NULL || neighbours->supports == NULL || item == NO_INDEX || other == NO_INDEX)
+	if (item == NO_INDEX || other == NO_INDEX)
 		return -1;
-	k = row_find(matrix_row(&neighbours->weights, item), other);
-	return k < 0 ? -1 : (int64_t) neighbours->supports[neighbours->weights.starts[item] + k];
+	fewer = MIN(model->item_users[item], model->item_users[other]);
+	if (fewer == 0)
+		return 0;
+
+	/* The support of an item with one user would tell what else that user has. */
+	if (model->owners.starts != NULL && fewer > MAX(model->evidence.cold_users, 1))
+		return count_common(matrix_row(&model->owners, item), matrix_row(&model->owners, other));
+	if (neighbours == NULL || neighbours->supports == NULL)
+		return -1;
+
+	/* A weight in either direction has it. */
+	support = stored_support(neighbours, item, other);
+	return support >= 0 ? support : stored_support(neighbours, other, item);
 }

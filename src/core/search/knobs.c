@@ -4,6 +4,8 @@
  */
 #include "core/search/knobs.h"
 
+#include "core/train/evidence.h"
+
 /* To move a setting, and to add a term to the model. */
 #define TO_MOVE .margin = {0.5, 0.001}
 #define TO_ADD .margin = {1, 0.002}
@@ -13,6 +15,9 @@
 
 /* An exponent fits the held-out rows' own mix of items, which tomorrow's will not repeat. */
 #define TO_BIAS .margin = {0.25, 0, 0.15}
+
+/* To drop a rule that users expect to hold. */
+#define TO_OVERRULE .margin = {2, 0.01}
 
 #define VALUES(...) .values = ((const double[]){__VA_ARGS__, NAN})
 #define OPTION(name, ...) .option = offsetof(Options, name), VALUES(__VA_ARGS__)
@@ -64,6 +69,11 @@ const Knobs knobs = {
 	.popularity_half_life = {DAYS(popularity_half_life, 16, 4, 1, 0.25, 0.0625, 0.015625), TO_MOVE},
 	.content_weight = {OPTION(content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_ADD},
 	.cold_weight = {OPTION(cold_weight, 0.3, 1, 2, 4, 8, 20), TO_ADD},
+	.dislike_twins = {OPTION(dislike_twins, DEFAULT_DISLIKE_TWINS, 0), TO_OVERRULE},
+	.short_popularity_weight = {OPTION(short_popularity_weight, 0, 0.25, 0.5, 1, 2, 3, 5, 8, 15,
+									   40),
+								TO_MOVE},
+	.short_content_weight = {OPTION(short_content_weight, 0, 0.3, 0.7, 1.5, 3, 6, 15), TO_MOVE},
 	.repeat_weight = {OPTION(repeat_weight, 0, 0.25, 0.5, 1, 1.5, 2.2, 3.3, 5, 10, 30), TO_MOVE},
 	.repeat_half_life = {DAYS(repeat_half_life, 0, 32, 16, 8, 4, 2, 1, 0.5, 0.25), TO_MOVE},
 };

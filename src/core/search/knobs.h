@@ -44,6 +44,9 @@ typedef struct Knobs
 	Knob popularity_half_life;
 	Knob content_weight;
 	Knob cold_weight;
+	Knob dislike_twins;
+	Knob short_popularity_weight;
+	Knob short_content_weight;
 	Knob repeat_weight;
 	Knob repeat_half_life;
 } Knobs;

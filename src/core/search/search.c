@@ -7,13 +7,17 @@
  *	  trend, and the strength of a pair.
  * 2. Those that come close to the best are tuned.
  * 3. The shares of their sum are found on pools of candidates.
- * 4. The sum is built, and popularity, content and repeats are weighed into it.
+ * 4. The sum is built, and popularity, content and repeats are weighed into it,
+ *	  for the users as they are and for newcomers with a few items.
  *
  * The steps that fit have an allowance of work; the others are cheap.
  */
 #include "core/search/search.h"
 
 #include "core/search/study.h"
+#include "core/similarity/supports.h"
+#include "core/train/evidence.h"
+#include "core/train/short_history.h"
 
 /* The work of a search grows with the events, up to a limit. */
 #define WORK_PER_EVENT 2e5
@@ -189,12 +193,19 @@ tune_shares(Study *study)
 static void
 tune_sum(Study *study, const Content *content)
 {
+	bool has_twins = study->benches[0].base.dislikes.span > 0;
+
+	study->best.dislike_twins = study->given->dislike_twins;
+	if (has_twins)
+		option_or(&study->best.dislike_twins, DEFAULT_DISLIKE_TWINS);
 	for (int i = 0; i < study->n_benches; i++)
 	{
 		Bench *bench = &study->benches[i];
 
 		parts_sum(study->job, &bench->base, &bench->fold.dataset.log, &study->best, bench->parts,
 				  &bench->sum);
+		if (has_twins && bench->sum.neighbours.form != NEIGHBOURS_NONE)
+			count_supports(study->job, &bench->fold.dataset.log, &bench->sum.neighbours);
 
 		/* Indexed here, so that no trial does it again. */
 		bench->base.content = *content;
@@ -205,6 +216,8 @@ tune_sum(Study *study, const Content *content)
 	study_enter(study, trial_of_lists, N_FAMILIES);
 	if (is_by_time(study))
 		tune_decay(study);
+	if (has_twins)
+		study_climb(study, &knobs.dislike_twins);
 	study_climb(study, &knobs.popularity_weight);
 	if (is_by_time(study) && study->best.popularity_weight > 0)
 		study_climb(study, &knobs.popularity_half_life);
@@ -215,6 +228,39 @@ tune_sum(Study *study, const Content *content)
 		option_or(&study->best.cold_weight, MAX(study->best.content_weight, 1));
 		study_climb(study, &knobs.cold_weight);
 	}
+}
+
+static void
+climb_short_weights(Study *study, bool with_content)
+{
+	/* From a modest start, popularity gains only as much weight as it clearly earns. */
+	if (!option_is_set(study->given->short_popularity_weight))
+		study->best.short_popularity_weight = MIN(study->best.short_popularity_weight, 1);
+	if (with_content)
+		option_or(&study->best.short_content_weight, study->best.content_weight);
+	study_enter(study, trial_of_lists, N_FAMILIES);
+	study_climb(study, &knobs.short_popularity_weight);
+	if (with_content && study_climb(study, &knobs.short_content_weight))
+		study_climb(study, &knobs.short_popularity_weight);
+}
+
+static void
+tune_short_histories(Study *study, const Content *content)
+{
+	Fold whole[MAX_FOLDS];
+	uint32_t judged = 0;
+
+	for (int i = 0; i < study->n_benches; i++)
+	{
+		whole[i] = study->benches[i].fold;
+		fold_shorten(study->job, &whole[i], &study->benches[i].fold);
+		judged += study->benches[i].fold.answers.count;
+	}
+	if (judged >= LEAST_JUDGED_USERS && !job_failed(study->job))
+		climb_short_weights(study, content_present(content) &&
+									   !option_is_set(study->given->content_weight));
+	for (int i = 0; i < study->n_benches; i++)
+		study->benches[i].fold = whole[i];
 }
 
 /* Own counts move only items that the user has, so they are tuned apart, with those allowed. */
@@ -295,10 +341,17 @@ search_options(Training *training, Validation *validation)
 
 	if (job_progress(job, "searching", 0, 0) == JOB_OK && study_begin(&study, training, work))
 	{
+		/* The rankers are tuned on their own merits. */
+		study.best.short_popularity_weight = 0;
+		study.best.dislike_twins = 0;
 		start_families(&study, work);
 		tune_families(&study, work);
 		tune_shares(&study);
+		study.best.short_popularity_weight =
+			option_if_set(training->given.short_popularity_weight,
+						  default_short_popularity(model, &training->dataset->log));
 		tune_sum(&study, &model->content);
+		tune_short_histories(&study, &model->content);
 		if (validation != NULL)
 			validate_best(&study, validation);
 		if (is_by_time(&study) && model->feedback == FEEDBACK_EVENTS &&

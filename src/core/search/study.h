@@ -111,6 +111,9 @@ extern Status pool_fill(Job *job, Bench *bench, const Options *options,
 						const bool fitted[N_FAMILIES]);
 extern void trial_of_pools(Study *study, const Options *options, bool refitted, double *gains);
 
+/* short.c: the same fold, in which each user has only a few of their held-out items. */
+extern Status fold_shorten(Job *job, const Fold *fold, Fold *shortened);
+
 /* cost.c: the work of one fit, and of one trial of lists, on all folds. */
 extern double fit_cost(const Study *study, Family family, const Options *options);
 extern double lists_cost(const Study *study, Family family);

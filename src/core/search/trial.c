@@ -7,6 +7,7 @@
  */
 #include "core/search/study.h"
 #include "core/train/blend.h"
+#include "core/train/evidence.h"
 #include "core/train/popular.h"
 #include "core/train/strengths.h"
 #include "core/train/trainers.h"
@@ -40,6 +41,7 @@ bench_follow(Job *job, Bench *bench, const Options *options, Family family)
 	bool trending = timed && own.trend > 0;
 
 	weighting_follow_options(&bench->base.weighting, &bench->fold.dataset.log, &own);
+	fit_dislikes(&training);
 	if (timed && own.popularity_half_life != bench->popularity_half_life)
 	{
 		fit_popularity(&training);

@@ -21,6 +21,9 @@ find_similar_items(Job *job, const Matrix *matrix, const SimilaritySettings *set
 
 	mark = job_mark(job);
 	measure_rule(job, &pairs.measure, pairs.totals, pairs.n_subjects, &rule);
+	for (uint32_t subject = 0; subject < pairs.n_subjects && !job_failed(job); subject++)
+		if (pairs.totals[subject].count <= settings->cold_users)
+			rule.sources[subject] = rule.targets[subject] = 0;
 	pairs_select(job, &pairs, 0, &rule, &top);
 	job_release(job, mark);
 

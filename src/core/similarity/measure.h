@@ -46,6 +46,9 @@ typedef struct SimilaritySettings
 	float target_exponent;
 	float witness_exponent;
 
+	/* Between items only, and not stored: one with no more users gets no place in a list. */
+	uint32_t cold_users;
+
 	/* An absent rating is unknown, whereas an absent strength is 0. */
 	bool on_ratings;
 } SimilaritySettings;

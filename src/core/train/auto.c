@@ -14,6 +14,7 @@
 #include "core/eval/fold.h"
 #include "core/search/search.h"
 #include "core/train/ensemble.h"
+#include "core/train/evidence.h"
 #include "core/train/ratings.h"
 #include "core/train/strengths.h"
 #include "core/train/trainers.h"
@@ -28,6 +29,45 @@ shares_are_set(const Options *options)
 		if (!option_is_set(family_share(options, family)))
 			return false;
 	return true;
+}
+
+/*
+ * Factors have no support to test, so min_support rules als out.  Shares that are
+ * all set are the outcome of a search, in which als gives way to the others.
+ */
+static Status
+honour_min_support(Training *training)
+{
+	Options *options = training->options;
+
+	if (!(options->min_support > 1))
+		return training->job->status;
+	if (options->als_weight > 0 && !shares_are_set(options))
+		return job_fail(training->job, JOB_BAD_INPUT,
+						"Leave out als_weight, or set min_users in place of min_support.",
+						"option \"min_support\" cannot hold for als");
+	if (options->als_weight > 0 && options->ease_weight + options->knn_weight == 0)
+		options->knn_weight = 1;
+	options->als_weight = training->given.als_weight = 0;
+	return JOB_OK;
+}
+
+/*
+ * A search's outcome has a low_strength and a popularity_weight, and is served with
+ * the defaults for dislikes and short histories.  Where the user gives one of the
+ * two, it holds for those as well, as under the other algorithms.
+ */
+static void
+honour_given_weights(Training *training)
+{
+	Options *options = training->options;
+
+	if (shares_are_set(options))
+		return;
+	if (options->low_strength > 0 && training->model->feedback != FEEDBACK_EVENTS)
+		option_or(&options->dislike_below, training->model->baseline.low);
+	if (options->popularity_weight == 0)
+		training->given.short_popularity_weight = option_or(&options->short_popularity_weight, 0);
 }
 
 /* Without a search, item_knn alone ranks: it needs no tuning to be sensible. */
@@ -79,6 +119,7 @@ fit_ranker(Training *training)
 	/* The search may have changed the options that these follow. */
 	if (fit_weighting(training) != JOB_OK || fit_popularity(training) != JOB_OK)
 		return job->status;
+	fit_dislikes(training);
 
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (family_share(training->options, family) > 0)
@@ -113,6 +154,9 @@ train_auto(Training *training)
 	Options *options = training->options;
 	Validation *validation = options->validate != 0 ? training->validation : NULL;
 
+	if (honour_min_support(training) != JOB_OK)
+		return job->status;
+	honour_given_weights(training);
 	if (!shares_are_set(options) && log_size(&training->dataset->log) >= LEAST_SEARCHED_EVENTS &&
 		search_options(training, validation) != JOB_OK)
 		return job->status;

@@ -293,7 +293,14 @@ store_model(const Bayes *bayes, Model *model)
 	}
 	if (bayes->catalogue.count > 0)
 		model->predictor.cold_weight = 0;
-	return store_user_prior(bayes, model->baseline.deviation, prior);
+	if (store_user_prior(bayes, model->baseline.deviation, prior) != JOB_OK)
+		return bayes->job->status;
+
+	/* A pull describes those who rated the item. */
+	for (size_t item = 0; item < model->items.count; item++)
+		if (item_is_cold(model, item))
+			memset(prior->item_pulls + item * items->width, 0, items->width * sizeof(float));
+	return JOB_OK;
 }
 
 static Status
@@ -304,7 +311,8 @@ infer(Training *training, Factors *factors)
 	Bayes bayes = {.job = job, .rank = factors->rank, .noise = INITIAL_NOISE};
 
 	if (prepare(training, &bayes) != JOB_OK || iterate(&bayes, iterations) != JOB_OK ||
-		cohort_fill_cold(job, &bayes.cohorts[ITEMS], &bayes.catalogue) != JOB_OK)
+		cohort_fill_cold(job, &bayes.cohorts[ITEMS], training->model->evidence.cold_users,
+						 &bayes.catalogue) != JOB_OK)
 		return job->status;
 	return store_model(&bayes, training->model);
 }

@@ -6,9 +6,9 @@
 
 #include "core/math/sort.h"
 #include "core/score/bulk.h"
+#include "core/train/short_history.h"
 
 #define SAMPLE_USERS 101
-#define LIST_LENGTH 10
 
 /* Enough to order the items that nothing else scores, and to disturb no others. */
 #define FILL_WEIGHT 1e-6
@@ -17,27 +17,27 @@
 #define DEFAULT_COLD_WEIGHT 0.5
 
 float
-typical_score(Job *job, const Model *model, const Log *log)
+typical_score(Job *job, const Model *model, const Log *log, float fallback)
 {
 	JobMark mark = job_mark(job);
 	uint32_t n_users = MIN(log->n_users, SAMPLE_USERS);
-	Request request = {.count = LIST_LENGTH};
-	Ranked *lists = NEW_ROWS(job, Ranked, SAMPLE_USERS, LIST_LENGTH);
+	Request request = {.count = TYPICAL_LIST_LENGTH};
+	Ranked *lists = NEW_ROWS(job, Ranked, SAMPLE_USERS, TYPICAL_LIST_LENGTH);
 	uint32_t users[SAMPLE_USERS];
 	uint32_t lengths[SAMPLE_USERS];
 	float means[SAMPLE_USERS];
 	uint32_t n_means = 0;
-	float typical = 1;
+	float typical = fallback;
 	Crowd crowd;
 
 	for (uint32_t k = 0; k < n_users; k++)
-		users[k] = (uint32_t) ((uint64_t) k * log->n_users / n_users);
+		users[k] = sampled_user(log, k, n_users);
 	crowd_init(&crowd, job, model, log, NULL);
 	crowd_rank(&crowd, users, n_users, &request, lists, lengths);
 
 	for (size_t k = 0; k < n_users && !job_failed(job); k++)
 	{
-		const Ranked *list = lists + k * LIST_LENGTH;
+		const Ranked *list = lists + k * TYPICAL_LIST_LENGTH;
 		double sum = 0;
 
 		/* A popular item in a model with other terms is only filling the list. */
@@ -62,6 +62,12 @@ blend_reset(Estimator *estimator)
 	estimator->repeat_weight = NAN;
 }
 
+double
+relative_cold_weight(const Options *options)
+{
+	return option_if_set(options->cold_weight, fmax(DEFAULT_COLD_WEIGHT, options->content_weight));
+}
+
 static void
 choose(float *weight, double option, double fallback, double least, float typical)
 {
@@ -76,8 +82,7 @@ blend_estimator(Estimator *estimator, const Options *options, float typical)
 	choose(&estimator->prior_weight, options->popularity_weight, 0, FILL_WEIGHT, typical);
 	choose(&estimator->content_weight, options->content_weight, 0, 0, typical);
 	choose(&estimator->repeat_weight, options->repeat_weight, 0, 0, typical);
-	choose(&estimator->cold_weight, options->cold_weight,
-		   fmax(DEFAULT_COLD_WEIGHT, options->content_weight), 0, typical);
+	choose(&estimator->cold_weight, relative_cold_weight(options), 0, 0, typical);
 }
 
 Status
@@ -89,7 +94,9 @@ blend_model(Job *job, const Log *log, const Options *options, Model *model)
 	if (model->ranker.prior != NULL && !job_failed(job))
 	{
 		blend_estimator(&unblended.ranker, options, 0);
-		blend_estimator(&model->ranker, options, typical_score(job, &unblended, log));
+		blend_estimator(&model->ranker, options, typical_score(job, &unblended, log, 1));
+		if (!algorithms[model->algorithm].links_no_items)
+			model->short_history = fit_short_history(job, log, options, &unblended);
 	}
 
 	/* Behind a ranker, the options are the ranker's, and leave predictions alone. */

@@ -10,11 +10,24 @@
 
 #include "core/train/train.h"
 
+#define TYPICAL_LIST_LENGTH 10
+
+/* The k'th of an even sample of so many of the log's users. */
+static inline uint32_t
+sampled_user(const Log *log, uint32_t k, uint32_t count)
+{
+	return (uint32_t) ((uint64_t) k * log->n_users / count);
+}
+
 /*
  * The median, over a sample of the log's users, of the mean score in their list
- * of ten from the prepared model's ranker as it stands; 1 if that is not above 0.
+ * of ten from the prepared model's ranker as it stands; the fallback if no list
+ * scores above 0.
  */
-extern float typical_score(Job *job, const Model *model, const Log *log);
+extern float typical_score(Job *job, const Model *model, const Log *log, float fallback);
+
+/* The option cold_weight, or its default. */
+extern double relative_cold_weight(const Options *options);
 
 /* Marks the estimator's four weights as not chosen, with NAN. */
 extern void blend_reset(Estimator *estimator);

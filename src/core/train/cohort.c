@@ -297,6 +297,15 @@ weigh_rows(const Matrix *ratings, const float *from, size_t width, float *to)
 	}
 }
 
+/* How many of a row's coordinates its ratings do not decide.  The offset is the last. */
+static size_t
+cold_coordinates(const Cohort *cohort, size_t row, uint32_t cold_ratings)
+{
+	uint32_t count = matrix_row(cohort->ratings, row).count;
+
+	return count > cold_ratings ? 0 : cohort->size - (count > 0);
+}
+
 /*
  * A cold item has no raters to describe it, and in the prior's regression they
  * take the credit that they share with the catalogue.  So it gets a regression
@@ -304,7 +313,7 @@ weigh_rows(const Matrix *ratings, const float *from, size_t width, float *to)
  * their posteriors say more, and they are more like what will be asked about.
  */
 static Status
-predict_cold_means(Job *job, Cohort *cohort, const ItemFeatures *catalogue)
+predict_cold_means(Job *job, Cohort *cohort, uint32_t cold_ratings, const ItemFeatures *catalogue)
 {
 	const Matrix *ratings = cohort->ratings;
 	size_t count = PADDED(catalogue->count);
@@ -333,22 +342,26 @@ predict_cold_means(Job *job, Cohort *cohort, const ItemFeatures *catalogue)
 			coefficients[d * count + c] = (float) solution[c];
 	}
 	for (size_t row = 0; row < cohort->ratings->n_rows && job_poll(job) == JOB_OK; row++)
-		for (size_t d = 0; d < cohort->size && matrix_row(cohort->ratings, row).count == 0; d++)
+		for (size_t d = 0; d < cold_coordinates(cohort, row, cold_ratings); d++)
 			cohort->posteriors[2 * row * cohort->width + d] = basic_kernels()->dot(
 				catalogue->values + row * count, coefficients + d * count, count);
 	return job->status;
 }
 
 Status
-cohort_fill_cold(Job *job, Cohort *cohort, const ItemFeatures *catalogue)
+cohort_fill_cold(Job *job, Cohort *cohort, uint32_t cold_ratings, const ItemFeatures *catalogue)
 {
 	size_t size = cohort->size;
 
-	if (catalogue->count > 0 && predict_cold_means(job, cohort, catalogue) != JOB_OK)
+	if (catalogue->count > 0 && predict_cold_means(job, cohort, cold_ratings, catalogue) != JOB_OK)
 		return job->status;
 	for (size_t row = 0; row < cohort->ratings->n_rows; row++)
-		for (size_t d = 0; d < size && matrix_row(cohort->ratings, row).count == 0; d++)
+		for (size_t d = 0; d < cold_coordinates(cohort, row, cold_ratings); d++)
+		{
+			if (catalogue->count == 0)
+				cohort->posteriors[2 * row * cohort->width + d] = 0;
 			cohort->posteriors[(2 * row + 1) * cohort->width + d] =
 				(float) cohort->covariance[d * size + d];
+		}
 	return job->status;
 }

@@ -42,7 +42,11 @@ extern Status cohort_create(Job *job, const Matrix *ratings, const Covariates *c
 /* Fits the prior and the weights to the posteriors, given the precision of all ratings. */
 extern Status cohort_learn(Job *job, Cohort *cohort, double noise_precision, bool is_first);
 
-/* Gives each row without ratings a posterior: from the catalogue, if its count is not 0. */
-extern Status cohort_fill_cold(Job *job, Cohort *cohort, const ItemFeatures *catalogue);
+/*
+ * Gives each row with at most so many ratings a vector that owes nothing to them:
+ * from the catalogue, if its count is not 0.  A row without any gets an offset too.
+ */
+extern Status cohort_fill_cold(Job *job, Cohort *cohort, uint32_t cold_ratings,
+							   const ItemFeatures *catalogue);
 
 #endif

@@ -14,8 +14,10 @@
 
 #include "core/similarity/weight_sum.h"
 #include "core/similarity/item_weights.h"
+#include "core/similarity/supports.h"
 #include "core/train/blend.h"
 #include "core/train/ease.h"
+#include "core/train/evidence.h"
 #include "core/train/popular.h"
 #include "core/train/trainers.h"
 
@@ -103,6 +105,7 @@ fit_knn_part(Job *job, const Matrix *strengths, const Options *options, Part *pa
 
 	settings.neighbours = (uint32_t) options->neighbors;
 	settings.min_support = (uint32_t) option_if_set(options->min_support, settings.min_support);
+	settings.cold_users = cold_users(options);
 	settings.shrinkage = (float) option_if_set(options->shrinkage, settings.shrinkage);
 	settings.source_exponent = (float) options->source_exponent;
 	settings.target_exponent = (float) options->target_exponent;
@@ -127,6 +130,7 @@ part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 		 const Options *options, Part *part)
 {
 	Matrix strengths;
+	uint32_t *users;
 
 	part_free(job, part);
 	if (log_to_strengths(job, log, weighting, &strengths) != JOB_OK)
@@ -137,7 +141,15 @@ part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 		fit_knn_part(job, &strengths, options, part);
 	else
 		fit_als_part(job, &strengths, options, part);
+	users = matrix_column_counts(job, &strengths);
 	matrix_free(job, &strengths);
+
+	forget_cold_items(job, users, log->n_items, cold_users(options), &part->neighbours,
+					  &part->factors);
+	if (family == FAMILY_EASE && options->min_support > 1 &&
+		count_supports(job, log, &part->neighbours) == JOB_OK)
+		neighbours_prune(job, &part->neighbours, users, 0, (uint32_t) options->min_support);
+	job_free(job, users);
 	return job->status;
 }
 
@@ -157,6 +169,7 @@ part_model(Job *job, const Model *base, const Part *part, float *multipliers, Mo
 {
 	*model = *base;
 	model->predictor = (Estimator){0};
+	model->short_history = (ShortHistory){0};
 	model->ranker = (Estimator){
 		.prior = base->popularity,
 		.trend = multipliers,
@@ -176,7 +189,7 @@ part_scale(Job *job, const Model *base, const Log *log, const Part *part)
 
 	plain.content = (Content){0};
 	if (part_model(job, &plain, part, NULL, &model) == JOB_OK)
-		scale = typical_score(job, &model, log);
+		scale = typical_score(job, &model, log, 1);
 	job_release(job, mark);
 	return scale;
 }

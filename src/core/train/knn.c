@@ -53,6 +53,7 @@ fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *ne
 	const Log *log = &training->dataset->log;
 	Matrix matrix;
 
+	settings.cold_users = training->model->evidence.cold_users;
 	job_progress(job, "comparing items", 0, 0);
 	if (settings.on_ratings ? log_to_values(job, log, &matrix) :
 							  log_to_strengths(job, log, &training->model->weighting, &matrix))

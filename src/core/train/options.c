@@ -14,6 +14,9 @@
 #define FOR_FACTORS \
 	(FOR(AUTO) | FOR(ALS) | FOR(BAYESIAN_MF) | FOR(GRADIENT_DESCENT) | FOR(PURE_SVD))
 
+#define FOR_LINKING (FOR_PERSONAL & ~(FOR(CONTENT) | FOR(CONTENT_REGRESSION)))
+#define FOR_RANKERS (FOR_LINKING & ~(FOR(BAYESIAN_MF) | FOR(GRADIENT_DESCENT)))
+
 #define MAX_WEIGHT 1e6
 
 #define SPEC(field, type, low, high, choices, algorithms) \
@@ -41,6 +44,9 @@ const OptionSpec option_specs[] = {
 	REAL(damping, 0, 4, FOR_ALL),
 	REAL(relevant, -MAX_VALUE, MAX_VALUE, FOR_ALL),
 	REAL(low_strength, 0, 1, FOR_ALL),
+	REAL(dislike_below, -MAX_VALUE, MAX_VALUE, FOR(AUTO) | FOR(EASE) | FOR(PURE_SVD)),
+	INTEGER(dislike_twins, 0, MAX_TWINS, FOR(AUTO) | FOR(EASE)),
+	INTEGER(min_users, 1, MAX_IDS, FOR_LINKING),
 	REAL(half_life, 0, MAX_DAYS, FOR_PERSONAL),
 	REAL(decay_floor, 0, 1, FOR_PERSONAL),
 	REAL(repeat_half_life, 0, MAX_DAYS, FOR_ALL),
@@ -53,6 +59,8 @@ const OptionSpec option_specs[] = {
 	REAL(content_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
 	REAL(cold_weight, 0, MAX_WEIGHT, FOR_ALL),
 	REAL(repeat_weight, 0, MAX_WEIGHT, FOR_ALL),
+	REAL(short_popularity_weight, 0, MAX_WEIGHT, FOR_RANKERS),
+	REAL(short_content_weight, 0, MAX_WEIGHT, FOR_RANKERS),
 	REAL(ease_popularity_exponent, -2, 2, FOR(AUTO)),
 	REAL(knn_popularity_exponent, -2, 2, FOR(AUTO)),
 	REAL(als_popularity_exponent, -2, 2, FOR(AUTO)),

@@ -33,9 +33,12 @@ typedef struct Options
 	double seed;
 	double validate;
 	double damping;
-	double relevant;	 /* the least rating that counts as a like */
-	double low_strength; /* the strength of a lower one */
-	double half_life;	 /* days, as are the next three; 0 for none */
+	double relevant;	  /* the least rating that counts as a like */
+	double low_strength;  /* the strength of a lower one */
+	double dislike_below; /* a lower rating in a history counts against its neighbours */
+	double dislike_twins; /* the most items that one dislike rules out */
+	double min_users;	  /* an item with fewer is cold */
+	double half_life;	  /* days, as are the next three; 0 for none */
 	double repeat_half_life;
 	double popularity_half_life;
 	double trend_half_life;
@@ -48,6 +51,8 @@ typedef struct Options
 	double content_weight;
 	double cold_weight;
 	double repeat_weight;
+	double short_popularity_weight; /* these two for a history of one item */
+	double short_content_weight;
 	double ease_weight; /* the shares of the models that auto sums */
 	double knn_weight;
 	double als_weight;

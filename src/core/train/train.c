@@ -8,12 +8,13 @@
 
 #include "core/eval/validation.h"
 #include "core/train/blend.h"
+#include "core/train/evidence.h"
 #include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
 const Algorithm algorithms[N_ALGORITHMS] = {
 	[ALGORITHM_AUTO] = {"auto", train_auto},
-	[ALGORITHM_POPULAR] = {"popular", train_popular},
+	[ALGORITHM_POPULAR] = {"popular", train_popular, .links_no_items = true},
 	[ALGORITHM_ALS] = {"als", train_als_events, train_als_ratings},
 	[ALGORITHM_BAYESIAN_MF] = {"bayesian_mf", NULL, train_bayesian_mf},
 	[ALGORITHM_GRADIENT_DESCENT] = {"gradient_descent", NULL, train_gradient_descent,
@@ -23,9 +24,10 @@ const Algorithm algorithms[N_ALGORITHMS] = {
 	[ALGORITHM_USER_KNN] = {"user_knn", train_user_knn_events, train_user_knn_ratings,
 							.needs_history = true},
 	[ALGORITHM_EASE] = {"ease", train_ease},
-	[ALGORITHM_CONTENT] = {"content", train_content, .needs_catalogue = true},
+	[ALGORITHM_CONTENT] = {"content", train_content, .needs_catalogue = true,
+						   .links_no_items = true},
 	[ALGORITHM_CONTENT_REGRESSION] = {"content_regression", NULL, train_content_regression,
-									  .needs_catalogue = true},
+									  .needs_catalogue = true, .links_no_items = true},
 };
 
 AlgorithmId
@@ -66,6 +68,7 @@ training_begin(Training *training)
 
 	*model = (Model){
 		.feedback = dataset->log.feedback,
+		.algorithm = training->algorithm,
 		.user_kind = dataset->users.kind,
 		.items = dataset->items,
 	};
@@ -83,7 +86,11 @@ training_begin(Training *training)
 		blend_reset(&model->predictor);
 		model->predictor.prior_weight = 1;
 	}
-	return job_failed(job) ? job->status : fit_content(training);
+	if (job_failed(job))
+		return job->status;
+	fit_item_evidence(training);
+	fit_dislikes(training);
+	return fit_content(training);
 }
 
 static Status
@@ -114,12 +121,12 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *op
 			Validation *validation)
 {
 	Dataset kept;
-	Training training = {job, &kept, options, model, validation, *options};
+	Training training = {job, &kept, options, model, validation, *options, algorithm};
 
 	if (validation != NULL)
 		*validation = (Validation){0};
 	if (algorithm_check(job, algorithm, dataset->log.feedback, dataset->catalogue != NULL) !=
-		JOB_OK ||
+			JOB_OK ||
 		dataset_without_returns(job, dataset, &kept) != JOB_OK)
 		return job->status;
 	if (log_size(&kept.log) == 0)
@@ -132,8 +139,8 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *op
 		validate_algorithm(job, dataset, algorithm, options, validation);
 	if (training_begin(&training) != JOB_OK)
 		return job->status;
-	model->algorithm = algorithm;
-	if (run_trainer(&training, &algorithms[algorithm], dataset) != JOB_OK)
+	if (run_trainer(&training, &algorithms[algorithm], dataset) != JOB_OK ||
+		apply_evidence(&training) != JOB_OK)
 		return job->status;
 
 	job_progress(job, "indexing", 0, 0);

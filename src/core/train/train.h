@@ -24,6 +24,7 @@ typedef struct Training
 	Model *model;
 	Validation *validation; /* where a trainer that validates reports */
 	Options given;			/* the options before any default was written back */
+	AlgorithmId algorithm;
 } Training;
 
 /*
@@ -40,6 +41,7 @@ typedef struct Algorithm
 	bool needs_catalogue;
 	bool needs_history;
 	bool refuses_likes;
+	bool links_no_items; /* it learns nothing from which items share users */
 } Algorithm;
 
 extern const Algorithm algorithms[N_ALGORITHMS];
