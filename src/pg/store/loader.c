@@ -34,8 +34,9 @@ static List *interrupted = NIL;
 void
 loader_decode(Job *job, const char *bytes, size_t size, Model *model)
 {
-	if (model_decode(job, bytes, size, LAYOUT_STORED, model) == JOB_OK)
-		model_prepare(job, model);
+	if (model_decode(job, bytes, size, LAYOUT_STORED, model) == JOB_OK &&
+		model_prepare(job, model) == JOB_OK)
+		model_index_owners(job, model);
 	backend_check(job);
 }
 
