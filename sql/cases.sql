@@ -23,7 +23,7 @@ INSERT INTO cases VALUES
     SELECT array_agg(item_id ORDER BY rank) = '{4, 9}' AND bool_and(abs(score) < 'Infinity') FROM recommend(1) $$),
 ('weights of 0 and below are no likes', 'events', $$
     INSERT INTO log VALUES (1, 1, 1), (1, 2, 1), (2, 1, 1), (2, 3, 1), (3, 2, 0), (3, 3, -3) $$, $$
-    SELECT array_agg(item_id ORDER BY rank) = '{1, 2, 3}' AND bool_and(basis = 'popular') FROM recommend(3) $$),
+    SELECT array_agg(item_id ORDER BY rank) = '{1, 2}' AND bool_and(basis = 'popular') FROM recommend(3) $$),
 ('ids come back exactly', NULL, $$
     INSERT INTO log VALUES (1205640308657491975, 1205640308657491975), (-1, -1), (0, 0), (0, 5) $$, $$
     SELECT ARRAY(SELECT item_id FROM recommend(0) ORDER BY 1) = '{-1, 1205640308657491975}' AND
@@ -48,12 +48,12 @@ INSERT INTO cases VALUES
 ('a list holds just the items that are left', NULL, $$
     INSERT INTO log SELECT 1, generate_series(1, 4) UNION ALL SELECT 2, generate_series(3, 6) $$, $$
     SELECT array_agg(item_id ORDER BY item_id) = '{5, 6}' FROM recommend(1) $$),
-('an item is most like the one it shares a user with, and never like itself', 'events', $$
-    INSERT INTO log VALUES (1, 1), (1, 3), (2, 2) $$, $$
+('an item is most like the one it shares users with, and never like itself', 'events', $$
+    INSERT INTO log VALUES (1, 1), (1, 3), (3, 1), (3, 3), (2, 2), (4, 2) $$, $$
     SELECT array_agg(item_id ORDER BY rank) = '{3, 2}' OR algorithm = 'popular' AND count(*) = 2
     FROM trained, similar_items(1) GROUP BY algorithm $$),
 ('popular items fill the list of a basket with two neighbors', 'events', $$
-    INSERT INTO log VALUES (1, 1), (1, 2), (1, 3);
+    INSERT INTO log VALUES (1, 1), (1, 2), (1, 3), (2, 1), (2, 2), (2, 3);
     INSERT INTO log SELECT g, g FROM generate_series(4, 20) g $$, $$
     SELECT count(DISTINCT item_id) = 10 AND bool_and(item_id BETWEEN 2 AND 20) AND
         (algorithm NOT IN ('item_knn', 'user_knn', 'ease') OR

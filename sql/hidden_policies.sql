@@ -25,7 +25,8 @@ GRANT SELECT ON copies TO PUBLIC;
 SELECT version FROM recsys.train('SELECT * FROM opaque()', 'stored', 'user_knn', 'products');
 SELECT version FROM recsys.train('SELECT * FROM inlined()', 'bare', 'item_knn');
 SELECT version FROM recsys.train('SELECT user_id, alias(item_id) AS item_id FROM copies', 'scalar', 'popular');
-SELECT version FROM recsys.train('copies', 'shelved', 'item_knn', 'SELECT * FROM shelf()');
+SELECT version FROM recsys.train('copies', 'shelved', 'item_knn', 'SELECT * FROM shelf()',
+    options => '{"min_users": 1}');
 SELECT count(recsys.grant_usage(model, 'public')) FROM recsys.models;
 
 -- A policy on some other table changes nothing.

@@ -16,9 +16,10 @@ SELECT * FROM counts('SELECT user_id, item_id FROM log');
 SELECT * FROM counts('SELECT user_id, item_id, amount AS rating FROM log');
 SELECT * FROM counts('SELECT user_id, item_id, amount > 0 AS liked FROM log');
 
--- A weight of 0 or less never happened, and its user is served popular items.
+-- A weight of 0 or less is no interaction, but whoever returned an item has had it.
 SELECT * FROM counts('SELECT user_id, item_id, amount AS weight FROM log');
 SELECT item_id, basis FROM m.recommend(2);
+SELECT item_id, basis FROM m.recommend(2, include_seen => true);
 
 -- A repeated event is one pair, and a return takes a purchase back.
 SELECT * FROM counts($$SELECT * FROM (VALUES (1, 1), (1, 1), (2, 1)) v(user_id, item_id)$$);

@@ -114,24 +114,24 @@ ORDER BY 1;
 
 -- A repeated event is one pair, and its user counts once.
 SELECT item_id, other_id, score, support FROM recsys.similarities((
-    SELECT recsys.item_similarity(u, i, '{"similarity": "jaccard"}')
+    SELECT recsys.item_similarity(u, i, '{"similarity": "jaccard", "min_users": 1}')
     FROM (VALUES (1, 'a'), (1, 'a'), (1, 'b'), (2, 'b')) v (u, i)))
 ORDER BY 1;
 
 -- The item most like a is b, and a is never in its own list.
 SELECT algorithm, (SELECT array_agg(item_id ORDER BY rank) FROM recsys.similar_items(model, 'a'::text))
 FROM unnest('{item_knn, user_knn, ease}'::text[]) algorithm, LATERAL (
-    SELECT recsys.fit(u, i, jsonb_build_object('algorithm', algorithm)) AS model
+    SELECT recsys.fit(u, i, jsonb_build_object('algorithm', algorithm, 'min_users', 1)) AS model
     FROM (VALUES (1, 'a'), (1, 'b'), (2, 'c')) v (u, i)) m;
 
 -- A cosine with a vector of zeros is undefined, and is left out.
 SELECT count(*) FROM recsys.similarities((
-    SELECT recsys.item_similarity(u, i, r, '{"feedback": "rating", "similarity": "cosine"}')
+    SELECT recsys.item_similarity(u, i, r, '{"feedback": "rating", "similarity": "cosine", "min_users": 1}')
     FROM (VALUES (1, 1, 0), (2, 1, 1), (2, 2, 0)) v (u, i, r)));
 
 -- One rater who gave 1 and 5 makes no perfect match: the cosine of 1 shrinks to 1 / 101.
 SELECT item_id, other_id, round(score::numeric, 4) AS score, support FROM recsys.similarities((
-    SELECT recsys.item_similarity(u, i, r, '{"feedback": "rating", "similarity": "cosine"}')
+    SELECT recsys.item_similarity(u, i, r, '{"feedback": "rating", "similarity": "cosine", "min_users": 1}')
     FROM (VALUES (1, 1, 1), (1, 2, 5)) v (u, i, r)))
 ORDER BY 1;
 
@@ -166,7 +166,8 @@ GROUP BY name ORDER BY name;
 -- EASE on 65,000 items with one buyer each fits in a small memory limit.
 SET recsys.max_memory = '128MB';
 SELECT items FROM recsys.train(
-    'SELECT g / 2 AS user_id, g AS item_id FROM generate_series(0, 64999) g', 'wide', 'ease');
+    'SELECT g / 2 AS user_id, g AS item_id FROM generate_series(0, 64999) g', 'wide', 'ease',
+    options => '{"min_users": 1}');
 SELECT item_id, basis FROM wide.recommend_for_items('{60000}', 1);
 SELECT items FROM recsys.train(
     'SELECT g AS user_id, g AS item_id FROM generate_series(1, 65000) g', 'diagonal', 'ease');
@@ -182,12 +183,12 @@ RESET recsys.max_memory;
 -- One user has 100,000 items, and another the first three.
 SELECT items FROM recsys.train(
     'SELECT 1 AS user_id, generate_series(1, 100000) AS item_id UNION ALL SELECT 2, generate_series(1, 3)',
-    'crawler', 'item_knn', options => '{"similarity": "jaccard", "neighbors": 3}');
+    'crawler', 'item_knn', options => '{"similarity": "jaccard", "neighbors": 3, "min_users": 1}');
 SELECT item_id, score, support FROM crawler.similar_items(1, 3);
 
 -- With nothing liked there is nothing to invert, and with no exact items all is tail.
 SELECT options, r.item_id, r.basis
-FROM (VALUES (false, '{"algorithm": "ease"}'::jsonb), (true, '{"algorithm": "ease", "exact_items": 0}'))
+FROM (VALUES (false, '{"algorithm": "ease"}'::jsonb), (true, '{"algorithm": "ease", "exact_items": 0, "min_users": 1}'))
      o (liked, options),
      LATERAL (SELECT recsys.fit(u, i, liked, options) AS model
               FROM (VALUES (1, 1), (1, 2), (2, 1)) v (u, i)) m,

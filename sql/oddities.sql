@@ -38,12 +38,12 @@ INSERT INTO claims (name, setup, claim)
 SELECT 'a later purchase that is returned changes no score, alone or in bulk',
     format('CREATE TABLE orders AS SELECT user_id, item_id, stars AS weight, day AS occurred_at FROM few_visits; %s',
         training('TABLE orders', algorithm, '{"half_life": 30}')) || $$;
-    CREATE TABLE lists AS SELECT * FROM recommend(1, 3);
+    CREATE TABLE lists AS SELECT * FROM recommend(1, 4);
     INSERT INTO orders SELECT 1, item_id, weight, '2025-01-01'
     FROM lists, unnest('{2, -2}'::int[]) weight WHERE rank = 1 $$, $$
     SELECT count(*) = 3 AND bool_and(near(alone.score, lists.score) AND near(bulk.score, lists.score))
-    FROM lists JOIN recommend(1, 3) alone USING (rank, item_id)
-        JOIN recommend_all(3, '{1}') bulk USING (rank, item_id) $$
+    FROM lists JOIN recommend(1, 3) alone ON (alone.rank, alone.item_id) = (lists.rank - 1, lists.item_id)
+        JOIN recommend_all(3, '{1}') bulk ON (bulk.rank, bulk.item_id) = (alone.rank, alone.item_id) $$
 FROM trainings WHERE feedback = 'events' AND algorithm NOT IN ('popular', 'user_knn');
 
 INSERT INTO claims (name, setup, claim)

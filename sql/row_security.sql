@@ -66,7 +66,7 @@ SELECT item_id FROM stored.recommend(1);
 RESET ROLE;
 
 -- Each tenant sees its own items, and another tenant's user is unknown to it.
-SELECT users, items FROM recsys.train('pairs', 'shop', 'item_knn', 'shelf');
+SELECT users, items FROM recsys.train('pairs', 'shop', 'item_knn', 'shelf', options => '{"min_users": 1}');
 SELECT recsys.grant_usage('shop', 'public');
 PREPARE list AS SELECT item_id, basis FROM shop.recommend($1);
 SET ROLE regress_recsys_north;

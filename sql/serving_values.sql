@@ -9,7 +9,7 @@ CREATE TABLE baskets (basket int, product text);
 INSERT INTO baskets VALUES (1, 'bread'), (1, 'butter'), (2, 'bread'), (2, 'butter'), (3, 'bread'),
     (4, 'bread'), (5, 'butter'), (5, 'jam'), (5, 'jam');
 CREATE TABLE pairs AS
-SELECT recsys.item_similarity(basket, product, '{"similarity": "jaccard", "shrinkage": 0}'::jsonb) AS model
+SELECT recsys.item_similarity(basket, product, '{"similarity": "jaccard", "shrinkage": 0, "min_users": 1}'::jsonb) AS model
 FROM baskets;
 
 SELECT item_id, other_id, round(score::numeric, 3), support, round(confidence::numeric, 3), round(lift::numeric, 3)

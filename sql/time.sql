@@ -29,7 +29,8 @@ VALUES (1, 1, date '2024-03-01'), (1, 11, '2024-03-01'), (2, 2, '2024-03-11'), (
        (9, 1, '2024-03-01'), (9, 2, '2024-03-11');
 CREATE FUNCTION older_over_newer(options jsonb) RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM recsys.train('pairs', 'recent', 'item_knn', options => options, replace => true);
+    PERFORM recsys.train('pairs', 'recent', 'item_knn', options => options || '{"min_users": 1}',
+                         replace => true);
     RETURN (recent.predict(9, 11) / recent.predict(9, 12))::numeric(4, 3);
 END $$;
 
