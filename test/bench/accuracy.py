@@ -2,12 +2,18 @@
 
 Scores come from the output of predict and recommend_all through metrics of this folder, not
 through recsys.evaluate.  Every item is ranked, and the mean is over users who have both training
-rows and relevant held-out items.  Items that a user has are not relevant, except with
-include_seen.  The peers' figures are the best of a small grid, picked on these held-out rows.
+rows and relevant held-out items.  Items that a user has had, returned or not, are not relevant,
+except with include_seen.  The peers' figures are the best of a small grid, picked on these held-out
+rows.
+
+Short histories are those of newcomers.  A model is trained, with a catalogue, on the users whose
+id is not a multiple of 5.  Each other user with enough likes is given k of them at random, and the
+rest are relevant.  There the peer is popularity.
 
 A missed target is shown.  The exit status is 1 only for a score clearly behind the best peer's.
 """
 
+import random
 import sys
 import time
 from collections import Counter
@@ -86,6 +92,25 @@ CASES = [
 ]
 
 
+@dataclass
+class Newcomers:
+    """liked says which rows count."""
+
+    table: str
+    columns: str
+    items: str
+    liked: str
+
+
+NEWCOMERS = [
+    Newcomers("movies", "user_id, item_id, rating", "item_id, title, genres", "rating >= 4"),
+    Newcomers("lastfm", "user_id, item_id, weight", "item_id, name, tags", "true"),
+]
+LENGTHS = [1, 3, 5]
+LEAST_LIKES = 15
+DRAWS = 5
+
+
 def pairs(connection: Connection, case: Case, part: str, having: str) -> dict[Any, list[Any]]:
     return group(
         connection.execute(
@@ -113,7 +138,8 @@ def measure_lists(connection: Connection, case: Case, metric: str) -> tuple[floa
     history = pairs(
         connection, case, "NOT held_out", "true" if "rating" in case.columns else case.liked
     )
-    seen = {} if include_seen else history
+    had = pairs(connection, case, "NOT held_out", "true")
+    seen = {} if include_seen else had
     relevant = {
         user: wanted
         for user, items in pairs(connection, case, "held_out", case.liked).items()
@@ -164,6 +190,48 @@ def run_case(connection: Connection, case: Case) -> list[bool]:
     return sound
 
 
+def run_newcomers(connection: Connection, case: Newcomers) -> list[bool]:
+    """Prints a row for each length of history, and returns whether each is above popularity."""
+    model = f"{case.table}_newcomers"
+    rows = f"FROM data.{case.table} WHERE mod(user_id, 5)"
+    start = time.perf_counter()
+    connection.execute(
+        "SELECT recsys.train(%s, model => %s, items => %s)",
+        [
+            f"SELECT {case.columns} {rows} <> 0",
+            model,
+            f"SELECT {case.items} FROM data.{case.table}_items",
+        ],
+    )
+    seconds = time.perf_counter() - start
+    known, others = (
+        group(connection.execute(f"SELECT user_id, item_id {rows} {part} ORDER BY 1, 2"))
+        for part in (f"<> 0 AND {case.liked}", f"= 0 AND {case.liked}")
+    )
+
+    sound = []
+    for length in LENGTHS:
+        draw = random.Random(length)
+        given = {
+            (user, number): draw.sample(likes, length)
+            for user, likes in others.items()
+            if len(likes) >= LEAST_LIKES
+            for number in range(DRAWS)
+        }
+        relevant = {key: list(set(others[key[0]]) - set(given[key])) for key in given}
+        query = f"SELECT item_id FROM {model}.recommend_for_items(%s::bigint[]) ORDER BY rank"
+        ours = {key: [row[0] for row in connection.execute(query, [given[key]])] for key in given}
+        value = ndcg(ours, relevant, 10)
+        popular = ndcg(popular_lists(known, given, relevant, 10), relevant, 10)
+        sound.append(value >= popular)
+        print(
+            f"| {case.table} | nDCG@10 after {length} | {value:.4f} | {popular:.3f} "
+            f"| {'met' if sound[-1] else '**regression**'} | {popular:.3f} | | {seconds:.1f} s |",
+            flush=True,
+        )
+    return sound
+
+
 def main(names: list[str]) -> None:
     print("| data | metric | recsys | target | | popularity | best tuned peers | `train` |")
     print("|---|---|--:|--:|---|--:|---|--:|")
@@ -171,6 +239,9 @@ def main(names: list[str]) -> None:
         connection.execute("CREATE EXTENSION recsys")
         chosen = [case for case in CASES if not names or case.table in names]
         sound = [outcome for case in chosen for outcome in run_case(connection, case)]
+        for newcomers in NEWCOMERS:
+            if not names or newcomers.table in names:
+                sound += run_newcomers(connection, newcomers)
     print(f"\n{sum(sound)} passed, {sound.count(False)} failed")
     sys.exit(not sound or not all(sound))
 

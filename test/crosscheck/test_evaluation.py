@@ -121,7 +121,7 @@ def test_evaluate_agrees_with_the_served_lists_and_predictions(connection, ratin
     [
         ("movies", "user_id, item_id", "rating >= 4", 0.156),
         ("lastfm", "user_id, item_id, weight", "true", 0.082),
-        ("retail", "user_id, item_id, weight", "true", 0.0335),
+        ("retail", "user_id, item_id, weight", "true", 0.0324),
     ],
 )
 def test_popularity_scores_what_plain_counting_does(

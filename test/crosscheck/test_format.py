@@ -139,6 +139,15 @@ class Reader:
             self.matrix(self.n, width)
         self.matrix(self.n, dimensions or width)
 
+    def read_evid(self):
+        self.scalars("IIIf")
+
+    def read_shrt(self):
+        self.short_prior_weight, self.half_length, *_ = self.scalars("4fIf")
+
+    def read_disl(self):
+        self.below, self.span, self.most, _, _ = self.scalars("4fI")
+
     def estimator(self):
         part = SimpleNamespace(prior=self.array("f4", self.n), prior_weight=self.scalars("f")[0])
         self.optional("f4", self.n)
@@ -229,6 +238,24 @@ def test_a_ranker_scores_as_described(database, algorithm):
             user = np.linalg.solve(system, (1 + ranker.alpha) * user)
         personal = ranker.vectors @ user
     assert scores == pytest.approx(personal + ranker.prior_weight * ranker.prior, abs=1e-3)
+
+
+def test_dislikes_and_a_short_history_score_as_described(database):
+    model = trained(database, "ratings", "pure_svd", options={"short_popularity_weight": 2})
+    ranker = model.ranker
+    items, ratings = [0, 1, 2, 3, 4], np.array([5.0, 5, 1, 1, 2])
+    dislikes = np.clip((model.below - ratings) / model.span, 0, 1) ** 2
+    assert dislikes.sum() > model.most
+    strengths = (ratings == 5) - dislikes * model.most / dislikes.sum()
+    weight = model.short_prior_weight * model.half_length / (model.half_length + 1)
+    expected = ranker.vectors @ (strengths @ ranker.vectors[items])
+    expected += (ranker.prior_weight + weight) * ranker.prior
+    scores = database.execute(
+        "SELECT score FROM recommend_for_items(%s, 20, %s) ORDER BY item_id",
+        [items, ratings.tolist()],
+    )
+    assert weight > 0
+    assert [score for (score,) in scores] == pytest.approx(expected[5:], abs=1e-5)
 
 
 def test_a_learned_prior_predicts_as_described(database):

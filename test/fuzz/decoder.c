@@ -89,6 +89,7 @@ add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
 	{
 		options.history = HISTORY_STORED;
 		options.dimensions = 2;
+		options.short_popularity_weight = 1;
 		options.half_life = options.trend_half_life = 30;
 		options.trend = options.content_weight = options.repeat_weight = 0.5;
 	}
@@ -309,7 +310,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 	model_seal(bytes, size);
 
 	if (model_decode(job, bytes, size, LAYOUT_STORED, &model) == JOB_OK &&
-		model_prepare(job, &model) == JOB_OK)
+		model_prepare(job, &model) == JOB_OK && model_index_owners(job, &model) == JOB_OK)
 	{
 		score_model(job, &model);
 		bytes = model_encode(job, &model, LAYOUT_IMAGE, &size);

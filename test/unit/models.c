@@ -52,6 +52,7 @@ run_trial(AlgorithmId algorithm, Feedback feedback, int threads)
 		options.content_weight = 0.3;
 		options.popularity_weight = 0.2;
 	}
+	options.short_popularity_weight = 1;
 	if (algorithm == ALGORITHM_AUTO && feedback != FEEDBACK_RATINGS)
 		options.ease_weight = options.knn_weight = options.als_weight = 1;
 	train_model(trial.job, &trial.dataset, algorithm, &options, &trial.model, NULL);
