@@ -18,7 +18,7 @@ SELECT item_id, score::numeric(4, 3) FROM counted.recommend(NULL);
 SELECT settings -> 'popularity_half_life' AS days FROM recsys.train('visits', 'trending', 'popular');
 SELECT item_id, score::numeric(4, 3) FROM trending.recommend(NULL);
 
--- A date far in the future does not age everything else.
+-- A date far in the future does not age everything else, and counts for next to nothing.
 INSERT INTO visits VALUES (6, 3, '2999-01-01');
 SELECT version FROM recsys.retrain('decayed');
 SELECT item_id, score::numeric(4, 3) FROM decayed.recommend(NULL);

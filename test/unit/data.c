@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/data/present.h"
 #include "core/data/dictionary.h"
 #include "core/math/random.h"
 #include "core/math/top.h"

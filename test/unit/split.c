@@ -99,6 +99,37 @@ test_time(Job *job, const Log *log)
 }
 
 static void
+test_spared(Job *job, const Log *log)
+{
+	Sides whole = divide(job, log, SPLIT_TIME, 0);
+	Split split = {SPLIT_TIME, 0.25, 7, .sampled = 1, .tested = 1, .spared = 0.5};
+	Sides half;
+
+	split_log(job, log, &split, &half.training, &half.test);
+	CHECK(log_size(&half.training) + log_size(&half.test) == N_ROWS,
+		  "spared events are trained on");
+	CHECK_NEAR((double) log_size(&half.test) / (double) log_size(&whole.test), 0.5, 0.05,
+			   "their share of the window is as asked");
+}
+
+/* The last row, which is the one left out at first, is then dated a month after the others. */
+static void
+test_stray(Job *job, FixtureRow *rows)
+{
+	Dataset sound = fixture_dataset(job, FEEDBACK_EVENTS, rows, N_ROWS - 1);
+	Sides expected = divide(job, &sound.log, SPLIT_TIME, 0);
+	Dataset odd;
+	Sides found;
+
+	rows[N_ROWS - 1].day = 395;
+	odd = fixture_dataset(job, FEEDBACK_EVENTS, rows, N_ROWS);
+	found = divide(job, &odd.log, SPLIT_TIME, 0);
+	CHECK(log_size(&found.training) == log_size(&expected.training) &&
+			  log_size(&found.test) == log_size(&expected.test),
+		  "a stray goes to neither side, and moves no other event");
+}
+
+static void
 test_small_logs(Job *job)
 {
 	static const FixtureRow rows[] = {
@@ -123,6 +154,8 @@ main(void)
 
 	test_random(job, &dataset.log);
 	test_time(job, &dataset.log);
+	test_spared(job, &dataset.log);
+	test_stray(job, rows);
 	test_small_logs(job);
 	job_destroy(job);
 	return checks_done();

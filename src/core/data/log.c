@@ -5,7 +5,6 @@
 #include "core/data/log.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/data/matrix.h"
 #include "core/math/parallel.h"
@@ -13,9 +12,6 @@
 
 /* Histories up to this long are sorted on the stack. */
 #define SHORT_HISTORY 1024
-
-/* A time from about the year 3000 on, such as 9999-12-31, stands for "never". */
-#define PLACEHOLDER_TIME (1000 * MICROSECONDS_PER_YEAR)
 
 /* Weights add up.  Returns whether anything is left. */
 static bool
@@ -288,54 +284,4 @@ log_tidy(Job *job, Log *log)
 		*log = tidy;
 	}
 	return job->status;
-}
-
-static int
-compare_times(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *) a;
-	int64_t right = *(const int64_t *) b;
-
-	return (left > right) - (left < right);
-}
-
-/*
- * A time is far in the future if it lies beyond the upper quartile by a year,
- * and by six times the distance between the quartiles.  Placeholders have no
- * say in the quartiles, however many they are.
- */
-static double
-time_horizon(const Log *log)
-{
-	int64_t sample[1024];
-	uint64_t step = log_size(log) / LENGTH_OF(sample) + 1;
-	size_t count = 0;
-	int64_t lower;
-	int64_t upper;
-
-	for (uint64_t k = 0; k < log_size(log); k += step)
-		if (log->times[k] != TIME_UNKNOWN && (double) log->times[k] < PLACEHOLDER_TIME)
-			sample[count++] = log->times[k];
-	if (count == 0)
-		return 0x1p62;
-
-	qsort(sample, count, sizeof(int64_t), compare_times);
-	lower = sample[(count - 1) / 4];
-	upper = sample[(count - 1) * 3 / 4];
-	return (double) upper + MAX(6 * ((double) upper - (double) lower), MICROSECONDS_PER_YEAR);
-}
-
-int64_t
-log_latest_time(Job *job, const Log *log)
-{
-	int64_t latest = TIME_UNKNOWN;
-	double horizon;
-
-	if (log->times == NULL)
-		return 0;
-	horizon = time_horizon(log);
-	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
-		if (log->times[k] > latest && (double) log->times[k] <= horizon)
-			latest = log->times[k];
-	return latest == TIME_UNKNOWN ? 0 : latest;
 }

@@ -87,9 +87,6 @@ extern Status log_tidy(Job *job, Log *log);
 extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times);
 extern void log_free(Job *job, Log *log);
 
-/* The latest time, ignoring any far in the future; 0 without times. */
-extern int64_t log_latest_time(Job *job, const Log *log);
-
 static inline float
 event_value(const Events *events, uint32_t k)
 {

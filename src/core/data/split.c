@@ -7,9 +7,11 @@
  */
 #include "core/data/split.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/data/present.h"
 #include "core/math/parallel.h"
 #include "core/math/random.h"
 #include "core/math/sort.h"
@@ -84,16 +86,22 @@ hold_out_one(uint32_t feedback, const Events *events, uint64_t seed, uint8_t *de
 		memset(destinations + chosen.first, TO_TEST, chosen.end - chosen.first);
 }
 
-/* Events of one moment go the same way, and the last moment is always held out. */
+/*
+ * Events of one moment go the same way, and the last moment is always held out.
+ * Strays, whose age is negative, belong to neither side.
+ */
 static void
-hold_out_latest(const Splitting *work, const Events *events, bool tested, uint8_t *destinations)
+hold_out_latest(const Splitting *work, const Events *events, bool tested, uint64_t seed,
+				uint8_t *destinations)
 {
 	for (uint32_t k = 0; k < events->count; k++)
 	{
 		float age = days_before(events->times[k], work->latest);
 
-		if (age <= work->oldest)
-			destinations[k] = tested && age > work->newest ? TO_TEST : TO_NEITHER;
+		if (age <= work->newest)
+			destinations[k] = TO_NEITHER;
+		else if (age <= work->oldest && random_unit(seed, events->items[k]) >= work->split->spared)
+			destinations[k] = tested ? TO_TEST : TO_NEITHER;
 	}
 }
 
@@ -114,7 +122,7 @@ split_users(void *argument, size_t begin, size_t end, int thread)
 		if (draw >= split->sampled)
 			memset(destinations, TO_NEITHER, events.count);
 		else if (split->kind == SPLIT_TIME && events.times != NULL)
-			hold_out_latest(work, &events, tested, destinations);
+			hold_out_latest(work, &events, tested, seed, destinations);
 		else if (tested && split->kind == SPLIT_RANDOM)
 			hold_out_at_random(split, &events, seed, destinations);
 		else if (tested)
@@ -139,7 +147,7 @@ split_log(Job *job, const Log *log, const Split *split, Log *training, Log *test
 	if (split->kind == SPLIT_TIME)
 	{
 		work.latest = log_latest_time(job, log);
-		work.newest = split->fold == 0 ? -INFINITY : window_edge(job, &work, split->fold);
+		work.newest = split->fold == 0 ? -FLT_MIN : window_edge(job, &work, split->fold);
 		work.oldest = window_edge(job, &work, split->fold + 1);
 	}
 	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, split_users, &work);

@@ -32,6 +32,9 @@ typedef struct Split
 	 */
 	double sampled;
 	double tested;
+
+	/* By time, the share of the window's pairs that go to training all the same. */
+	double spared;
 } Split;
 
 /* Users and items keep their numbers on both sides. */

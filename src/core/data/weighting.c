@@ -12,6 +12,14 @@
 #define LEAST_LOGARITHM 1e-3F
 #define GREATEST_LOGARITHM 6.0F
 
+/* Longer than a model usually serves.  Its slots cover the year after the reference time. */
+#define LONG_PAUSE_DAYS 14
+#define LONG_PAUSE (LONG_PAUSE_DAYS * MICROSECONDS_PER_DAY)
+#define ANCHOR_SLOTS (365 / LONG_PAUSE_DAYS + 1)
+
+/* The share of a history that may be misdated alike. */
+#define SLIVER 0.05
+
 float
 pair_strength(const Weighting *weighting, uint32_t feedback, float value)
 {
@@ -27,17 +35,67 @@ pair_strength(const Weighting *weighting, uint32_t feedback, float value)
 	return weighting->damping == 0.5F ? sqrtf(logarithm) : powf(logarithm, weighting->damping);
 }
 
+/* Some of a user's events, close in time. */
+typedef struct Spell
+{
+	uint32_t count;
+	int64_t first;
+	int64_t last;
+} Spell;
+
+static inline void
+spell_join(Spell *spell, Spell other)
+{
+	spell->first = spell->count > 0 ? MIN(spell->first, other.first) : other.first;
+	spell->last = spell->count > 0 ? MAX(spell->last, other.last) : other.last;
+	spell->count += other.count;
+}
+
+/*
+ * Events up to the reference time are believed.  Later ones are news or slips,
+ * and fall into spells that no long pause divides.  A spell is believed if it
+ * follows on from the reference time, or is more than a sliver of the history.
+ *
+ * No long pause fits inside a slot of its own length, so slots save sorting.
+ */
 int64_t
 events_anchor(const Weighting *weighting, uint32_t feedback, const Events *events)
 {
-	double horizon = (double) weighting->reference_time + MICROSECONDS_PER_YEAR;
+	double reference = (double) weighting->reference_time;
+	double reached = reference;
+	Spell slots[ANCHOR_SLOTS] = {0};
+	Spell spell = {0};
 	int64_t anchor = TIME_UNKNOWN;
+	uint32_t count = 0;
+	bool follows_on = true;
 	Pair pair = {0};
 
 	while (events->times != NULL && events_next_pair(feedback, events, &pair))
-		for (uint32_t k = pair.first; k < pair.end; k++)
-			if (events->times[k] > anchor && (double) events->times[k] <= horizon)
-				anchor = events->times[k];
+		for (uint32_t k = pair.first; k < pair.end; k++, count++)
+		{
+			int64_t time = events->times[k];
+			double ahead = (double) time - reference;
+
+			if (ahead <= 0)
+				anchor = MAX(anchor, time);
+			else if (ahead <= MICROSECONDS_PER_YEAR)
+				spell_join(&slots[(size_t) (ahead / LONG_PAUSE)], (Spell){1, time, time});
+		}
+
+	for (size_t slot = 0; slot < ANCHOR_SLOTS; slot++)
+	{
+		if (slots[slot].count == 0)
+			continue;
+		if ((double) slots[slot].first - reached > LONG_PAUSE)
+		{
+			spell.count = 0;
+			follows_on = false;
+		}
+		spell_join(&spell, slots[slot]);
+		reached = (double) spell.last;
+		if (follows_on || spell.count > MAX(1, SLIVER * count))
+			anchor = spell.last;
+	}
 	return anchor;
 }
 

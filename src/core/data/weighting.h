@@ -27,8 +27,8 @@ typedef struct Weighting
 	/*
 	 * A pair's decay is floor + (1 - floor) * 2 ^ (-age / half_life), with the
 	 * age in days before the user's own latest event.  A half-life of 0 turns
-	 * it off.  Events long after reference_time are not trusted to be that
-	 * latest event.
+	 * it off.  A stray event long after reference_time is not trusted to be
+	 * that latest event: see events_anchor.
 	 */
 	float half_life;
 	float decay_floor;

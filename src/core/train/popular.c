@@ -43,6 +43,13 @@ default_half_life(Job *job, const Log *log, int64_t latest)
 	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
 }
 
+/* A stray is as old as it is ahead: a slight slip costs it little, and a wild one everything. */
+static inline double
+recency(int64_t time, int64_t latest, float half_life)
+{
+	return MAX(time_decay(MIN(time, latest), MAX(time, latest), half_life), LEAST_DECAY);
+}
+
 /*
  * Each item's likes, decayed.  Where item_users is not NULL, it receives the
  * number of its pairs of any kind.
@@ -69,10 +76,8 @@ count_likes(const Training *training, double half_life, uint32_t *item_users)
 			if (log->feedback != FEEDBACK_EVENTS && pair.value < weighting->threshold)
 				continue;
 			likes[pair.item] +=
-				half_life > 0 ?
-					MAX(time_decay(pair.time, weighting->reference_time, (float) half_life),
-						LEAST_DECAY) :
-					1;
+				half_life > 0 ? recency(pair.time, weighting->reference_time, (float) half_life) :
+								1;
 		}
 	}
 	return likes;

@@ -4,6 +4,7 @@
  */
 #include "core/train/strengths.h"
 
+#include "core/data/present.h"
 #include "core/math/sort.h"
 
 #define DEFAULT_DAMPING 0.5
