@@ -23,8 +23,8 @@ INSERT INTO seen TABLE wanted;
 TABLE figures EXCEPT TABLE before;
 DELETE FROM seen WHERE (user_id, item_id) IN (TABLE wanted);
 
--- Testing on rows that the model has learnt draws a warning.
-SELECT value AS cold_users FROM recsys.evaluate('seen', 'counts') WHERE metric = 'cold_users';
+-- Testing on rows that the model has learnt draws a warning.  No list would show them.
+SELECT value AS users FROM recsys.evaluate('seen', 'counts') WHERE metric = 'users';
 
 -- Stored history gives the same figures.
 SELECT users FROM recsys.train('seen', 'stored', 'popular', options => '{"history": "stored"}');
@@ -85,8 +85,8 @@ WHERE md5(u || ' ' || i) COLLATE "C" < 'c';
 
 -- Popularity is always among them, and comes last under every split.
 SELECT split, algorithm, ndcg > 0.5 AS finds_the_groups, length(bar) > 5 AS long_bar, rmse
-FROM unnest(ARRAY['random', 'leave_one_out', 'k_fold']) split,
-     recsys.compare('tastes', '{item_knn}', split => split);
+FROM unnest(ARRAY['random', 'leave_one_out', 'k_fold']) wanted,
+     recsys.compare('tastes', '{item_knn}', split => wanted);
 
 -- Several settings of one algorithm see the same rows, as two with equal settings show.
 CREATE TABLE compared AS
@@ -98,7 +98,7 @@ SELECT algorithm, ndcg = max(ndcg) OVER () AS best FROM compared ORDER BY algori
 CREATE TABLE everything AS
 SELECT * FROM recsys.compare('SELECT *, item_id % 5 + 1 AS rating FROM tastes');
 SELECT algorithm, rmse IS NOT NULL AS has_rmse FROM everything ORDER BY algorithm COLLATE "C";
-SELECT sum(width + 3) - 1 <= 100 AS fits
+SELECT sum(width + 3) - 1 <= 110 AS fits
 FROM (SELECT greatest(length(key), max(length(value))) AS width
       FROM everything, jsonb_each_text(to_jsonb(everything)) GROUP BY key) widths;
 
@@ -108,14 +108,33 @@ CREATE TABLE secrets AS
 SELECT u AS user_id, u * 100 + i AS item_id, date '2024-01-01' + i AS occurred_at
 FROM generate_series(1, 50) u, generate_series(1, 20) i;
 SELECT split, max(recall) AS recall
-FROM unnest(ARRAY['random', 'leave_one_out', 'k_fold', 'time']) split,
-     recsys.compare('secrets', '{item_knn, ease, user_knn}', split => split, k => 20,
+FROM unnest(ARRAY['random', 'leave_one_out', 'k_fold', 'time']) wanted,
+     recsys.compare('secrets', '{item_knn, ease, user_knn}', split => wanted, k => 20,
                     options => '{"include_seen": true, "repeat_weight": 1}')
 GROUP BY split ORDER BY split COLLATE "C";
 
 -- With times, the default is to split by them.
 SELECT algorithm, ndcg, recall, coverage FROM recsys.compare('secrets', '{}')
 EXCEPT SELECT algorithm, ndcg, recall, coverage FROM recsys.compare('secrets', '{}', split => 'time');
+
+-- train and compare choose alike: by time only if enough users return.  In sittings, five do.
+CREATE VIEW sittings AS
+SELECT *, date '2024-01-01' + CASE WHEN user_id <= 5 THEN 200 * (item_id % 2) ELSE user_id END AS occurred_at
+FROM tastes;
+SELECT source, metrics ->> 'split' AS of_train, (SELECT split FROM recsys.compare(source, '{}')) AS of_compare
+FROM unnest('{secrets, sittings}'::text[]) source,
+     recsys.train(source, source, 'item_knn', options => '{"validate": true}');
+
+-- The split that is asked for is shown with its users.  Leaving one out keeps all 200.
+SELECT split, users FROM recsys.compare('sittings', '{}', split => 'time')
+UNION ALL SELECT split, users FROM recsys.compare('tastes', '{}', split => 'leave_one_out');
+
+-- Under the declaration of release 1.0.0, compare gives that one's columns.
+CREATE FUNCTION old_compare(text, text[], text, text, bigint, jsonb)
+RETURNS TABLE (algorithm text, ndcg numeric, stderr numeric, recall numeric, coverage numeric,
+               rmse numeric, seconds numeric, size text, bar text)
+LANGUAGE c AS '$libdir/recsys', 'recsys_compare';
+SELECT algorithm, bar FROM old_compare('tastes', '{}', NULL, NULL, 10, '{}');
 
 -- Times that are all equal, or all NULL, leave the default split a random one.
 SELECT moment, (SELECT ndcg FROM recsys.compare(

@@ -18,7 +18,7 @@ CREATE FUNCTION recsys.compare(
     k bigint DEFAULT 10,
     options jsonb DEFAULT '{}')
 RETURNS TABLE (algorithm text, ndcg numeric, stderr numeric, recall numeric, coverage numeric,
-               rmse numeric, seconds numeric, size text, bar text)
+               rmse numeric, seconds numeric, size text, bar text, split text, users bigint)
 LANGUAGE c ROWS 6 AS 'MODULE_PATHNAME', 'recsys_compare';
 COMMENT ON FUNCTION recsys.compare IS
 'trains algorithms, such as ARRAY[''ease'', ''als {"factors": 32}''], on one part of the source and '

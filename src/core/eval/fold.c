@@ -11,13 +11,12 @@
 #include "core/train/strengths.h"
 
 #define RANDOM_FRACTION 0.2
-#define TIME_FRACTION 0.12
 
 /* A split by time needs this many returning users, or this share of all. */
 #define RETURNING_USERS 300
 #define RETURNING_SHARE 0.25
 
-static Status
+Status
 fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 {
 	Holdout *holdout = &fold->holdout;
@@ -41,30 +40,54 @@ count_active_users(const Log *log)
 	return MAX(count, 1);
 }
 
-Status
-fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
+static double
+sampled_share(const Log *log, double most_events)
+{
+	return MIN(most_events / MAX((double) log_size(log), 1), 1);
+}
+
+SplitKind
+fold_split_kind(Job *job, const Dataset *dataset, const Options *options, double most_events)
 {
 	const Log *log = &dataset->log;
 	JobMark mark = job_mark(job);
 	Options defaults = *options;
-	double sampled = MIN(most_events / MAX((double) log_size(log), 1), 1);
-	double users = count_active_users(log) * sampled;
+	Fold fold = {.split = {SPLIT_TIME, TIME_FRACTION, .tested = 1,
+						   .sampled = sampled_share(log, MIN(most_events, SEARCHED_EVENTS))}};
+	double users = count_active_users(log) * fold.split.sampled;
+
+	if (log->times == NULL)
+		return SPLIT_RANDOM;
+	fold.split.seed = (uint64_t) option_if_set(options->seed, 0);
+	fold.threshold = relevant_rating(job, log, &defaults);
+	fold_fill(job, dataset, &fold);
+	job_release(job, mark);
+	return fold.answers.count >=
+				   MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS) ?
+			   SPLIT_TIME :
+			   SPLIT_RANDOM;
+}
+
+Status
+fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
+{
+	const Log *log = &dataset->log;
+	Options defaults = *options;
+	Split *split = &fold->split;
 
 	*fold = (Fold){
-		.split = {SPLIT_TIME, TIME_FRACTION, (uint64_t) option_if_set(options->seed, 0),
-				  .sampled = sampled, .tested = 1},
+		.split = {fold_split_kind(job, dataset, options, most_events), TIME_FRACTION,
+				  (uint64_t) option_if_set(options->seed, 0),
+				  .sampled = sampled_share(log, most_events), .tested = 1},
 		.threshold = relevant_rating(job, log, &defaults),
 	};
-	if (log->times != NULL && fold_fill(job, dataset, fold) == JOB_OK &&
-		fold->answers.count >=
-			MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS))
-		return JOB_OK;
-	job_release(job, mark);
 
 	/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
-	fold->split.kind = SPLIT_RANDOM;
-	fold->split.fraction = RANDOM_FRACTION;
-	fold->split.tested = MIN(2 * JUDGED_USERS / users, 1);
+	if (split->kind == SPLIT_RANDOM)
+	{
+		split->fraction = RANDOM_FRACTION;
+		split->tested = MIN(2 * JUDGED_USERS / (count_active_users(log) * split->sampled), 1);
+	}
 	return fold_fill(job, dataset, fold);
 }
 

@@ -18,6 +18,12 @@
 /* Fewer users than this say nothing about a model. */
 #define LEAST_JUDGED_USERS 20
 
+/* The share of the events that a fold by time holds out. */
+#define TIME_FRACTION 0.12
+
+/* Larger data are searched, and their split is chosen, on a sample of the users. */
+#define SEARCHED_EVENTS 2e6
+
 typedef struct Fold
 {
 	Split split;
@@ -28,11 +34,19 @@ typedef struct Fold
 } Fold;
 
 /*
- * Splits by time if the latest rows hold enough returning users, and otherwise
- * at random.  Beyond most_events, only a sample of the users takes part.
+ * The one rule for choosing a split: by time if the latest rows hold enough
+ * returning users, and otherwise at random.  Beyond most_events, only a sample
+ * of the users takes part.
  */
+extern SplitKind fold_split_kind(Job *job, const Dataset *dataset, const Options *options,
+								 double most_events);
+
+/* The fold of that split. */
 extern Status fold_first(Job *job, const Dataset *dataset, const Options *options,
 						 double most_events, Fold *fold);
+
+/* Makes the rest of a fold that has its split and threshold. */
+extern Status fold_fill(Job *job, const Dataset *dataset, Fold *fold);
 
 /* The fold after another, which holds out other rows. */
 extern Status fold_next(Job *job, const Dataset *dataset, const Fold *previous, Fold *fold);

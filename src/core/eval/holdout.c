@@ -7,7 +7,7 @@
  */
 #include "core/eval/holdout.h"
 
-static uint32_t *
+uint32_t *
 find_ids(Job *job, const Ids *wanted, const Ids *known)
 {
 	uint32_t *indexes = NEW(job, uint32_t, wanted->count);
@@ -19,76 +19,6 @@ find_ids(Job *job, const Ids *wanted, const Ids *known)
 		indexes[i] = ids_find(known, &id);
 	}
 	return indexes;
-}
-
-/* Sets the byte of each event in one user's history that the test covers. */
-static void
-mark_covered(const Holdout *holdout, const Events *test, const Events *history, uint8_t *covered)
-{
-	bool timed = test->times != NULL && history->times != NULL;
-	uint32_t k = 0;
-
-	for (uint32_t t = 0; t < test->count; t++)
-	{
-		uint32_t item = holdout_item(holdout, test->items[t]);
-
-		for (; item != NO_INDEX && k < history->count && history->items[k] <= item; k++)
-			covered[k] =
-				history->items[k] == item && (!timed || history->times[k] >= test->times[t]);
-	}
-}
-
-Status
-holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, const Dataset *test,
-			  Holdout *holdout)
-{
-	uint8_t *covered = NEW_ZERO(job, uint8_t, log_size(history));
-
-	if (ids_prepare(job, user_ids) != JOB_OK)
-		return job->status;
-	*holdout = (Holdout){
-		.user_ids = user_ids,
-		.test = test->log,
-		.users = find_ids(job, &test->users, user_ids),
-		.items = find_ids(job, &test->items, &model->items),
-	};
-
-	for (uint32_t user = 0; user < test->log.n_users && job_poll(job) == JOB_OK; user++)
-	{
-		uint32_t known = holdout->users[user];
-
-		if (known != NO_INDEX)
-		{
-			Events held_out = log_events(&test->log, user);
-			Events events = log_events(history, known);
-
-			mark_covered(holdout, &held_out, &events, covered + history->starts[known]);
-		}
-	}
-	log_select(job, history, covered, false, &holdout->history);
-	job_free(job, covered);
-	return job->status;
-}
-
-static double
-count_pairs(Job *job, const Log *log)
-{
-	Log pairs;
-	double count = log_pairs(job, log, &pairs) == JOB_OK ? (double) log_size(&pairs) : 0;
-
-	log_free(job, &pairs);
-	return count;
-}
-
-/* Most of the test was in the history, and the model knows too many pairs to have done without. */
-bool
-holdout_was_learnt(Job *job, const Model *model, const Log *history, const Holdout *holdout)
-{
-	double left = count_pairs(job, &holdout->history);
-	double removed = count_pairs(job, history) - left;
-
-	return removed > count_pairs(job, &holdout->test) / 2 &&
-		   (double) model->n_pairs - left >= removed / 2;
 }
 
 uint32_t

@@ -23,17 +23,8 @@ typedef struct Holdout
 	uint32_t *items;
 } Holdout;
 
-/*
- * Matches a test set that has ids of its own to a model and a history.  A test
- * pair leaves the history: from its first test event on if both have times,
- * and otherwise altogether.
- */
-extern Status holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history,
-							const Dataset *test, Holdout *holdout);
-
-/* Whether the model has evidently learnt from the pairs that left the history. */
-extern bool holdout_was_learnt(Job *job, const Model *model, const Log *history,
-							   const Holdout *holdout);
+/* The index among the known ids, which are prepared, of each wanted one; or NO_INDEX. */
+extern uint32_t *find_ids(Job *job, const Ids *wanted, const Ids *known);
 
 static inline uint32_t
 holdout_item(const Holdout *holdout, uint32_t item)

@@ -6,8 +6,6 @@
 #include "core/train/popular.h"
 #include "core/train/trainers.h"
 
-/* Larger data are searched on a sample of the users. */
-#define MOST_EVENTS 2e6
 #define BYTES_PER_EVENT 300.0
 
 /* Folds are added, within the allowance, until this many users are judged. */
@@ -116,7 +114,7 @@ study_begin(Study *study, const Training *training, double work)
 	Job *job = study->job;
 	const Dataset *dataset = training->dataset;
 	const Log *log = &study->benches[0].fold.dataset.log;
-	double most_events = MIN(MOST_EVENTS, (double) job_available(job) / BYTES_PER_EVENT);
+	double most_events = MIN(SEARCHED_EVENTS, (double) job_available(job) / BYTES_PER_EVENT);
 
 	if (fold_first(job, dataset, &study->best, most_events, &study->benches[0].fold) != JOB_OK ||
 		study->benches[0].fold.answers.count < LEAST_JUDGED_USERS)

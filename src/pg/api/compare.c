@@ -12,6 +12,7 @@
 #include "utils/builtins.h"
 
 #include "core/eval/compare.h"
+#include "core/eval/fold.h"
 #include "core/train/popular.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
@@ -131,15 +132,15 @@ enter(Job *job, const List *entries, const Options *shared, Feedback feedback, b
 
 /* k_fold is several random splits that hold out each pair once. */
 static Split
-choose_split(const char *name, const Method *method, bool has_times, uint32 *n_folds)
+parse_split(const char *name, const Method *method, bool has_times, uint32 *n_folds)
 {
 	Split split = {SPLIT_RANDOM, method->test_fraction, .sampled = 1, .tested = 1};
 
 	*n_folds = 1;
-	if (name == NULL ? has_times : strcmp(name, "time") == 0)
-		split.kind = SPLIT_TIME;
-	else if (name == NULL || strcmp(name, "random") == 0)
+	if (name == NULL || strcmp(name, "random") == 0)
 		split.kind = SPLIT_RANDOM;
+	else if (strcmp(name, "time") == 0)
+		split.kind = SPLIT_TIME;
 	else if (strcmp(name, "leave_one_out") == 0)
 		split.kind = SPLIT_LEAVE_ONE_OUT;
 	else if (strcmp(name, "k_fold") == 0)
@@ -157,23 +158,6 @@ choose_split(const char *name, const Method *method, bool has_times, uint32 *n_f
 				errmsg("a split by time needs the column \"occurred_at\""),
 				errhint("Name it in a query, or choose split => 'random'."));
 	return split;
-}
-
-/* Are there two known times, between which a split could fall? */
-static bool
-spans_time(const Log *log)
-{
-	int64 first = TIME_UNKNOWN;
-
-	for (uint64 event = 0; log->times != NULL && event < log_size(log); event++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (first == TIME_UNKNOWN)
-			first = log->times[event];
-		else if (log->times[event] != first && log->times[event] != TIME_UNKNOWN)
-			return true;
-	}
-	return false;
 }
 
 static double
@@ -198,8 +182,10 @@ size_in_units(double bytes)
 	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) bytes)));
 }
 
+/* The row takes as many values as it has columns, which are fewer before an update of 1.0.0. */
 static void
-put_row(const ReturnSetInfo *result, char *label, const Contender *contender, double best)
+put_row(const ReturnSetInfo *result, char *label, const Contender *contender, double best,
+		char *split)
 {
 	const Evaluation *evaluation = &contender->evaluation;
 	Measure ndcg = evaluation_measure(evaluation, METRIC_NDCG);
@@ -215,6 +201,8 @@ put_row(const ReturnSetInfo *result, char *label, const Contender *contender, do
 		figure(contender->seconds, 2),
 		size_in_units(contender->bytes),
 		bar,
+		split,
+		figure(evaluation_measure(evaluation, METRIC_USERS).value, 0),
 	};
 
 	if (best > 0)
@@ -225,7 +213,7 @@ put_row(const ReturnSetInfo *result, char *label, const Contender *contender, do
 
 /* Best first, and as listed among equals. */
 static void
-put_rows(const ReturnSetInfo *result, const Entrants *entrants)
+put_rows(const ReturnSetInfo *result, const Entrants *entrants, char *split)
 {
 	bool *done = palloc0(entrants->count);
 	double best = 0;
@@ -241,7 +229,7 @@ put_rows(const ReturnSetInfo *result, const Entrants *entrants)
 				next = i;
 		done[next] = true;
 		best = Max(best, main_score(&entrants->contenders[next]));
-		put_row(result, entrants->labels[next], &entrants->contenders[next], best);
+		put_row(result, entrants->labels[next], &entrants->contenders[next], best, split);
 	}
 }
 
@@ -254,6 +242,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 	const Source *source = source_parse("source", get_required(fcinfo, SOURCE_ARGUMENT, "source"));
 	const char *catalogue = OPTIONAL_STRING(ITEMS_ARGUMENT);
 	const Source *items = catalogue != NULL ? source_parse("items", catalogue) : NULL;
+	char *split_name = OPTIONAL_STRING(SPLIT_ARGUMENT);
 	Job *job = backend_job(CurrentMemoryContext);
 	Criteria criteria = {get_cutoff(fcinfo, CUTOFF_ARGUMENT)};
 	Method method = {.include_seen = false, .test_fraction = 0.2, .folds = 5};
@@ -273,14 +262,16 @@ recsys_compare(PG_FUNCTION_ARGS)
 						 default_entries(columns.feedback, items != NULL) :
 						 listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
 					 &shared, columns.feedback, items != NULL);
-	split = choose_split(OPTIONAL_STRING(SPLIT_ARGUMENT), &method, OidIsValid(columns.time_type),
-						 &n_folds);
+	split = parse_split(split_name, &method, OidIsValid(columns.time_type), &n_folds);
 	split.seed = (uint64) option_if_set(shared.seed, 0);
 
 	backend_report_begin(job, "compare");
 	reader_load(job, source, &columns, items, &shared, &dataset);
-	if (PG_ARGISNULL(SPLIT_ARGUMENT) && !spans_time(&dataset.log))
-		split.kind = SPLIT_RANDOM;
+	if (split_name == NULL)
+	{
+		split.kind = fold_split_kind(job, &dataset, &shared, INFINITY);
+		split_name = split.kind == SPLIT_TIME ? "time" : "random";
+	}
 	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
 	criteria.include_seen = method.include_seen != 0;
 	compare_algorithms(job, &dataset, split, n_folds, &criteria, entrants.contenders,
@@ -288,6 +279,6 @@ recsys_compare(PG_FUNCTION_ARGS)
 	backend_check(job);
 	backend_report_end(job);
 
-	put_rows((ReturnSetInfo *) fcinfo->resultinfo, &entrants);
+	put_rows((ReturnSetInfo *) fcinfo->resultinfo, &entrants, split_name);
 	return (Datum) 0;
 }

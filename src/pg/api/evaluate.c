@@ -3,7 +3,7 @@
  *		recsys.evaluate: the metrics of a managed model on test rows.
  *
  * The history is read whole, with the caller's rights, as serving would read
- * it; the core then takes the test rows out of it.
+ * it; the core then takes out of it any rows that are the test's own.
  */
 #include "postgres.h"
 
@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 
 #include "core/eval/evaluate.h"
+#include "core/eval/overlap.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
 #include "pg/api/json_options.h"
@@ -56,6 +57,30 @@ put_metrics(const ReturnSetInfo *result, const Evaluation *evaluation, bool rate
 }
 
 static void
+report_overlap(const Overlap *overlap)
+{
+	if (overlap->learnt)
+		ereport(WARNING, errmsg("the model appears to have been trained on the test rows"),
+				errdetail("Its figures then say little about rows that it has not seen."),
+				errhint("Train on the other rows only, or let recsys.compare split the source."));
+	else if (overlap->doubtful > 0)
+		ereport(WARNING,
+				errmsg("cannot tell whether users had %llu of the test's pairs before the test",
+					   (unsigned long long) overlap->doubtful),
+				errdetail("The history has them, and has changed since training. They stay in it, "
+						  "as when lists are served, so the figures may be too low."),
+				errhint("Select occurred_at in both the source and the test, or keep the test's "
+						"rows out of the history."));
+	else if (overlap->repeats > 0)
+		ereport(NOTICE,
+				errmsg("the history already has %llu of the test's pairs, which count as repeats",
+					   (unsigned long long) overlap->repeats),
+				errdetail("They are hits only under include_seen. Without times, evaluate cannot "
+						  "tell a repeat from a row that the model was trained on."),
+				errhint("Select occurred_at in both the source and the test."));
+}
+
+static void
 run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 {
 	Criteria criteria = read_criteria(fcinfo, model);
@@ -64,6 +89,7 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 	Dataset history = {.users = model->users, .log = model->history};
 	Evaluation evaluation = {0};
 	Holdout holdout;
+	Overlap overlap;
 
 	if (test.users.count == 0)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
@@ -73,12 +99,9 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 			job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
 			&model->items, BAD_ROWS_SKIP);
 
-	holdout_match(job, model, &history.users, &history.log, &test, &holdout);
+	overlap = holdout_match(job, model, &history.users, &history.log, &test, &holdout);
 	backend_check(job);
-	if (holdout_was_learnt(job, model, &history.log, &holdout))
-		ereport(WARNING, errmsg("the model appears to have been trained on the test rows"),
-				errdetail("Its figures then say little about rows that it has not seen."),
-				errhint("Train on the other rows only, or let recsys.compare split the source."));
+	report_overlap(&overlap);
 	evaluate_model(job, model, &holdout, &criteria, &evaluation);
 	backend_check(job);
 	put_metrics((ReturnSetInfo *) fcinfo->resultinfo, &evaluation,
