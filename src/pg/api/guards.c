@@ -1,14 +1,34 @@
 /*
  * guards.c
- *		Whether a new version is fit to take the place of the served one.
+ *		What a new version owes to the served one: whether it may keep that
+ *		one's settings, and whether it is fit to take its place.
+ *
+ * A version from release 1.0.0 lacks the facts "listed" and "tuned_on", so each
+ * has a stand-in.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "core/eval/decline.h"
+#include "core/model/format.h"
+#include "core/train/ensemble.h"
 #include "pg/api/backend.h"
 #include "pg/api/guards.h"
+#include "pg/api/json_options.h"
 
 /* Data has collapsed when a count falls below this share of the served version's. */
 #define COLLAPSE_SHARE 0.5
+
+/* The share of its items that a version's catalogue is taken to have had, if nothing tells. */
+#define PRESUMED_LISTED 0.2
+
+/* Settings are chosen again for so many times the interactions. */
+#define SEVERALFOLD 3
+
+#define FORCE_HINT "To publish all the same, give force => true."
 
 int64
 items_with_users(const Model *model)
@@ -18,6 +38,104 @@ items_with_users(const Model *model)
 	for (uint32 item = 0; item < model->items.count; item++)
 		count += model->item_users[item] > 0;
 	return count;
+}
+
+/* The catalogue's items that have users, which are those that a list can be sure of. */
+static int64
+items_listed(const Run *run)
+{
+	const Catalogue *catalogue = run->dataset.catalogue;
+
+	return catalogue == NULL ?
+			   0 :
+			   catalogue->n_listed + items_with_users(&run->model) - run->model.items.count;
+}
+
+static int64
+items_described(const Model *model)
+{
+	int64 count = 0;
+
+	for (uint32 item = 0; content_present(&model->content) && item < model->items.count; item++)
+		count += matrix_row(&model->content.vectors, item).count > 0;
+	return count;
+}
+
+char *
+guards_facts(const Run *run)
+{
+	return psprintf("\"items_with_users\": %lld, \"listed\": %lld, \"tuned_on\": %lld",
+					(long long) items_with_users(&run->model), (long long) items_listed(run),
+					(long long) (run->tuned_on > 0 ? run->tuned_on : run->model.n_pairs));
+}
+
+/* The interactions on which the settings were chosen, or else the fewest known to have had them. */
+static int64
+tuned_on(const Run *run, const Jsonb *facts)
+{
+	char *query;
+
+	if (facts_text(facts, "tuned_on") != NULL)
+		return facts_count(facts, "tuned_on");
+	query = psprintf("SELECT min((facts ->> 'interactions')::bigint) FROM %s "
+					 "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2::jsonb",
+					 quote_qualified_identifier(run->managed->schema, MODEL_TABLE));
+	return DatumGetInt64(MANAGED_QUERY(run->managed, query, facts_text(facts, "settings")));
+}
+
+static int64
+count_pairs(const Log *log)
+{
+	int64 count = 0;
+
+	for (uint32 user = 0; user < log->n_users; user++)
+	{
+		Events events = log_events(log, user);
+		Pair pair = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		while (events_next_pair(log->feedback, &events, &pair))
+			count++;
+	}
+	return count;
+}
+
+/*
+ * Did auto have a share to choose, and too little data to search?  A search
+ * leaves a weight for popularity, and an exponent for each ranker that it uses.
+ */
+static bool
+auto_fell_back(const Options *given, const Options *settings)
+{
+	bool had_choice = false;
+	bool searched = option_is_set(settings->popularity_weight);
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+	{
+		had_choice |= !option_is_set(family_share(given, family));
+		searched &= family_share(settings, family) == 0 ||
+					option_is_set(option_get(settings, families[family].exponent));
+	}
+	return had_choice && !searched;
+}
+
+void
+guards_review_settings(Run *run, const Jsonb *facts)
+{
+	int64 earlier = tuned_on(run, facts);
+	Options given;
+
+	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
+	if (count_pairs(&run->dataset.log) < SEVERALFOLD * earlier &&
+		!(run->algorithm == ALGORITHM_AUTO && auto_fell_back(&given, &run->options)))
+	{
+		run->tuned_on = earlier;
+		return;
+	}
+
+	/* The catalogue has been read in this language. */
+	memcpy(given.language, run->options.language, sizeof(given.language));
+	run->options = given;
 }
 
 static void
@@ -37,7 +155,52 @@ refuse_if_collapsed(const Run *run, const Jsonb *facts)
 						  "version %s had %lld between %lld and %lld.",
 						  (long long) model->n_pairs, model->n_users, items_now,
 						  facts_text(facts, "version"), pairs, users, items),
-				errhint("Check the source. To publish all the same, give force => true."));
+				errhint("Check the source. " FORCE_HINT));
+}
+
+/* Has the catalogue a column beside item_id and available? */
+static bool
+has_descriptions(const Run *run)
+{
+	const Source *items = source_of_relation("items", run->views.items.view);
+
+	return items->columns->natts > 1 + (source_find_column(items, "available") >= 0);
+}
+
+/* served is NULL if its bytes are damaged. */
+static void
+refuse_if_catalogue_collapsed(const Run *run, const Jsonb *facts, bool had_catalogue,
+							  const Model *served)
+{
+	long long cold = facts_count(facts, "items") - facts_count(facts, "items_with_users");
+	long long described = served != NULL ? items_described(served) : 0;
+	long long listed = facts_count(facts, "listed");
+	char *detail;
+
+	if (run->dataset.catalogue == NULL)
+		return;
+	if (had_catalogue && facts_text(facts, "listed") == NULL)
+		listed = described > 0 ?
+					 described - cold :
+					 (long long) (PRESUMED_LISTED * facts_count(facts, "items_with_users"));
+
+	if (run->dataset.catalogue->n_listed == 0)
+		detail = "It is empty, so every list would be.";
+	else if (items_listed(run) < COLLAPSE_SHARE * listed)
+		detail =
+			psprintf("It has %lld of the source's items, where version %s had %s%lld.",
+					 (long long) items_listed(run), facts_text(facts, "version"),
+					 facts_text(facts, "listed") == NULL ? "presumably at least " : "", listed);
+	else if (items_described(&run->model) < COLLAPSE_SHARE * (described - cold) &&
+			 has_descriptions(run))
+		detail = psprintf("It describes %lld items, where version %s had %lld.",
+						  (long long) items_described(&run->model), facts_text(facts, "version"),
+						  described);
+	else
+		return;
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the catalogue of model \"%s\" has collapsed", run->managed->schema),
+			errdetail_internal("%s", detail), errhint("Check items. " FORCE_HINT));
 }
 
 static void
@@ -55,13 +218,115 @@ refuse_if_gone_bad(const Run *run, const Jsonb *facts)
 			errmsg("model \"%s\" now loses to popularity, which version %s beat",
 				   run->managed->schema, facts_text(facts, "version")),
 			errdetail("The new validation says: %s", summary),
-			errhint("Check the source, or choose new settings with retune => true. To publish all "
-					"the same, give force => true."));
+			errhint("Check the source, or choose new settings with retune => true. " FORCE_HINT));
+}
+
+static double
+metric_of(const Jsonb *metrics, const char *key)
+{
+	const char *value = facts_text(metrics, key);
+
+	return value != NULL ? strtod(value, NULL) : 0;
+}
+
+/* The served version's nDCG, if it was validated as the run's model was. */
+static Contest
+served_ndcg(const Run *run, const Jsonb *facts)
+{
+	const Jsonb *metrics = facts_object(facts, "metrics");
+	const char *split = facts_text(metrics, "split");
+
+	if (split == NULL || run->validation.ndcg.count == 0 ||
+		(strcmp(split, "time") == 0) != run->validation.by_time)
+		return (Contest){0};
+	return (Contest){facts_count(metrics, "users"), metric_of(metrics, "ndcg"),
+					 metric_of(metrics, "popularity_ndcg"), metric_of(metrics, "ndcg_stderr")};
+}
+
+/* Right orders less wrong ones, from -1 to 1, are shown as the share that is right. */
+static double
+percentage(Task task, double score)
+{
+	return task == TASK_LISTS ? 100 * score : 50 * (1 + score);
+}
+
+static int
+detail_decline(const Decline *decline)
+{
+	double before = percentage(decline->task, decline->before);
+	const char *finding =
+		psprintf(decline->task == TASK_LISTS ? "its lists find %.1f%% of the users' items" :
+											   "it puts %.1f%% of the users' ratings in order",
+				 percentage(decline->task, decline->after));
+
+	if (decline->kind == DECLINE_VALIDATION)
+		return errdetail("Its nDCG@10 on held-out rows is %.3f, where that version's was %.3f.",
+						 decline->after, decline->before);
+	if (decline->kind == DECLINE_LATEST_ROWS)
+		return errdetail("In the latest rows %s, and %.1f%% before the last %.0f%% of the rows.",
+						 finding, before, ceil(100 * decline->share));
+	if (decline->kind == DECLINE_ALL_ROWS)
+		return errdetail("The rows are unlike that version's. In held-out ones %s, and "
+						 "chance %.1f%%.",
+						 finding, before);
+	return errdetail("Even in its own rows %s, and that version %.1f%%.", finding, before);
+}
+
+static void
+refuse_if_declined(const Run *run, const Jsonb *facts, const Model *served)
+{
+	Succession succession = {&run->dataset, &run->options,		  &run->model,
+							 served,		run->validation.ndcg, served_ndcg(run, facts)};
+	Decline decline = find_decline(run->job, &succession);
+
+	backend_check(run->job);
+	if (decline.kind != DECLINE_NONE)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("model \"%s\" would be clearly worse than version %s", run->managed->schema,
+					   facts_text(facts, "version")),
+				detail_decline(&decline), errhint("Check the source and the options. " FORCE_HINT));
+}
+
+/* Returns NULL for damaged bytes, which a new version is the way to mend. */
+static const Model *
+load_served(const Run *run, const StoredVersion *version, MemoryContext context)
+{
+	Job *job = backend_job(context);
+	Model *model = MemoryContextAlloc(context, sizeof(Model));
+	size_t size;
+	const char *bytes = store_load(job, run->managed->table, version, &size);
+
+	if (model_decode(job, bytes, size, LAYOUT_STORED, model) == JOB_CORRUPT)
+		return NULL;
+	backend_check(job);
+	model_prepare(job, model);
+	backend_check(job);
+	return model;
+}
+
+/* Another algorithm or another kind of feedback is the user's choice, and has other scores. */
+static bool
+is_comparable(const Run *run, const Model *served)
+{
+	return served != NULL && served->algorithm == run->model.algorithm &&
+		   served->feedback == run->model.feedback;
 }
 
 void
 guards_check(const Run *run, const Jsonb *facts)
 {
+	StoredVersion version = store_current(run->managed->table);
+	MemoryContext context;
+	const Model *served;
+
 	refuse_if_collapsed(run, facts);
-	refuse_if_gone_bad(run, facts);
+	context = AllocSetContextCreate(run->context, "recsys served version", ALLOCSET_SMALL_SIZES);
+	served = load_served(run, &version, context);
+	refuse_if_catalogue_collapsed(run, facts, version.has_catalogue, served);
+	if (is_comparable(run, served))
+	{
+		refuse_if_gone_bad(run, facts);
+		refuse_if_declined(run, facts, served);
+	}
+	MemoryContextDelete(context);
 }

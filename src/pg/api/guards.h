@@ -1,14 +1,25 @@
 /*
  * guards.h
- *		Whether a new version is fit to take the place of the served one.
+ *		What a new version owes to the served one: whether it may keep that
+ *		one's settings, and whether it is fit to take its place.
  */
 #ifndef RECSYS_GUARDS_H
 #define RECSYS_GUARDS_H
 
 #include "pg/api/run.h"
 
+/*
+ * For a run that has read its source, and would repeat the settings of the
+ * version with these facts.  If they no longer suit the data, it goes back to
+ * the options that the user gave, so that training chooses the others again.
+ */
+extern void guards_review_settings(Run *run, const Jsonb *facts);
+
 /* Raises an error if the run's model is clearly worse than the version with these facts. */
 extern void guards_check(const Run *run, const Jsonb *facts);
+
+/* The members of a version's facts that only the guards read, as JSON without braces. */
+extern char *guards_facts(const Run *run);
 
 extern int64 items_with_users(const Model *model);
 

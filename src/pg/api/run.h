@@ -19,6 +19,7 @@ typedef struct Run
 	AlgorithmId algorithm;
 	Jsonb *given; /* the options as the user gave them, or NULL */
 	Options options;
+	int64 tuned_on; /* the interactions on which they were chosen; 0 if by this run */
 
 	MemoryContext context; /* the job's lifetime */
 	Job *job;

@@ -1,0 +1,310 @@
+/*
+ * decline.c
+ *		Whether a new model is clearly worse than the one that it would replace.
+ *
+ * Where both were validated, their scores can be compared.  But most named
+ * algorithms never are, and a model that has learnt every row cannot be judged
+ * without a second training.  So the served model first looks at a sample of
+ * today's rows, which costs little.  If it has skill on them, they are sound.
+ *
+ * If it has none, either the rows are noise or the world has changed.  Only
+ * then is the algorithm trained again, with those rows held out.  The yardstick
+ * is the same test on earlier rows, or failing those, chance.
+ */
+#include "core/eval/decline.h"
+
+/* The served model looks at the users of about so many events. */
+#define SAMPLED_EVENTS 3e5
+
+/* Fewer users than this say nothing. */
+#define LEAST_USERS 50
+
+/* In standard errors: a difference that is likely, one that is real, and one beyond doubt. */
+#define LIKELY 2
+#define REAL 3
+#define CERTAIN 4
+
+/* A figure has fallen if less than this share of it is left. */
+#define KEPT_SHARE 0.5
+
+/* Rows that are all new must give a lead of this share of the score, which noise does not. */
+#define STRONG_LEAD 0.25
+
+/* With more pairs than so many times the served model's, most rows are new anyway. */
+#define SIMILAR_SIZE 1.5
+
+/* Of a window's pairs, where they must also be the history. */
+#define SPARED_SHARE 0.5
+
+/* How many windows of time to look back for sound rows. */
+#define EARLIER_WINDOWS 6
+
+typedef struct Inquiry
+{
+	Job *job;
+	const Succession *succession;
+	Task task;
+} Inquiry;
+
+static bool
+is_lower(const Tally *before, const Tally *after, double errors)
+{
+	return before->count >= LEAST_USERS && after->count >= LEAST_USERS &&
+		   before->mean - after->mean > errors * hypot(tally_error(before), tally_error(after));
+}
+
+static bool
+has_fallen(const Tally *before, const Tally *after, double errors)
+{
+	return after->mean < KEPT_SHARE * before->mean && is_lower(before, after, errors);
+}
+
+static bool
+has_lead(const Skill *skill)
+{
+	return skill->lead.count >= LEAST_USERS && skill->lead.mean > REAL * tally_error(&skill->lead);
+}
+
+static bool
+lacks_lead(const Skill *skill)
+{
+	return skill->lead.count >= LEAST_USERS && !has_lead(skill);
+}
+
+/* Shuffled rows still score what popularity does, so the loss of the lead also counts. */
+static bool
+is_worse(const Skill *before, const Skill *after, double errors)
+{
+	return has_fallen(&before->score, &after->score, errors) ||
+		   (lacks_lead(after) && has_fallen(&before->lead, &after->lead, errors) &&
+			is_lower(&before->score, &after->score, LIKELY));
+}
+
+static Skill
+skill_of(const Inquiry *inquiry, const Model *model, const Fold *fold)
+{
+	Skill skill = measure_skill(inquiry->job, model, inquiry->task, fold,
+								inquiry->succession->model->item_users);
+
+	job_trace(inquiry->job, "skill of %s on fold %u of %.3f: %.4f, lead %.4f +- %.4f, %.0f users",
+			  model == inquiry->succession->served ? "the served model" :
+			  model == inquiry->succession->model  ? "the new model" :
+													 "a refit",
+			  fold->split.fold, fold->split.fraction, skill.score.mean, skill.lead.mean,
+			  tally_error(&skill.lead), skill.lead.count);
+	return skill;
+}
+
+/* The skill of the algorithm on a fold's held-out rows, when it is trained on all users' others. */
+static Skill
+refitted_skill(const Inquiry *inquiry, Fold fold)
+{
+	Job *job = inquiry->job;
+	const Succession *succession = inquiry->succession;
+	JobMark mark = job_mark(job);
+	Options options = *succession->options;
+	Skill skill = {0};
+	Model model;
+
+	if (fold.split.kind == SPLIT_RANDOM)
+		fold.split.tested *= fold.split.sampled;
+	fold.split.sampled = 1;
+	if (fold_fill(job, succession->dataset, &fold) == JOB_OK && fold.answers.count > 0 &&
+		train_model(job, &fold.dataset, succession->model->algorithm, &options, &model, NULL) ==
+			JOB_OK)
+		skill = skill_of(inquiry, &model, &fold);
+	job_release(job, mark);
+	return skill;
+}
+
+/* Moves a fold by time back to the first window in which the served model does better. */
+static bool
+find_sound_window(const Inquiry *inquiry, const Skill *latest, Fold *fold)
+{
+	Job *job = inquiry->job;
+
+	while (fold->split.kind == SPLIT_TIME && fold->split.fold++ < EARLIER_WINDOWS)
+	{
+		JobMark mark = job_mark(job);
+		Skill skill;
+
+		fold_fill(job, inquiry->succession->dataset, fold);
+		skill = skill_of(inquiry, inquiry->succession->served, fold);
+		job_release(job, mark);
+		if (has_lead(&skill) && is_worse(&skill, latest, REAL))
+			return true;
+	}
+	return false;
+}
+
+/* The first sound window may be partly spoilt, so the one before it is tried as well. */
+static Decline
+examine_latest_rows(const Inquiry *inquiry, const Fold *fold, Fold earlier)
+{
+	Decline decline = {DECLINE_NONE, inquiry->task};
+	Skill after = refitted_skill(inquiry, *fold);
+
+	for (int step = 0; step < 2 && decline.kind == DECLINE_NONE; step++, earlier.split.fold++)
+	{
+		Skill before = refitted_skill(inquiry, earlier);
+
+		if (is_worse(&before, &after, CERTAIN))
+			decline = (Decline){DECLINE_LATEST_ROWS, inquiry->task, before.score.mean,
+								after.score.mean, fold->split.fraction * earlier.split.fold};
+	}
+	return decline;
+}
+
+/*
+ * Data that never held anything to learn are no decline.  But on the same rows
+ * both models would do alike, so if the new one does better, the rows are others.
+ */
+static Decline
+examine_all_rows(const Inquiry *inquiry, const Fold *fold, const Skill *served)
+{
+	const Succession *succession = inquiry->succession;
+	Skill learnt = skill_of(inquiry, succession->model, fold);
+	Skill after;
+
+	if ((double) succession->model->n_pairs > SIMILAR_SIZE * (double) succession->served->n_pairs ||
+		!(has_fallen(&learnt.lead, &served->lead, LIKELY) ||
+		  is_lower(&served->loss, &learnt.loss, REAL)))
+		return (Decline){DECLINE_NONE};
+	after = refitted_skill(inquiry, *fold);
+	if (after.lead.count < LEAST_USERS ||
+		(has_lead(&after) && after.lead.mean > STRONG_LEAD * after.score.mean))
+		return (Decline){DECLINE_NONE};
+	return (Decline){DECLINE_ALL_ROWS, inquiry->task, after.score.mean - after.lead.mean,
+					 after.score.mean};
+}
+
+/* Options may be so bad that a model has no lead even on rows that it has learnt. */
+static Decline
+examine_model(const Inquiry *inquiry, const Fold *fold, const Skill *served)
+{
+	Skill learnt = skill_of(inquiry, inquiry->succession->model, fold);
+
+	if (lacks_lead(&learnt) && has_fallen(&served->score, &learnt.score, CERTAIN))
+		return (Decline){DECLINE_MODEL, inquiry->task, served->score.mean, learnt.score.mean};
+	return (Decline){DECLINE_NONE};
+}
+
+/* whole says that the fold is validation's own, which alone stands for all the rows. */
+static Decline
+examine_task(const Inquiry *inquiry, const Fold *fold, bool whole)
+{
+	const Succession *succession = inquiry->succession;
+	Skill served = skill_of(inquiry, succession->served, fold);
+	Fold earlier = *fold;
+
+	if (has_lead(&served) && whole && succession->served_ndcg.count == 0)
+		return examine_model(inquiry, fold, &served);
+	if (!lacks_lead(&served))
+		return (Decline){DECLINE_NONE};
+	if (find_sound_window(inquiry, &served, &earlier))
+		return examine_latest_rows(inquiry, fold, earlier);
+	return whole ? examine_all_rows(inquiry, fold, &served) : (Decline){DECLINE_NONE};
+}
+
+static Decline
+examine_fold(Job *job, const Succession *succession, const Fold *fold, bool whole)
+{
+	Decline decline = {DECLINE_NONE};
+
+	for (Task task = 0; task < N_TASKS && decline.kind == DECLINE_NONE; task++)
+		if (model_has_task(succession->model, task))
+			decline = examine_task(&(Inquiry){job, succession, task}, fold, whole);
+	return decline;
+}
+
+/* The share of the held-out events whose items the training side has. */
+static double
+share_warm(Job *job, const Holdout *holdout)
+{
+	uint8_t *seen = NEW_ZERO(job, uint8_t, holdout->history.n_items);
+	double warm = 0;
+
+	for (uint64_t k = 0; seen != NULL && k < log_size(&holdout->history); k++)
+		seen[holdout->history.items[k]] = true;
+	for (uint64_t k = 0; seen != NULL && k < log_size(&holdout->test); k++)
+		warm += seen[holdout->test.items[k]];
+	job_free(job, seen);
+	return warm / MAX((double) log_size(&holdout->test), 1);
+}
+
+/*
+ * No model can find a new range of items from before it came, and any finds
+ * fewer among more.  So less is expected in those cases.
+ */
+static Decline
+compare_validations(Job *job, const Succession *succession, const Fold *fold)
+{
+	const Contest *before = &succession->served_ndcg;
+	const Contest *after = &succession->ndcg;
+	double growth = (double) succession->model->items.count / succession->served->items.count;
+	double expected = before->score * share_warm(job, &fold->holdout) / sqrt(MAX(growth, 1));
+
+	if (before->count >= LEAST_USERS && after->count >= LEAST_USERS &&
+		succession->model->algorithm != ALGORITHM_POPULAR && after->score < KEPT_SHARE * expected &&
+		expected - after->score > CERTAIN * hypot(before->error, after->error))
+		return (Decline){DECLINE_VALIDATION, TASK_LISTS, before->score, after->score};
+	return (Decline){DECLINE_NONE};
+}
+
+/* The share of the events that have come since the served model's latest. */
+static double
+share_since(Job *job, const Succession *succession)
+{
+	const Log *log = &succession->dataset->log;
+	uint64_t count = 0;
+
+	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
+		count += log->times[k] > succession->served->weighting.reference_time &&
+				 log->times[k] <= succession->model->weighting.reference_time;
+	return (double) count / (double) log_size(log);
+}
+
+static Decline
+examine_window(Job *job, const Succession *succession, Fold fold, double fraction)
+{
+	JobMark mark = job_mark(job);
+	Decline decline = {DECLINE_NONE};
+
+	/* Where few users return, the rest of their latest rows must be their history. */
+	fold.split.spared = fold.split.kind == SPLIT_TIME ? 0 : SPARED_SHARE;
+	fold.split.kind = SPLIT_TIME;
+	fold.split.fraction = fraction;
+	fold.split.tested = 1;
+	if (fold_fill(job, succession->dataset, &fold) == JOB_OK)
+		decline = examine_fold(job, succession, &fold, false);
+	job_release(job, mark);
+	return decline;
+}
+
+Decline
+find_decline(Job *job, const Succession *succession)
+{
+	JobMark mark = job_mark(job);
+	Decline decline = {DECLINE_NONE};
+	double share;
+	Fold fold;
+
+	job_progress(job, "checking", 0, 0);
+	if (fold_first(job, succession->dataset, succession->options, SAMPLED_EVENTS, &fold) != JOB_OK)
+		return decline;
+	decline = compare_validations(job, succession, &fold);
+	if (decline.kind == DECLINE_NONE)
+		decline = examine_fold(job, succession, &fold, true);
+	job_release(job, mark);
+	if (decline.kind != DECLINE_NONE || succession->dataset->log.times == NULL)
+		return decline;
+
+	if (fold.split.kind != SPLIT_TIME)
+		decline = examine_window(job, succession, fold, TIME_FRACTION);
+
+	/* A few bad rows at a time would pass among the sound ones, and then be learnt. */
+	share = share_since(job, succession);
+	if (decline.kind == DECLINE_NONE && share > 0 && share < TIME_FRACTION)
+		decline = examine_window(job, succession, fold, share);
+	return decline;
+}

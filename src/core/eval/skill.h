@@ -1,0 +1,39 @@
+/*
+ * skill.h
+ *		Whether a model knows anything about held-out rows.
+ *
+ * A score alone cannot say, since what noise would score depends on the data.
+ * So each user's list is also tried on other users' rows, and what counts is
+ * its lead on their own.  The lead is 0 on noise, however popularity is spread.
+ */
+#ifndef RECSYS_SKILL_H
+#define RECSYS_SKILL_H
+
+#include "core/eval/fold.h"
+
+typedef enum Task
+{
+	TASK_LISTS,		  /* scores the share of a user's items that a long list finds */
+	TASK_PREDICTIONS, /* of two of a user's ratings, right orders less wrong ones */
+	N_TASKS
+} Task;
+
+/* Tallies of the users. */
+typedef struct Skill
+{
+	Tally score;
+	Tally lead; /* for the algorithm popular, over arbitrary items */
+	Tally loss; /* the share that a list misses, or the error of a prediction */
+} Skill;
+
+extern bool model_has_task(const Model *model, Task task);
+
+/*
+ * The model may be from other data than the fold.  An item that it has not
+ * learnt is passed over as new, unless item_users, which is for all the fold's
+ * dataset, shows that nobody else has it either.
+ */
+extern Skill measure_skill(Job *job, const Model *model, Task task, const Fold *fold,
+						   const uint32_t *item_users);
+
+#endif
