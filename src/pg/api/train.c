@@ -110,12 +110,12 @@ describe_version(const Run *run, size_t size)
 
 	backend_check(run->job);
 	return psprintf("{\"algorithm\": \"%s\", \"feedback\": \"%s\", \"users\": %u, \"items\": %u, "
-					"\"items_with_users\": %lld, \"interactions\": %lld, \"skipped\": %lld, "
+					"%s, \"interactions\": %lld, \"skipped\": %lld, "
 					"\"duration\": \"%ld ms\", \"size\": %zu, \"options\": %s, \"settings\": %s, "
 					"\"metrics\": %s}",
 					algorithms[run->algorithm].name, feedback_name(model->feedback), model->n_users,
-					model->items.count, (long long) items_with_users(model),
-					(long long) model->n_pairs, (long long) run->rows.skipped,
+					model->items.count, guards_facts(run), (long long) model->n_pairs,
+					(long long) run->rows.skipped,
 					TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
 					run->given != NULL ? JsonbToCString(NULL, &run->given->root, 0) : "{}",
 					settings, metrics != NULL ? metrics : "null");
@@ -259,6 +259,8 @@ recsys_retrain(PG_FUNCTION_ARGS)
 
 	begin_job(&run, "retrain");
 	read_source(&run);
+	if (!OPTIONAL_FLAG(1))
+		guards_review_settings(&run, facts);
 	fit(&run);
 	if (!force)
 		guards_check(&run, facts);
