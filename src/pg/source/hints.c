@@ -9,6 +9,7 @@
 #include "common/string.h"
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
+#include "utils/formatting.h"
 #include "utils/lsyscache.h"
 
 #include "pg/source/feedback.h"
@@ -48,6 +49,23 @@ resemblance(const char *name, const char *wanted)
 	return is_key ? 3 : 1 + (pg_strcasecmp(name, "id") != 0);
 }
 
+char *
+epoch_as_time(const Source *source, int column)
+{
+	const char *given = source_column_name(source, column);
+	const char *name = asc_tolower(given, strlen(given));
+	bool named = strstr(name, "timestamp") != NULL || strstr(name, "epoch") != NULL ||
+				 strncmp(name, "unix", strlen("unix")) == 0 || strcmp(name, "ts") == 0 ||
+				 pg_str_endswith(name, "_ts") || pg_str_endswith(name, "_at");
+
+	if (!named || !type_is_number(getBaseType(TupleDescAttr(source->columns, column)->atttypid)) ||
+		strcmp(source->argument, "items") == 0 || source_find_column(source, "occurred_at") >= 0)
+		return NULL;
+	return psprintf("to_timestamp(%s%s) AS occurred_at", quote_identifier(given),
+					pg_str_endswith(name, "ms") || pg_str_endswith(name, "millis") ? " / 1000.0" :
+																					 "");
+}
+
 /* Gives the alias to the column without one that looks most like it. */
 static void
 suggest_alias(const Source *source, const char *alias, const char **aliases)
@@ -58,7 +76,8 @@ suggest_alias(const Source *source, const char *alias, const char **aliases)
 	for (int column = 0; column < source->columns->natts; column++)
 	{
 		const char *name = source_column_name(source, column);
-		int score = aliases[column] == NULL ? resemblance(name, alias) : 0;
+		bool is_free = aliases[column] == NULL && epoch_as_time(source, column) == NULL;
+		int score = is_free ? resemblance(name, alias) : 0;
 
 		/* A catalogue's own key is its item. */
 		if (strcmp(source->argument, "items") == 0 && pg_strcasecmp(name, "id") == 0)
@@ -79,6 +98,7 @@ hint_at_alias(const Source *source, const char *name)
 	const char **aliases = palloc0(sizeof(char *) * source->columns->natts);
 	StringInfoData list;
 	bool guessed = false;
+	bool timed = false;
 
 	if (pg_str_endswith(name, "_id"))
 		suggest_alias(source, name, aliases);
@@ -88,10 +108,14 @@ hint_at_alias(const Source *source, const char *name)
 	initStringInfo(&list);
 	for (int column = 0; column < source->columns->natts; column++)
 	{
-		if (aliases[column] == NULL && source->name == NULL)
+		const char *time = timed ? NULL : epoch_as_time(source, column);
+
+		if (aliases[column] == NULL && time == NULL && source->name == NULL)
 			continue;
 		appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "",
-						 quote_identifier(source_column_name(source, column)));
+						 time != NULL ? time :
+										quote_identifier(source_column_name(source, column)));
+		timed |= time != NULL;
 		if (aliases[column] != NULL)
 			appendStringInfo(&list, " AS %s", aliases[column]);
 		guessed |= aliases[column] != NULL;
@@ -113,6 +137,7 @@ hint_at_use(const Source *source)
 	for (int column = 0; column < source->columns->natts; column++)
 	{
 		Oid type = getBaseType(TupleDescAttr(source->columns, column)->atttypid);
+		const char *time = epoch_as_time(source, column);
 		const char *name = quote_identifier(source_column_name(source, column));
 
 		if (is_catalogue && type == BOOLOID)
@@ -120,6 +145,8 @@ hint_at_use(const Source *source)
 						   name);
 		if (!is_catalogue && type_is_time(type))
 			return errhint("To use recency and trends, select %s AS occurred_at.", name);
+		if (time != NULL)
+			return errhint("To use recency and trends, select %s.", time);
 	}
 	return 0;
 }
