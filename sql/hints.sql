@@ -30,3 +30,13 @@ SELECT FROM recsys.train('SELECT user_id, item_id FROM purchases', 'unrelated', 
                          items => 'SELECT invoice AS item_id FROM lines');
 SELECT FROM recsys.train('SELECT user_id, item_id FROM purchases', 'related', 'popular',
                          items => $$SELECT invoice AS item_id FROM lines UNION SELECT 'tea'$$);
+
+-- A Unix epoch is converted, whichever message it turns up in, and is not taken for an id.
+CREATE TABLE stars ("userId" int, "movieId" int, rating real, "timestamp" bigint);
+INSERT INTO stars VALUES (1, 1, 4, 964982703);
+CREATE INDEX ON stars ("userId");
+SELECT FROM recsys.train('stars', 'epoch');
+SELECT FROM recsys.train('SELECT "timestamp" AS timestamp_ms, 1 AS user_id, 2 AS thing FROM stars', 'epoch');
+SELECT FROM recsys.train('SELECT "userId" AS user_id, 1 AS item_id, "timestamp" FROM stars', 'epoch');
+SELECT FROM recsys.train('SELECT "userId" AS user_id, 1 AS item_id, rating, "timestamp" FROM stars',
+                         'epoch', 'popular');

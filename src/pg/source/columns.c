@@ -12,6 +12,7 @@
 
 #include "core/train/options.h"
 #include "pg/source/columns.h"
+#include "pg/source/hints.h"
 
 #define TIME_COLUMN "occurred_at"
 
@@ -72,6 +73,7 @@ refuse_unnamed_feedback(const Source *source)
 	{
 		const char *name = source_column_name(source, column);
 		const char *quoted = quote_identifier(name);
+		const char *time = epoch_as_time(source, column);
 		Oid type = base_type(source, column);
 
 		if ((type != BOOLOID && !type_is_number(type)) || is_key_name(name) ||
@@ -83,6 +85,7 @@ refuse_unnamed_feedback(const Source *source)
 			errdetail("Feedback is a column named rating, liked or weight."),
 			errhint("In a query, select %s. To count each row as one event, leave the column "
 					"out or give the option {\"feedback\": \"events\"}.",
+					time != NULL	? time :
 					type == BOOLOID ? psprintf("%s AS liked", quoted) :
 									  psprintf("%s AS rating or %s AS weight", quoted, quoted)));
 	}
