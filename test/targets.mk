@@ -41,9 +41,10 @@ matrix:
 
 ##
 ## make accuracy DATA=folder   our figures on real data sets, beside the peers'
+## make replay DATA=folder     retrain on real logs week by week, to check its refusals
 ## make bench [JOBS=...]       time recsys against its peers; see docs/development.md
 ## make bench-report           write the last results into docs/performance.md
-accuracy bench bench-report:
+accuracy replay bench bench-report:
 	@$(SCRIPT) test/bench/run $@ $(T)
 
 ##
@@ -85,5 +86,5 @@ $(PROGRAMS): %: %.o $(BUILD)/libcore.a
 
 -include $(SUPPORT_OBJS:.o=.d) $(PROGRAMS:=.d)
 
-.PHONY: demo psql test $(SUITE_TARGETS) accept matrix accuracy bench bench-report dist deb
+.PHONY: demo psql test $(SUITE_TARGETS) accept matrix accuracy replay bench bench-report dist deb
 .PHONY: start stop format lint help
