@@ -67,7 +67,7 @@ SELECT outcome('visits', add_weeks('item_id')) AS sound, outcome('visits', add_w
 
 -- Ratings that no longer follow tastes.
 CREATE TABLE stars AS
-SELECT u AS user_id, i AS item_id, 2 + 2 * (u % 2 = i % 2)::int + draw(2, u, i, 1) AS rating
+SELECT u AS user_id, i AS item_id, 1 + i % 3 + (u % 2 = i % 2)::int + draw(2, u, i, 1) AS rating
 FROM generate_series(1, 300) u, generate_series(1, 80) i WHERE draw(2, u, i) = 0;
 SELECT algorithm, outcome(model, 'DELETE FROM stars WHERE user_id > 280') AS sound,
        outcome(model, 'UPDATE stars SET rating = 1 + draw(5, user_id, item_id, 2)') AS scrambled

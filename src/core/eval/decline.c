@@ -5,13 +5,16 @@
  * Where both were validated, their scores can be compared.  But most named
  * algorithms never are, and a model that has learnt every row cannot be judged
  * without a second training.  So the served model first looks at a sample of
- * today's rows, which costs little.  If it has skill on them, they are sound.
+ * today's rows, which costs little.  If it has skill on them, or users keep to
+ * their habits in them, they are sound.
  *
- * If it has none, either the rows are noise or the world has changed.  Only
+ * Otherwise either the rows are noise or the world has changed.  Only
  * then is the algorithm trained again, with those rows held out.  The yardstick
  * is the same test on earlier rows, or failing those, chance.
  */
 #include "core/eval/decline.h"
+
+#include <string.h>
 
 /* The served model looks at the users of about so many events. */
 #define SAMPLED_EVENTS 3e5
@@ -29,6 +32,9 @@
 
 /* Rows that are all new must give a lead of this share of the score, which noise does not. */
 #define STRONG_LEAD 0.25
+
+/* Rows are sound if users take so much more of them from their own past than from others'. */
+#define STRONG_HABIT 0.1
 
 /* With more pairs than so many times the served model's, most rows are new anyway. */
 #define SIMILAR_SIZE 1.5
@@ -60,9 +66,15 @@ has_fallen(const Tally *before, const Tally *after, double errors)
 }
 
 static bool
+is_positive(const Tally *tally)
+{
+	return tally->count >= LEAST_USERS && tally->mean > REAL * tally_error(tally);
+}
+
+static bool
 has_lead(const Skill *skill)
 {
-	return skill->lead.count >= LEAST_USERS && skill->lead.mean > REAL * tally_error(&skill->lead);
+	return is_positive(&skill->lead);
 }
 
 static bool
@@ -80,18 +92,26 @@ is_worse(const Skill *before, const Skill *after, double errors)
 			is_lower(&before->score, &after->score, LIKELY));
 }
 
+static bool
+has_outgrown(const Succession *succession)
+{
+	return (double) succession->model->n_pairs >
+		   SIMILAR_SIZE * (double) succession->served->n_pairs;
+}
+
 static Skill
 skill_of(const Inquiry *inquiry, const Model *model, const Fold *fold)
 {
 	Skill skill = measure_skill(inquiry->job, model, inquiry->task, fold,
 								inquiry->succession->model->item_users);
 
-	job_trace(inquiry->job, "skill of %s on fold %u of %.3f: %.4f, lead %.4f +- %.4f, %.0f users",
+	job_trace(inquiry->job,
+			  "skill of %s on fold %u of %.3f: %.4f, lead %.4f +- %.4f, habit %.3f, %.0f users",
 			  model == inquiry->succession->served ? "the served model" :
 			  model == inquiry->succession->model  ? "the new model" :
 													 "a refit",
 			  fold->split.fold, fold->split.fraction, skill.score.mean, skill.lead.mean,
-			  tally_error(&skill.lead), skill.lead.count);
+			  tally_error(&skill.lead), skill.habit.mean, skill.lead.count);
 	return skill;
 }
 
@@ -131,7 +151,10 @@ find_sound_window(const Inquiry *inquiry, const Skill *latest, Fold *fold)
 		fold_fill(job, inquiry->succession->dataset, fold);
 		skill = skill_of(inquiry, inquiry->succession->served, fold);
 		job_release(job, mark);
-		if (has_lead(&skill) && is_worse(&skill, latest, REAL))
+
+		/* The model flatters rows that it has learnt; habits, where there are any, do not. */
+		if (is_worse(&skill, latest, REAL) &&
+			(!is_positive(&skill.habit) || has_fallen(&skill.habit, &latest->habit, REAL)))
 			return true;
 	}
 	return false;
@@ -156,34 +179,52 @@ examine_latest_rows(const Inquiry *inquiry, const Fold *fold, Fold earlier)
 }
 
 /*
- * Data that never held anything to learn are no decline.  But on the same rows
- * both models would do alike, so if the new one does better, the rows are others.
+ * Data that never held anything to learn are no decline.  But both models do
+ * alike on random pairs if the rows are mostly the same, so if the new one does
+ * better, they are others.
  */
 static Decline
-examine_all_rows(const Inquiry *inquiry, const Fold *fold, const Skill *served)
+examine_all_rows(const Inquiry *inquiry, Fold fold)
 {
 	const Succession *succession = inquiry->succession;
-	Skill learnt = skill_of(inquiry, succession->model, fold);
+	Decline none = {DECLINE_NONE};
+	Skill served;
+	Skill learnt;
 	Skill after;
 
-	if ((double) succession->model->n_pairs > SIMILAR_SIZE * (double) succession->served->n_pairs ||
-		!(has_fallen(&learnt.lead, &served->lead, LIKELY) ||
-		  is_lower(&served->loss, &learnt.loss, REAL)))
-		return (Decline){DECLINE_NONE};
-	after = refitted_skill(inquiry, *fold);
+	if (has_outgrown(succession))
+		return none;
+	fold.split.kind = SPLIT_RANDOM;
+	fold_fill(inquiry->job, succession->dataset, &fold);
+	served = skill_of(inquiry, succession->served, &fold);
+	if (!lacks_lead(&served))
+		return none;
+	learnt = skill_of(inquiry, succession->model, &fold);
+	if (!has_fallen(&learnt.lead, &served.lead, LIKELY) &&
+		!is_lower(&served.error, &learnt.error, LIKELY))
+		return none;
+
+	after = refitted_skill(inquiry, fold);
 	if (after.lead.count < LEAST_USERS ||
 		(has_lead(&after) && after.lead.mean > STRONG_LEAD * after.score.mean))
-		return (Decline){DECLINE_NONE};
+		return none;
 	return (Decline){DECLINE_ALL_ROWS, inquiry->task, after.score.mean - after.lead.mean,
 					 after.score.mean};
 }
 
-/* Options may be so bad that a model has no lead even on rows that it has learnt. */
+/* New settings may be so bad that a model has no lead even on rows that it has learnt. */
 static Decline
 examine_model(const Inquiry *inquiry, const Fold *fold, const Skill *served)
 {
-	Skill learnt = skill_of(inquiry, inquiry->succession->model, fold);
+	const Model *model = inquiry->succession->model;
+	const Model *old = inquiry->succession->served;
+	Skill learnt;
 
+	if (has_outgrown(inquiry->succession) ||
+		(model->settings_length == old->settings_length &&
+		 memcmp(model->settings, old->settings, old->settings_length) == 0))
+		return (Decline){DECLINE_NONE};
+	learnt = skill_of(inquiry, model, fold);
 	if (lacks_lead(&learnt) && has_fallen(&served->score, &learnt.score, CERTAIN))
 		return (Decline){DECLINE_MODEL, inquiry->task, served->score.mean, learnt.score.mean};
 	return (Decline){DECLINE_NONE};
@@ -199,11 +240,11 @@ examine_task(const Inquiry *inquiry, const Fold *fold, bool whole)
 
 	if (has_lead(&served) && whole && succession->served_ndcg.count == 0)
 		return examine_model(inquiry, fold, &served);
-	if (!lacks_lead(&served))
+	if (!lacks_lead(&served) || (is_positive(&served.habit) && served.habit.mean > STRONG_HABIT))
 		return (Decline){DECLINE_NONE};
 	if (find_sound_window(inquiry, &served, &earlier))
 		return examine_latest_rows(inquiry, fold, earlier);
-	return whole ? examine_all_rows(inquiry, fold, &served) : (Decline){DECLINE_NONE};
+	return whole ? examine_all_rows(inquiry, *fold) : (Decline){DECLINE_NONE};
 }
 
 static Decline

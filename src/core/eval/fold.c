@@ -40,54 +40,66 @@ count_active_users(const Log *log)
 	return MAX(count, 1);
 }
 
+/* The users who take part, as a share of all. */
 static double
 sampled_share(const Log *log, double most_events)
 {
 	return MIN(most_events / MAX((double) log_size(log), 1), 1);
 }
 
-SplitKind
-fold_split_kind(Job *job, const Dataset *dataset, const Options *options, double most_events)
+/* Makes the fold by time of a sample, if that has enough returning users. */
+static bool
+fold_by_time(Job *job, const Dataset *dataset, const Options *options, double most_events,
+			 Fold *fold)
 {
 	const Log *log = &dataset->log;
 	JobMark mark = job_mark(job);
 	Options defaults = *options;
-	Fold fold = {.split = {SPLIT_TIME, TIME_FRACTION, .tested = 1,
-						   .sampled = sampled_share(log, MIN(most_events, SEARCHED_EVENTS))}};
-	double users = count_active_users(log) * fold.split.sampled;
+	double sampled = sampled_share(log, MIN(most_events, SEARCHED_EVENTS));
+	double users = count_active_users(log) * sampled;
 
-	if (log->times == NULL)
-		return SPLIT_RANDOM;
-	fold.split.seed = (uint64_t) option_if_set(options->seed, 0);
-	fold.threshold = relevant_rating(job, log, &defaults);
-	fold_fill(job, dataset, &fold);
+	*fold = (Fold){
+		.split = {SPLIT_TIME, TIME_FRACTION, (uint64_t) option_if_set(options->seed, 0),
+				  .sampled = sampled, .tested = 1},
+		.threshold = relevant_rating(job, log, &defaults),
+	};
+	if (log->times != NULL && fold_fill(job, dataset, fold) == JOB_OK &&
+		fold->answers.count >=
+			MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS))
+		return true;
 	job_release(job, mark);
-	return fold.answers.count >=
-				   MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS) ?
-			   SPLIT_TIME :
-			   SPLIT_RANDOM;
+	return false;
+}
+
+SplitKind
+fold_split_kind(Job *job, const Dataset *dataset, const Options *options)
+{
+	JobMark mark = job_mark(job);
+	Fold fold;
+	bool by_time = fold_by_time(job, dataset, options, INFINITY, &fold);
+
+	job_release(job, mark);
+	return by_time ? SPLIT_TIME : SPLIT_RANDOM;
 }
 
 Status
 fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
 {
-	const Log *log = &dataset->log;
-	Options defaults = *options;
+	JobMark mark = job_mark(job);
 	Split *split = &fold->split;
+	double sampled = sampled_share(&dataset->log, most_events);
 
-	*fold = (Fold){
-		.split = {fold_split_kind(job, dataset, options, most_events), TIME_FRACTION,
-				  (uint64_t) option_if_set(options->seed, 0),
-				  .sampled = sampled_share(log, most_events), .tested = 1},
-		.threshold = relevant_rating(job, log, &defaults),
-	};
-
-	/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
-	if (split->kind == SPLIT_RANDOM)
+	if (!fold_by_time(job, dataset, options, most_events, fold))
 	{
+		/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
+		split->kind = SPLIT_RANDOM;
 		split->fraction = RANDOM_FRACTION;
-		split->tested = MIN(2 * JUDGED_USERS / (count_active_users(log) * split->sampled), 1);
+		split->tested = MIN(2 * JUDGED_USERS / (count_active_users(&dataset->log) * sampled), 1);
 	}
+	else if (split->sampled == sampled)
+		return JOB_OK;
+	job_release(job, mark);
+	split->sampled = sampled;
 	return fold_fill(job, dataset, fold);
 }
 

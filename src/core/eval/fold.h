@@ -35,13 +35,11 @@ typedef struct Fold
 
 /*
  * The one rule for choosing a split: by time if the latest rows hold enough
- * returning users, and otherwise at random.  Beyond most_events, only a sample
- * of the users takes part.
+ * returning users, and otherwise at random.
  */
-extern SplitKind fold_split_kind(Job *job, const Dataset *dataset, const Options *options,
-								 double most_events);
+extern SplitKind fold_split_kind(Job *job, const Dataset *dataset, const Options *options);
 
-/* The fold of that split. */
+/* The fold of that split.  Beyond most_events, only a sample of the users takes part. */
 extern Status fold_first(Job *job, const Dataset *dataset, const Options *options,
 						 double most_events, Fold *fold);
 

@@ -7,14 +7,25 @@
 #include "core/math/random.h"
 #include "core/score/bulk.h"
 
+/* At most so many users are tried, each on so many held-out items or ratings. */
 #define TRIED_USERS 1000
+#define TRIED_ITEMS 64
+#define TRIED_RATINGS 16
 
 /* A list is this long, or a tenth of the items. */
 #define LIST_LENGTH 40
 
-/* For each user: the others on whose rows the list is tried, and the ratings to order. */
+/* The other users on whose rows a list is tried. */
 #define STRANGERS 4
-#define ORDERINGS 16
+
+/* One user's part in a Skill.  NaN stands for what could not be measured. */
+typedef struct Marks
+{
+	double score;
+	double lead;
+	double habit;
+	double error;
+} Marks;
 
 typedef struct Exam
 {
@@ -24,9 +35,7 @@ typedef struct Exam
 	Log test;		 /* pairs, over the fold's */
 	uint32_t count;
 	uint32_t *users;
-	double scores[TRIED_USERS]; /* NaN where nothing could be asked */
-	double leads[TRIED_USERS];
-	double losses[TRIED_USERS];
+	Marks *marks;
 } Exam;
 
 bool
@@ -35,22 +44,67 @@ model_has_task(const Model *model, Task task)
 	return (task == TASK_LISTS ? model->ranker.prior : model->predictor.prior) != NULL;
 }
 
-/* Of some rows' items that the user lacks, the share in the list.  shift moves them to others. */
 static double
-share_found(const Exam *exam, const Profile *profile, const Ranked *list, uint32_t length,
-			Events rows, uint32_t shift)
+mean_of(const Tally *tally)
 {
+	return tally->count > 0 ? tally->mean : NAN;
+}
+
+/* Fills the array with an even sample of a user's held-out items, and returns their number. */
+static uint32_t
+sample_items(const Exam *exam, uint32_t user, uint32_t items[TRIED_ITEMS])
+{
+	Events rows = log_events(&exam->test, user);
+	uint32_t count = MIN(rows.count, TRIED_ITEMS);
+
+	for (uint32_t k = 0; k < count; k++)
+		items[k] = exam->items[rows.items[(uint64_t) k * rows.count / count]];
+	return count;
+}
+
+static bool
+has_item(const Exam *exam, uint32_t user, uint32_t item)
+{
+	Events history = log_events(&exam->history, user);
+
+	return row_find((Row){history.count, history.items, NULL}, item) >= 0;
+}
+
+/* The share of a user's held-out items that are in the history of an owner. */
+static double
+share_had(const Exam *exam, uint32_t user, uint32_t owner)
+{
+	uint32_t items[TRIED_ITEMS];
+	uint32_t count = sample_items(exam, user, items);
+	double had = 0;
+
+	for (uint32_t k = 0; k < count; k++)
+		had += has_item(exam, owner, items[k]);
+	return had / count;
+}
+
+/*
+ * The share in the list of a user's held-out items, of those that are new both
+ * to them and to another.  A shift moves each to an arbitrary item.
+ */
+static double
+share_found(const Exam *exam, const Ranked *list, uint32_t length, uint32_t user, uint32_t other,
+			uint32_t shift)
+{
+	uint32_t items[TRIED_ITEMS];
+	uint32_t count = sample_items(exam, user, items);
 	double wanted = 0;
 	double found = 0;
 
-	for (uint32_t k = 0; k < rows.count; k++)
+	for (uint32_t k = 0; k < count; k++)
 	{
-		uint32_t item = exam->items[rows.items[k]];
+		uint32_t item = items[k];
 
 		if (item != NO_INDEX)
 		{
 			item = (item + shift) % exam->model->items.count;
-			if (exam->model->item_users[item] == 0 || profile_find(profile, item) >= 0)
+			if (exam->model->item_users[item] == 0 || has_item(exam, user, item) ||
+				has_item(exam, other, item))
 				continue;
 		}
 		wanted++;
@@ -63,24 +117,26 @@ share_found(const Exam *exam, const Profile *profile, const Ranked *list, uint32
 static void
 try_list(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
 {
-	Exam *exam = argument;
+	const Exam *exam = argument;
+	uint32_t user = exam->users[position];
 	Request request = {.count = MIN(exam->model->items.count / 10 + 1, LIST_LENGTH)};
 	Ranked list[LIST_LENGTH];
 	uint32_t length = rank_items(scorer, profile, &request, list);
-	Tally strangers = {0};
+	Tally leads = {0};
+	Tally had = {0};
 
 	for (int draw = 0; draw < STRANGERS; draw++)
 	{
 		uint64_t bits = random_bits(position, draw);
-		Events rows = log_events(&exam->test, exam->users[bits % exam->count]);
+		uint32_t stranger = exam->users[bits % exam->count];
 		uint32_t shift = exam->model->algorithm == ALGORITHM_POPULAR ? (bits >> 32) % MAX_IDS : 0;
 
-		tally_add(&strangers, share_found(exam, profile, list, length, rows, shift));
+		tally_add(&leads, share_found(exam, list, length, user, stranger, 0) -
+							  share_found(exam, list, length, stranger, user, shift));
+		tally_add(&had, share_had(exam, stranger, user));
 	}
-	exam->scores[position] =
-		share_found(exam, profile, list, length, log_events(&exam->test, exam->users[position]), 0);
-	exam->leads[position] = strangers.count > 0 ? exam->scores[position] - strangers.mean : NAN;
-	exam->losses[position] = 1 - exam->scores[position];
+	exam->marks[position] = (Marks){share_found(exam, list, length, user, user, 0), mean_of(&leads),
+									share_had(exam, user, user) - had.mean, NAN};
 }
 
 static int
@@ -92,25 +148,23 @@ sign_of(double difference)
 static void
 try_predictions(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
 {
-	Exam *exam = argument;
+	const Exam *exam = argument;
 	Events own = log_events(&exam->test, exam->users[position]);
+	uint32_t count = MIN(own.count, TRIED_RATINGS);
+	double predictions[TRIED_RATINGS];
 	Tally orders = {0};
 	Tally errors = {0};
 
-	for (int draw = 0; draw < ORDERINGS; draw++)
+	for (uint32_t a = 0; a < count; a++)
 	{
-		uint64_t bits = random_bits(position, draw);
-		uint32_t a = (uint32_t) bits % own.count;
-		uint32_t b = (bits >> 32) % own.count;
-		double first = predict_item(scorer, profile, exam->items[own.items[a]], (Row){0});
-		double second = predict_item(scorer, profile, exam->items[own.items[b]], (Row){0});
-
-		tally_add(&errors, fabs(first - own.values[a]));
-		if (own.values[a] != own.values[b])
-			tally_add(&orders, sign_of(own.values[a] - own.values[b]) * sign_of(first - second));
+		predictions[a] = predict_item(scorer, profile, exam->items[own.items[a]], (Row){0});
+		tally_add(&errors, fabs(predictions[a] - own.values[a]));
+		for (uint32_t b = 0; b < a; b++)
+			if (own.values[a] != own.values[b])
+				tally_add(&orders, sign_of(own.values[a] - own.values[b]) *
+									   sign_of(predictions[a] - predictions[b]));
 	}
-	exam->scores[position] = exam->leads[position] = orders.count > 0 ? orders.mean : NAN;
-	exam->losses[position] = errors.mean;
+	exam->marks[position] = (Marks){mean_of(&orders), mean_of(&orders), NAN, errors.mean};
 }
 
 /* Both number their items in canonical order, so the copy is sorted. */
@@ -166,6 +220,7 @@ exam_begin(Job *job, const Fold *fold, Task task, const uint32_t *item_users, Ex
 
 	exam->items = find_ids(job, &fold->dataset.items, &model->items);
 	exam->users = NEW(job, uint32_t, fold->holdout.test.n_users);
+	exam->marks = NEW(job, Marks, TRIED_USERS);
 	if (job_failed(job))
 		return job->status;
 	for (uint32_t item = 0; item < fold->dataset.items.count; item++)
@@ -196,9 +251,10 @@ measure_skill(Job *job, const Model *model, Task task, const Fold *fold, const u
 		crowd_visit(&crowd, model_predictor(model), exam.users, exam.count, try_predictions, &exam);
 	for (uint32_t k = 0; k < exam.count && !job_failed(job); k++)
 	{
-		tally_add(&skill.score, exam.scores[k]);
-		tally_add(&skill.lead, exam.leads[k]);
-		tally_add(&skill.loss, exam.losses[k]);
+		tally_add(&skill.score, exam.marks[k].score);
+		tally_add(&skill.lead, exam.marks[k].lead);
+		tally_add(&skill.habit, exam.marks[k].habit);
+		tally_add(&skill.error, exam.marks[k].error);
 	}
 	job_release(job, mark);
 	return skill;

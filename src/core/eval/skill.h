@@ -22,8 +22,9 @@ typedef enum Task
 typedef struct Skill
 {
 	Tally score;
-	Tally lead; /* for the algorithm popular, over arbitrary items */
-	Tally loss; /* the share that a list misses, or the error of a prediction */
+	Tally lead;	 /* for the algorithm popular, over arbitrary items */
+	Tally habit; /* the lead of their own history, taken for a list, whatever the model */
+	Tally error; /* the absolute error of predictions */
 } Skill;
 
 extern bool model_has_task(const Model *model, Task task);

@@ -269,7 +269,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 	reader_load(job, source, &columns, items, &shared, &dataset);
 	if (split_name == NULL)
 	{
-		split.kind = fold_split_kind(job, &dataset, &shared, INFINITY);
+		split.kind = fold_split_kind(job, &dataset, &shared);
 		split_name = split.kind == SPLIT_TIME ? "time" : "random";
 	}
 	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
