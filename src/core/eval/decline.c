@@ -42,6 +42,9 @@
 /* Of a window's pairs, where they must also be the history. */
 #define SPARED_SHARE 0.5
 
+/* A window needs an earlier one of its size, and rows before both. */
+#define GREATEST_WINDOW 0.33
+
 /* How many windows of time to look back for sound rows. */
 #define EARLIER_WINDOWS 6
 
@@ -81,6 +84,14 @@ static bool
 lacks_lead(const Skill *skill)
 {
 	return skill->lead.count >= LEAST_USERS && !has_lead(skill);
+}
+
+/* Habits vouch for rows in which the model has no lead, unless the items have changed places. */
+static bool
+shows_habit(const Skill *skill, double least)
+{
+	return is_positive(&skill->habit) && skill->habit.mean > least &&
+		   KEPT_SHARE * skill->score.mean > skill->chance;
 }
 
 /* Shuffled rows still score what popularity does, so the loss of the lead also counts. */
@@ -153,8 +164,7 @@ find_sound_window(const Inquiry *inquiry, const Skill *latest, Fold *fold)
 		job_release(job, mark);
 
 		/* The model flatters rows that it has learnt; habits, where there are any, do not. */
-		if (is_worse(&skill, latest, REAL) &&
-			(!is_positive(&skill.habit) || has_fallen(&skill.habit, &latest->habit, REAL)))
+		if (is_worse(&skill, latest, REAL) && !shows_habit(latest, KEPT_SHARE * skill.habit.mean))
 			return true;
 	}
 	return false;
@@ -240,7 +250,7 @@ examine_task(const Inquiry *inquiry, const Fold *fold, bool whole)
 
 	if (has_lead(&served) && whole && succession->served_ndcg.count == 0)
 		return examine_model(inquiry, fold, &served);
-	if (!lacks_lead(&served) || (is_positive(&served.habit) && served.habit.mean > STRONG_HABIT))
+	if (!lacks_lead(&served) || shows_habit(&served, STRONG_HABIT))
 		return (Decline){DECLINE_NONE};
 	if (find_sound_window(inquiry, &served, &earlier))
 		return examine_latest_rows(inquiry, fold, earlier);
@@ -343,9 +353,9 @@ find_decline(Job *job, const Succession *succession)
 	if (fold.split.kind != SPLIT_TIME)
 		decline = examine_window(job, succession, fold, TIME_FRACTION);
 
-	/* A few bad rows at a time would pass among the sound ones, and then be learnt. */
+	/* A few bad rows would pass among the sound ones, and many would vouch for each other. */
 	share = share_since(job, succession);
-	if (decline.kind == DECLINE_NONE && share > 0 && share < TIME_FRACTION)
+	if (decline.kind == DECLINE_NONE && share > 0 && share < GREATEST_WINDOW)
 		decline = examine_window(job, succession, fold, share);
 	return decline;
 }

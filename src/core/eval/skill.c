@@ -44,6 +44,12 @@ model_has_task(const Model *model, Task task)
 	return (task == TASK_LISTS ? model->ranker.prior : model->predictor.prior) != NULL;
 }
 
+static uint32_t
+list_length(const Model *model)
+{
+	return MIN(model->items.count / 10 + 1, LIST_LENGTH);
+}
+
 static double
 mean_of(const Tally *tally)
 {
@@ -119,7 +125,7 @@ try_list(void *argument, Scorer *scorer, const Profile *profile, size_t position
 {
 	const Exam *exam = argument;
 	uint32_t user = exam->users[position];
-	Request request = {.count = MIN(exam->model->items.count / 10 + 1, LIST_LENGTH)};
+	Request request = {.count = list_length(exam->model)};
 	Ranked list[LIST_LENGTH];
 	uint32_t length = rank_items(scorer, profile, &request, list);
 	Tally leads = {0};
@@ -187,14 +193,18 @@ static void
 choose_pairs(Job *job, const Fold *fold, Task task, const uint32_t *item_users, Exam *exam)
 {
 	bool only_liked = task == TASK_LISTS && fold->holdout.test.feedback != FEEDBACK_EVENTS;
+	uint64_t unique = 0;
 	uint8_t *asked;
 	Log pairs;
 
 	if (log_pairs(job, &fold->holdout.test, &pairs) != JOB_OK)
 		return;
+	for (uint64_t k = 0; k < log_size(&pairs) && !job_stops_at(job, k); k++)
+		unique += exam->items[pairs.items[k]] == NO_INDEX && item_users[pairs.items[k]] == 1;
+
 	asked = NEW(job, uint8_t, log_size(&pairs));
 	for (uint64_t k = 0; asked != NULL && k < log_size(&pairs) && !job_stops_at(job, k); k++)
-		asked[k] = (exam->items[pairs.items[k]] != NO_INDEX || item_users[pairs.items[k]] == 1) &&
+		asked[k] = (exam->items[pairs.items[k]] != NO_INDEX || unique > log_size(&pairs) / 2) &&
 				   (!only_liked || pairs.values[k] >= (float) fold->threshold);
 	log_select(job, &pairs, asked, true, &exam->test);
 }
@@ -239,7 +249,7 @@ measure_skill(Job *job, const Model *model, Task task, const Fold *fold, const u
 {
 	JobMark mark = job_mark(job);
 	Exam exam = {model};
-	Skill skill = {0};
+	Skill skill = {.chance = (double) list_length(model) / model->items.count};
 	Crowd crowd;
 
 	if (job_failed(job) || exam_begin(job, fold, task, item_users, &exam) != JOB_OK)

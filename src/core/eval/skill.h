@@ -18,21 +18,22 @@ typedef enum Task
 	N_TASKS
 } Task;
 
-/* Tallies of the users. */
+/* The tallies are of users. */
 typedef struct Skill
 {
 	Tally score;
-	Tally lead;	 /* for the algorithm popular, over arbitrary items */
-	Tally habit; /* the lead of their own history, taken for a list, whatever the model */
-	Tally error; /* the absolute error of predictions */
+	Tally lead;	   /* for the algorithm popular, over arbitrary items */
+	Tally habit;   /* the lead of their own history, taken for a list, whatever the model */
+	Tally error;   /* the absolute error of predictions */
+	double chance; /* the score of an arbitrary list */
 } Skill;
 
 extern bool model_has_task(const Model *model, Task task);
 
 /*
- * The model may be from other data than the fold.  An item that it has not
- * learnt is passed over as new, unless item_users, which is for all the fold's
- * dataset, shows that nobody else has it either.
+ * The model may be from other data than the fold.  Items that it has not learnt
+ * are passed over as a new range, unless most pairs have an item to themselves,
+ * as garbled ids do.  item_users counts the users in all of the fold's dataset.
  */
 extern Skill measure_skill(Job *job, const Model *model, Task task, const Fold *fold,
 						   const uint32_t *item_users);
