@@ -37,7 +37,8 @@ def number_weeks(connection: Connection, log: str) -> int:
     connection.execute("DROP TABLE IF EXISTS weeks")
     connection.execute(
         f"""CREATE TABLE weeks AS
-            WITH items AS (SELECT item_id AS wrong_item, row_number() OVER (ORDER BY item_id) - 1 AS n
+            WITH items AS (SELECT item_id AS wrong_item,
+                                  row_number() OVER (ORDER BY item_id) - 1 AS n
                            FROM data.{log} GROUP BY item_id)
             SELECT {LOGS[log]}, wrong_item,
                    (occurred_at::date - min(occurred_at::date) OVER ()) / 7 + 1 AS week

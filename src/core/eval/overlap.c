@@ -198,6 +198,7 @@ Overlap
 holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, const Dataset *test,
 			  Holdout *holdout)
 {
+	bool reweighs = history->times == NULL && history->values != NULL;
 	Matching work = {
 		job,
 		holdout,
@@ -215,11 +216,11 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 		.users = find_ids(job, &test->users, user_ids),
 		.items = find_ids(job, &test->items, &model->items),
 	};
-	if (history->times == NULL && history->values != NULL)
+	if (reweighs)
 		work.history.values = NEW(job, float, log_size(history));
 	if (job_failed(job))
 		return work.overlap;
-	if (work.history.values != history->values)
+	if (reweighs)
 		memcpy(work.history.values, history->values, log_size(history) * sizeof(float));
 
 	count_surplus(&work, model);
@@ -228,7 +229,7 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 	visit_matches(&work, settle_match);
 	log_select(job, &work.history, work.left_out, false, &holdout->history);
 
-	if (work.history.values != history->values)
+	if (reweighs)
 		job_free(job, work.history.values);
 	job_free(job, work.surplus);
 	job_free(job, work.suspects);

@@ -163,11 +163,13 @@ try_predictions(void *argument, Scorer *scorer, const Profile *profile, size_t p
 
 	for (uint32_t a = 0; a < count; a++)
 	{
+		float rating = event_value(&own, a);
+
 		predictions[a] = predict_item(scorer, profile, exam->items[own.items[a]], (Row){0});
-		tally_add(&errors, fabs(predictions[a] - own.values[a]));
+		tally_add(&errors, fabs(predictions[a] - rating));
 		for (uint32_t b = 0; b < a; b++)
-			if (own.values[a] != own.values[b])
-				tally_add(&orders, sign_of(own.values[a] - own.values[b]) *
+			if (rating != event_value(&own, b))
+				tally_add(&orders, sign_of(rating - event_value(&own, b)) *
 									   sign_of(predictions[a] - predictions[b]));
 	}
 	exam->marks[position] = (Marks){mean_of(&orders), mean_of(&orders), NAN, errors.mean};
