@@ -162,7 +162,7 @@ refuse_if_collapsed(const Run *run, const Jsonb *facts)
 static bool
 has_descriptions(const Run *run)
 {
-	const Source *items = source_of_relation("items", run->views.items.view);
+	const Source *items = source_of_relation("items", run->views.inputs.items.view);
 
 	return items->columns->natts > 1 + (source_find_column(items, "available") >= 0);
 }

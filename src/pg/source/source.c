@@ -10,9 +10,12 @@
 
 #include "catalog/namespace.h"
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
@@ -85,15 +88,35 @@ source_of_name(const char *argument, char *quoted_name)
 	return analyse(source);
 }
 
-Source *
-source_of_relation(const char *argument, Oid relation)
+char *
+relation_name(Oid relation)
 {
 	const char *name = get_rel_name(relation);
 
 	if (name == NULL)
 		elog(ERROR, "cache lookup failed for relation %u", relation);
-	return source_of_name(argument, quote_qualified_identifier(
-										get_namespace_name(get_rel_namespace(relation)), name));
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+}
+
+void
+raise_renamed(void)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("the model was renamed while it was in use"),
+			errhint("Run the statement again."));
+}
+
+Source *
+source_of_relation(const char *argument, Oid relation)
+{
+	Source *source;
+
+	AcceptInvalidationMessages();
+	source = source_of_name(argument, relation_name(relation));
+	if (linitial_node(RangeTblEntry, source->tree->rtable)->relid != relation)
+		raise_renamed();
+	source->relation = relation;
+	return source;
 }
 
 /* Fails if the text spells a relation's name that SQL would read as something else. */
@@ -131,10 +154,26 @@ source_parse(const char *argument, const char *name_or_query)
 char *
 source_select(const Source *source, const List *names)
 {
+	/* A long read may lie between the making of a source and this. */
+	AcceptInvalidationMessages();
 	if (source->name != NULL)
-		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "), source->name);
+		return psprintf("SELECT %s FROM %s", join_identifiers(names, ", "),
+						OidIsValid(source->relation) ? relation_name(source->relation) :
+													   source->name);
 	return psprintf("SELECT %s FROM (%s\n) AS source", join_identifiers(names, ", "),
 					source->query);
+}
+
+List *
+source_relations(const Source *source)
+{
+	List *relations;
+	List *others;
+	bool has_policies;
+
+	extract_query_dependencies((Node *) QueryRewrite(copyObjectImpl(source->tree)), &relations,
+							   &others, &has_policies);
+	return relations;
 }
 
 char *
