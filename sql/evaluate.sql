@@ -129,6 +129,13 @@ FROM unnest('{secrets, sittings}'::text[]) source,
 SELECT split, users FROM recsys.compare('sittings', '{}', split => 'time')
 UNION ALL SELECT split, users FROM recsys.compare('tastes', '{}', split => 'leave_one_out');
 
+-- auto searches on a random split too, so it is not its own fallback.
+SELECT count(DISTINCT ndcg) = 2 AS searched
+FROM recsys.compare($$SELECT u AS user_id, u % 5 * 50 + abs(hashint4(u * 100 + k)) % (3 * k) AS item_id
+                      FROM generate_series(1, 400) u, generate_series(1, 15) k$$,
+                    ARRAY['auto', 'auto {"ease_weight": 0, "knn_weight": 1, "als_weight": 0}'])
+WHERE algorithm <> 'popular';
+
 -- Under the declaration of release 1.0.0, compare gives that one's columns.
 CREATE FUNCTION old_compare(text, text[], text, text, bigint, jsonb)
 RETURNS TABLE (algorithm text, ndcg numeric, stderr numeric, recall numeric, coverage numeric,

@@ -39,10 +39,22 @@ run_contender(Job *job, const Dataset *training, const Holdout *holdout, const C
 	job_release(job, mark);
 }
 
+/* Under the split's own seed, auto would hold out the pairs that are gone, and find none to search
+ * on. */
+static void
+reseed_searches(const Split *split, Contender *contenders, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (contenders[i].algorithm == ALGORITHM_AUTO && split->kind == SPLIT_RANDOM &&
+			(uint64_t) option_if_set(contenders[i].options.seed, 0) == split->seed)
+			contenders[i].options.seed = (uint32_t) (split->seed + 1);
+}
+
 Status
 compare_algorithms(Job *job, const Dataset *dataset, Split split, uint32_t n_folds,
 				   const Criteria *criteria, Contender *contenders, size_t count)
 {
+	reseed_searches(&split, contenders, count);
 	for (split.fold = 0; split.fold < n_folds; split.fold++)
 	{
 		JobMark mark = job_mark(job);
