@@ -144,11 +144,12 @@ find_horizon(Job *job, const Log *log)
 	if (sample.count > 0)
 	{
 		size_t last = last_believed(&sample);
+		size_t middle = last / 2;
 
 		horizon = sample.times[last];
 		if (log_size(log) > SAMPLED_TIMES)
-			horizon += UNSAMPLED_STEPS * (horizon - sample.times[last / 2]) /
-					   (double) (last - last / 2 + 1);
+			horizon +=
+				UNSAMPLED_STEPS * (horizon - sample.times[middle]) / (double) (last - middle + 1);
 	}
 	job_free(job, sample.times);
 	return horizon;
