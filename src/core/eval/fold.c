@@ -11,13 +11,12 @@
 #include "core/train/strengths.h"
 
 #define RANDOM_FRACTION 0.2
-#define TIME_FRACTION 0.12
 
 /* A split by time needs this many returning users, or this share of all. */
 #define RETURNING_USERS 300
 #define RETURNING_SHARE 0.25
 
-static Status
+Status
 fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 {
 	Holdout *holdout = &fold->holdout;
@@ -41,13 +40,22 @@ count_active_users(const Log *log)
 	return MAX(count, 1);
 }
 
-Status
-fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
+/* The users who take part, as a share of all. */
+static double
+sampled_share(const Log *log, double most_events)
+{
+	return MIN(most_events / MAX((double) log_size(log), 1), 1);
+}
+
+/* Makes the fold by time of a sample, if that has enough returning users. */
+static bool
+fold_by_time(Job *job, const Dataset *dataset, const Options *options, double most_events,
+			 Fold *fold)
 {
 	const Log *log = &dataset->log;
 	JobMark mark = job_mark(job);
 	Options defaults = *options;
-	double sampled = MIN(most_events / MAX((double) log_size(log), 1), 1);
+	double sampled = sampled_share(log, MIN(most_events, SEARCHED_EVENTS));
 	double users = count_active_users(log) * sampled;
 
 	*fold = (Fold){
@@ -58,13 +66,40 @@ fold_first(Job *job, const Dataset *dataset, const Options *options, double most
 	if (log->times != NULL && fold_fill(job, dataset, fold) == JOB_OK &&
 		fold->answers.count >=
 			MAX(MIN(RETURNING_USERS, users * RETURNING_SHARE), LEAST_JUDGED_USERS))
+		return true;
+	job_release(job, mark);
+	return false;
+}
+
+SplitKind
+fold_split_kind(Job *job, const Dataset *dataset, const Options *options)
+{
+	JobMark mark = job_mark(job);
+	Fold fold;
+	bool by_time = fold_by_time(job, dataset, options, INFINITY, &fold);
+
+	job_release(job, mark);
+	return by_time ? SPLIT_TIME : SPLIT_RANDOM;
+}
+
+Status
+fold_first(Job *job, const Dataset *dataset, const Options *options, double most_events, Fold *fold)
+{
+	JobMark mark = job_mark(job);
+	Split *split = &fold->split;
+	double sampled = sampled_share(&dataset->log, most_events);
+
+	if (!fold_by_time(job, dataset, options, most_events, fold))
+	{
+		/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
+		split->kind = SPLIT_RANDOM;
+		split->fraction = RANDOM_FRACTION;
+		split->tested = MIN(2 * JUDGED_USERS / (count_active_users(&dataset->log) * sampled), 1);
+	}
+	else if (split->sampled == sampled)
 		return JOB_OK;
 	job_release(job, mark);
-
-	/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
-	fold->split.kind = SPLIT_RANDOM;
-	fold->split.fraction = RANDOM_FRACTION;
-	fold->split.tested = MIN(2 * JUDGED_USERS / users, 1);
+	split->sampled = sampled;
 	return fold_fill(job, dataset, fold);
 }
 
