@@ -49,6 +49,20 @@ SELECT recsys.rollback('shop');
 \set SHOW_CONTEXT never
 SELECT version, pinned FROM recsys.models;
 
+-- A replace that changes nothing is guarded as a retrain is.  Any other warns of a collapse.
+CREATE TABLE many AS SELECT u AS user_id, i AS item_id FROM generate_series(1, 10) u, generate_series(1, 4) i;
+CREATE TABLE shelf AS SELECT generate_series(1, 4) AS item_id;
+SELECT version FROM recsys.train('many', 'nightly', 'popular', 'shelf');
+BEGIN;
+DELETE FROM shelf;
+SELECT version FROM recsys.train('many', 'nightly', 'popular', 'shelf', replace => true);
+ROLLBACK;
+SELECT version FROM recsys.train('TABLE many LIMIT 8', 'nightly', 'popular', replace => true);
+SELECT version FROM recsys.train('many', 'nightly', 'popular', replace => true);
+DELETE FROM many WHERE user_id > 2;
+SELECT version FROM recsys.train('many', 'nightly', 'popular', replace => true);
+SELECT version FROM recsys.train('many', 'nightly', 'popular', replace => true, force => true);
+
 -- The options of retrain stay from then on, also through retune, and null takes one back.
 SELECT settings -> 'given' FROM recsys.train('orders', 'tuned', 'als', options => '{"factors": 3}');
 CREATE FUNCTION brief(recsys.training) RETURNS text
@@ -78,3 +92,7 @@ SELECT ARRAY(SELECT item_id FROM live.recommend(1)) AS live,
        ARRAY(SELECT item_id || ' ' || basis FROM live.recommend(9)) AS new_user,
        ARRAY(SELECT item_id FROM frozen.recommend(1)) AS frozen;
 TABLE lists;
+
+-- evaluate scores those same lists: user 9 has a history, and item 2 comes first.
+SET client_min_messages = error;
+SELECT value FROM recsys.evaluate('SELECT 9 AS user_id, 2 AS item_id', 'live') WHERE metric = 'mrr';

@@ -81,8 +81,9 @@ report_overlap(const Overlap *overlap)
 }
 
 static void
-run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
+run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *cached)
 {
+	const Model *model = &cached->model;
 	Criteria criteria = read_criteria(fcinfo, model);
 	const Source *source = source_parse("test", get_required(fcinfo, 0, "test"));
 	Dataset test = reader_load_for_model(job, model, source, NULL, BAD_ROWS_FAIL);
@@ -94,7 +95,7 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const Model *model)
 	if (test.users.count == 0)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
 				errhint("Give rows that the model was not trained on."));
-	if (history.log.starts == NULL)
+	if (!cached->stores_history)
 		history = reader_load_for_model(
 			job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
 			&model->items, BAD_ROWS_SKIP);
@@ -125,7 +126,7 @@ recsys_evaluate(PG_FUNCTION_ARGS)
 	cache_pin(cached);
 	PG_TRY();
 	{
-		run_evaluation(fcinfo, job, table, &cached->model);
+		run_evaluation(fcinfo, job, table, cached);
 	}
 	PG_FINALLY();
 	{

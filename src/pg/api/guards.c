@@ -18,6 +18,7 @@
 #include "pg/api/backend.h"
 #include "pg/api/guards.h"
 #include "pg/api/json_options.h"
+#include "pg/store/loader.h"
 
 /* Data has collapsed when a count falls below this share of the served version's. */
 #define COLLAPSE_SHARE 0.5
@@ -73,14 +74,13 @@ guards_facts(const Run *run)
 static int64
 tuned_on(const Run *run, const Jsonb *facts)
 {
-	char *query;
-
 	if (facts_text(facts, "tuned_on") != NULL)
 		return facts_count(facts, "tuned_on");
-	query = psprintf("SELECT min((facts ->> 'interactions')::bigint) FROM %s "
-					 "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2::jsonb",
-					 quote_qualified_identifier(run->managed->schema, MODEL_TABLE));
-	return DatumGetInt64(MANAGED_QUERY(run->managed, query, facts_text(facts, "settings")));
+	return DatumGetInt64(
+		MANAGED_QUERY(run->managed,
+					  "SELECT min((facts ->> 'interactions')::bigint) FROM %s "
+					  "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2::jsonb",
+					  facts_text(facts, "settings")));
 }
 
 static int64
@@ -138,8 +138,15 @@ guards_review_settings(Run *run, const Jsonb *facts)
 	run->options = given;
 }
 
-static void
-refuse_if_collapsed(const Run *run, const Jsonb *facts)
+static const char *
+way_out(int level)
+{
+	return level == ERROR ? FORCE_HINT : "recsys.rollback brings that version back.";
+}
+
+/* Returns false if there is none. */
+static bool
+report_collapse(int level, const Run *run, const Jsonb *facts)
 {
 	const Model *model = &run->model;
 	long long pairs = facts_count(facts, "interactions");
@@ -147,15 +154,17 @@ refuse_if_collapsed(const Run *run, const Jsonb *facts)
 	long long items = facts_count(facts, "items_with_users");
 	long long items_now = items_with_users(model);
 
-	if (model->n_pairs < COLLAPSE_SHARE * pairs || model->n_users < COLLAPSE_SHARE * users ||
-		items_now < COLLAPSE_SHARE * items)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-				errmsg("the data of model \"%s\" has collapsed", run->managed->schema),
-				errdetail("It has %lld interactions between %u users and %lld items, where "
-						  "version %s had %lld between %lld and %lld.",
-						  (long long) model->n_pairs, model->n_users, items_now,
-						  facts_text(facts, "version"), pairs, users, items),
-				errhint("Check the source. " FORCE_HINT));
+	if (model->n_pairs >= COLLAPSE_SHARE * pairs && model->n_users >= COLLAPSE_SHARE * users &&
+		items_now >= COLLAPSE_SHARE * items)
+		return false;
+	ereport(level, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the data of model \"%s\" has collapsed", run->managed->schema),
+			errdetail("It has %lld interactions between %u users and %lld items, where "
+					  "version %s had %lld between %lld and %lld.",
+					  (long long) model->n_pairs, model->n_users, items_now,
+					  facts_text(facts, "version"), pairs, users, items),
+			errhint("Check the source. %s", way_out(level)));
+	return true;
 }
 
 /* Has the catalogue a column beside item_id and available? */
@@ -169,8 +178,8 @@ has_descriptions(const Run *run)
 
 /* served is NULL if its bytes are damaged. */
 static void
-refuse_if_catalogue_collapsed(const Run *run, const Jsonb *facts, bool had_catalogue,
-							  const Model *served)
+report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool had_catalogue,
+						  const Model *served)
 {
 	long long cold = facts_count(facts, "items") - facts_count(facts, "items_with_users");
 	long long described = served != NULL ? items_described(served) : 0;
@@ -198,9 +207,9 @@ refuse_if_catalogue_collapsed(const Run *run, const Jsonb *facts, bool had_catal
 						  described);
 	else
 		return;
-	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+	ereport(level, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("the catalogue of model \"%s\" has collapsed", run->managed->schema),
-			errdetail_internal("%s", detail), errhint("Check items. " FORCE_HINT));
+			errdetail_internal("%s", detail), errhint("Check items. %s", way_out(level)));
 }
 
 static void
@@ -294,36 +303,31 @@ load_served(const Run *run, const StoredVersion *version, MemoryContext context)
 	Job *job = backend_job(context);
 	Model *model = MemoryContextAlloc(context, sizeof(Model));
 	size_t size;
-	const char *bytes = store_load(job, run->managed->table, version, &size);
+	const char *bytes;
 
+	if (loader_attach(context, run->managed->table, version, model) != NULL)
+		return model;
+	bytes = store_load(job, run->managed->table, version, &size);
 	if (model_decode(job, bytes, size, LAYOUT_STORED, model) == JOB_CORRUPT)
 		return NULL;
-	backend_check(job);
 	model_prepare(job, model);
 	backend_check(job);
 	return model;
 }
 
-/* Another algorithm or another kind of feedback is the user's choice, and has other scores. */
-static bool
-is_comparable(const Run *run, const Model *served)
-{
-	return served != NULL && served->algorithm == run->model.algorithm &&
-		   served->feedback == run->model.feedback;
-}
-
 void
-guards_check(const Run *run, const Jsonb *facts)
+guards_check(const Run *run, const Jsonb *facts, int level)
 {
-	StoredVersion version = store_current(run->managed->table);
+	StoredVersion version = store_latest(run->managed->table);
 	MemoryContext context;
 	const Model *served;
 
-	refuse_if_collapsed(run, facts);
+	if (report_collapse(level, run, facts))
+		return;
 	context = AllocSetContextCreate(run->context, "recsys served version", ALLOCSET_SMALL_SIZES);
 	served = load_served(run, &version, context);
-	refuse_if_catalogue_collapsed(run, facts, version.has_catalogue, served);
-	if (is_comparable(run, served))
+	report_catalogue_collapse(level, run, facts, version.has_catalogue, served);
+	if (level == ERROR && served != NULL && served->feedback == run->model.feedback)
 	{
 		refuse_if_gone_bad(run, facts);
 		refuse_if_declined(run, facts, served);

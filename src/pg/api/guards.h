@@ -15,8 +15,12 @@
  */
 extern void guards_review_settings(Run *run, const Jsonb *facts);
 
-/* Raises an error if the run's model is clearly worse than the version with these facts. */
-extern void guards_check(const Run *run, const Jsonb *facts);
+/*
+ * Reports data that has collapsed since the version with these facts.  The level
+ * is ERROR for a run with that version's algorithm and inputs, which is also
+ * refused if its model is clearly worse; and otherwise WARNING.
+ */
+extern void guards_check(const Run *run, const Jsonb *facts, int level);
 
 /* The members of a version's facts that only the guards read, as JSON without braces. */
 extern char *guards_facts(const Run *run);

@@ -220,6 +220,15 @@ notice_if_named_as_algorithm(const char *model)
 				errhint("To choose the algorithm, give algorithm => '%s'.", model));
 }
 
+/* A replace that changes nothing is a retrain by another name, and probably as unattended. */
+static bool
+repeats_version(const Run *run, const Jsonb *facts, const Inputs *former)
+{
+	return facts_say(facts, "algorithm", algorithms[run->algorithm].name) &&
+		   facts_say(facts, "options", facts_to_text(run->given)) &&
+		   strcmp(inputs_to_json(former), inputs_to_json(&run->views.inputs)) == 0;
+}
+
 /* train(source, model, algorithm, items, history, options, replace, force) */
 Datum
 recsys_train(PG_FUNCTION_ARGS)
@@ -257,6 +266,8 @@ recsys_train(PG_FUNCTION_ARGS)
 	notice_if_times_are_missing(&run);
 	read_source(&run);
 	fit(&run);
+	if (facts != NULL && !force)
+		guards_check(&run, facts, repeats_version(&run, facts, &former) ? ERROR : WARNING);
 	warn_if_catalogue_is_unrelated(&run);
 	if (!is_new)
 		inputs_leave_with_versions(run.managed, &former);
@@ -311,7 +322,7 @@ recsys_retrain(PG_FUNCTION_ARGS)
 		guards_review_settings(&run, facts);
 	fit(&run);
 	if (!force)
-		guards_check(&run, facts);
+		guards_check(&run, facts, ERROR);
 	result = publish(&run);
 	managed_end(run.managed);
 	return result;

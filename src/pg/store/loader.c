@@ -148,9 +148,8 @@ build_for_reader(Job *job, Oid table, const StoredVersion *version, Model *model
 	return loaded;
 }
 
-/* Opening an image takes constant time, and has no need of the caller's job. */
-static Mapping *
-attach(MemoryContext context, Oid table, const StoredVersion *version, Model *model)
+Mapping *
+loader_attach(MemoryContext context, Oid table, const StoredVersion *version, Model *model)
 {
 	Mapping *image = image_attach(context, table, &version->id);
 	Job *job = image != NULL ? job_create(1, NULL, NULL) : NULL;
@@ -168,7 +167,7 @@ attach(MemoryContext context, Oid table, const StoredVersion *version, Model *mo
 Mapping *
 loader_open(MemoryContext context, Job *job, Oid table, const StoredVersion *version, Model *model)
 {
-	Mapping *image = attach(context, table, version, model);
+	Mapping *image = loader_attach(context, table, version, model);
 	LOCKTAG builder = lock_tag(LOCK_BUILDER, table, &version->id);
 	JobMark empty = job_mark(job);
 	bool loaded = false;
@@ -184,11 +183,11 @@ loader_open(MemoryContext context, Job *job, Oid table, const StoredVersion *ver
 	else
 	{
 		lock_acquire(&builder);
-		image = attach(context, table, version, model);
+		image = loader_attach(context, table, version, model);
 		if (image == NULL)
 		{
 			loaded = build_for_reader(job, table, version, model);
-			image = attach(context, table, version, model);
+			image = loader_attach(context, table, version, model);
 		}
 		lock_release(&builder);
 	}

@@ -12,6 +12,10 @@
 /* Checks and prepares stored bytes.  The model points into them, and into the job. */
 extern void loader_decode(Job *job, const char *bytes, size_t size, Model *model);
 
+/* Opens a version in constant time if its image is ready, and otherwise returns NULL. */
+extern Mapping *loader_attach(MemoryContext context, Oid table, const StoredVersion *version,
+							  Model *model);
+
 /*
  * Opens a version.  The model points into the mapping that is returned, which
  * lasts as long as the context; or for NULL into the job.
