@@ -13,11 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/list/bulk.h"
 #include "core/model/description.h"
 #include "core/model/format.h"
-#include "core/score/bulk.h"
-#include "core/score/diversity.h"
-#include "core/score/explain.h"
 #include "support/fixture.h"
 
 #define N_USERS 12
@@ -97,7 +95,9 @@ add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
 	{
 		Seed *seed = &seeds[n_seeds++];
 
-		require(train_model(job, &dataset, algorithm, &options, &model, NULL) == JOB_OK);
+		require(fixture_train(job, &dataset, algorithm, &options, &model) == JOB_OK);
+		if (rich)
+			fixture_add_signal(job, &dataset, &model);
 		seed->bytes = model_encode(seed_job, &model, LAYOUT_STORED, &seed->size);
 		require(seed->bytes != NULL);
 	}
@@ -154,11 +154,11 @@ apply_edit(char *bytes, size_t size, const uint8_t *edit)
 }
 
 static void
-check_list(const Model *model, const Ranked *list, uint32_t length)
+check_list(const Model *model, ListPage page)
 {
-	require(length <= LIST_LENGTH);
-	for (uint32_t i = 0; i < length; i++)
-		require(list[i].item < model->items.count && !isnan(list[i].score));
+	require(page.count <= LIST_LENGTH);
+	for (uint32_t i = 0; i < page.count; i++)
+		require(page.items[i].item < model->items.count && !isnan(page.items[i].score));
 }
 
 /* The vector of an item that was added after training. */
@@ -188,7 +188,7 @@ explain(Scorer *scorer, const Profile *profile, uint32_t item)
 	Explanation explanation = {.job = scorer->job};
 	char name[FEATURE_NAME_SIZE];
 
-	if (explain_item(scorer, profile, item, &explanation) != JOB_OK)
+	if (explain_item(scorer, profile, item, (Row){0}, &explanation) != JOB_OK)
 		return;
 	for (uint32_t r = 0; r < explanation.count; r++)
 	{
@@ -205,27 +205,24 @@ score_history(Scorer *scorer, const Events *events, uint32_t user, Row vector)
 {
 	const Model *model = scorer->model;
 	uint32_t ends[] = {0, model->items.count - 1};
-	const Request requests[] = {
+	Request requests[] = {
 		{.count = LIST_LENGTH, .among = ends, .n_among = 2},
 		{.count = LIST_LENGTH, .exclude = ends, .n_exclude = 1},
-		{.count = LIST_LENGTH, .include_seen = true},
+		{.count = LIST_LENGTH, .include_seen = true, .diversity = 0.5},
 	};
-	const Profile *ranking = profile_create(scorer, model_ranker(model), events, user);
-	const Profile *predicting = profile_create(scorer, model_predictor(model), events, user);
-	Ranked list[LIST_LENGTH];
-	uint32_t order[LIST_LENGTH];
+	UserHistory history = {*events, .stored_user = user};
+	const Profile *ranking = profile_create(scorer, model_ranker(model), &history);
+	const Profile *predicting = profile_create(scorer, model_predictor(model), &history);
 
 	for (size_t r = 0; r < LENGTH_OF(requests) && !job_failed(scorer->job); r++)
 	{
-		uint32_t length = rank_items(scorer, ranking, &requests[r], list);
-
-		check_list(model, list, length);
-		diversify(scorer, list, length, 0.5, length, order);
+		requests[r].history = history;
+		check_list(model, list_page(scorer, &requests[r]));
 	}
 	for (size_t e = 0; e < LENGTH_OF(ends) && !job_failed(scorer->job); e++)
 	{
-		require(!isnan(score_item(scorer, ranking, ends[e]).score));
-		require(!isnan(score_new_item(scorer, ranking, vector).score));
+		require(!isnan(score_item(scorer, ranking, ends[e], (Row){0}).score));
+		require(!isnan(score_item(scorer, ranking, NO_INDEX, vector).score));
 		require(!isnan(predict_item(scorer, predicting, ends[e], (Row){0})));
 		require(!isnan(predict_item(scorer, predicting, NO_INDEX, vector)));
 		explain(scorer, ranking, ends[e]);
@@ -236,18 +233,18 @@ static void
 score_items(Scorer *scorer, Row vector)
 {
 	const Model *model = scorer->model;
-	Request request = {.count = LIST_LENGTH};
-	Ranked list[LIST_LENGTH];
+	NamedItem newcomer = {NO_INDEX, NO_INDEX, vector};
 
-	check_list(model, list, rank_similar(scorer, NO_INDEX, vector, &request, list));
+	check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &newcomer}));
 	for (uint32_t item = 0; item < model->items.count && !job_failed(scorer->job); item += 5)
 	{
 		Id id = ids_get(&model->items, item);
+		NamedItem named = {item, item};
 
 		require(ids_find(&model->items, &id) == item);
-		check_list(model, list, rank_similar(scorer, item, (Row){0}, &request, list));
-		require(!isnan(item_similarity(scorer, 0, item)));
-		require(!isnan(new_item_similarity(scorer, NO_INDEX, vector, item, (Row){0})));
+		check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &named}));
+		require(!isnan(item_similarity(scorer, &(NamedItem){0}, &named)));
+		require(!isnan(item_similarity(scorer, &newcomer, &named)));
 		item_support(model, 0, item);
 	}
 }
@@ -260,21 +257,20 @@ score_users(Scorer *scorer, Row vector)
 	Events events = log_events(&model->history, user);
 	Id id = ids_get(&model->users, user);
 	Scored entries[LIST_LENGTH];
-	Ranked list[LIST_LENGTH];
-	uint32_t length = 0;
-	Crowd crowd;
+	ListPage page;
+	Bulk bulk;
 	Top top;
 
 	require(ids_find(&model->users, &id) == user);
 	score_history(scorer, &events, user, vector);
 
-	crowd_init(&crowd, scorer->job, model, &model->history, NULL);
-	if (crowd_rank(&crowd, &user, 1, &(Request){.count = LIST_LENGTH}, list, &length) == JOB_OK)
-		check_list(model, list, length);
+	bulk_init(&bulk, scorer->job, model, &model->history, NULL);
+	if (bulk_pages(&bulk, &user, 1, &(Request){.count = LIST_LENGTH}, &page) == JOB_OK)
+		check_list(model, page);
 	top_init(&top, entries, LIST_LENGTH);
-	crowd_audience(&crowd, 0, (Row){0}, &top);
+	bulk_audience(&bulk, &(NamedItem){0}, &top);
 	top_init(&top, entries, LIST_LENGTH);
-	crowd_similar_users(&crowd, user, &top);
+	bulk_similar_users(&bulk, user, &top);
 }
 
 static void

@@ -115,8 +115,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	tokenise_tag(input, check_token, NULL);
 
 	options_init(&options);
-	require(fit_content(&(Training){job, &(Dataset){.catalogue = &catalogue}, &options, &model}) ==
-			JOB_OK);
+	require(fit_content(&(Training){job, &(Dataset){.catalogue = &catalogue}, &(Settings){options},
+									&model}) == JOB_OK);
 	if (content_present(&model.content))
 		check_vectors(job, input, &model.content);
 	job_destroy(job);

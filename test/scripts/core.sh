@@ -12,7 +12,7 @@ choose_sanitizers() {
 	need_postgresql
 	need_packages clang libclang-rt-dev llvm
 	MAKE_ARGUMENTS=(PG_CONFIG="$PG_CONFIG" CC=clang CORE_CFLAGS=-fno-math-errno
-		CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fno-strict-aliasing -Wno-psabi $*")
+		CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fno-strict-aliasing -Wno-psabi -DRECSYS_ASSERT $*")
 	LAUNCHER=(setarch --addr-no-randomize)
 }
 

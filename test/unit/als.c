@@ -2,7 +2,7 @@
  * Confidence-weighted factors, against the normal equations worked in double.
  */
 #include "check.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 #include "core/score/profile.h"
 #include "support/fixture.h"
 
@@ -20,7 +20,7 @@ train_als(Job *job, const Dataset *dataset, double factors, double iterations)
 	options.iterations = iterations;
 	options.alpha = ALPHA;
 	options.regularization = PENALTY;
-	train_model(job, dataset, ALGORITHM_ALS, &options, &model, NULL);
+	fixture_train(job, dataset, ALGORITHM_ALS, &options, &model);
 	return model;
 }
 
@@ -31,7 +31,7 @@ train_als(Job *job, const Dataset *dataset, double factors, double iterations)
 static double
 measure(Job *job, const Model *model, const Log *log, double *by_users, double *by_items)
 {
-	const Factors *factors = &model->ranker.factors;
+	const Factors *factors = estimator_factors(&model->ranker);
 	size_t rank = factors->rank;
 	double *item_gradients = NEW_ZERO_ROWS(job, double, rank, log->n_items);
 	Scorer scorer = scorer_for(job, model);
@@ -41,7 +41,8 @@ measure(Job *job, const Model *model, const Log *log, double *by_users, double *
 	for (uint32_t user = 0; user < log->n_users; user++)
 	{
 		Events events = log_events(log, user);
-		Profile *profile = profile_create(&scorer, &model->ranker, &events, NO_INDEX);
+		Profile *profile = profile_create(&scorer, &model->ranker,
+										  &(UserHistory){events, .stored_user = NO_INDEX});
 		double gradient[MAX_FACTORS] = {0};
 
 		for (uint32_t item = 0; item < log->n_items; item++)
@@ -123,9 +124,9 @@ test_identity(Job *job)
 	options.factors = 15;
 	options.iterations = 100;
 	options.regularization = 0;
-	train_model(job, &dataset, ALGORITHM_ALS, &options, &model, NULL);
+	fixture_train(job, &dataset, ALGORITHM_ALS, &options, &model);
 	for (size_t k = 0; k < LENGTH_OF(rows) * PADDED(15); k++)
-		finite &= isfinite(model.ranker.factors.vectors[k]) != 0;
+		finite &= isfinite(estimator_factors(&model.ranker)->vectors[k]) != 0;
 	CHECK(!job_failed(job) && finite, "more factors than items, without a penalty, stay finite");
 }
 

@@ -13,24 +13,23 @@
 typedef struct Outcome
 {
 	Job *job;
-	Options options;
+	Settings settings;
 	Validation validation;
 	char *bytes;
 	size_t size;
 } Outcome;
 
-/* settings is NULL for none. */
+/* given is NULL for none. */
 static Outcome
-train(Job *job, const Dataset *dataset, const Options *settings)
+train(Job *job, const Dataset *dataset, const Options *given)
 {
 	Outcome outcome = {job};
+	Options none;
 	Model model;
 
-	options_init(&outcome.options);
-	if (settings != NULL)
-		outcome.options = *settings;
-	if (train_model(job, dataset, ALGORITHM_AUTO, &outcome.options, &model, &outcome.validation) ==
-		JOB_OK)
+	options_init(&none);
+	if (train_model(job, dataset, ALGORITHM_AUTO, given != NULL ? given : &none, &outcome.settings,
+					&model, &outcome.validation) == JOB_OK)
 		outcome.bytes = model_encode(job, &model, LAYOUT_STORED, &outcome.size);
 	return outcome;
 }
@@ -47,7 +46,7 @@ test_repeatable(const Dataset *dataset, const char *name)
 {
 	Outcome first = train(job_create(1, NULL, NULL), dataset, NULL);
 	Outcome threaded = train(job_create(3, NULL, NULL), dataset, NULL);
-	Outcome again = train(job_create(1, NULL, NULL), dataset, &first.options);
+	Outcome again = train(job_create(1, NULL, NULL), dataset, &first.settings.used);
 
 	CHECK(validation_wins(&first.validation), check_name("it finds the tastes in %s", name));
 	CHECK(same_model(&first, &threaded), check_name("threads do not change a search on %s", name));
@@ -73,7 +72,7 @@ test_faithful(const Dataset *dataset)
 	options.als_popularity_exponent = -0.5;
 	options.knn_popularity_exponent = 0.3;
 	searched = train(job, dataset, &options);
-	CHECK_NEAR(train(job, dataset, &searched.options).validation.ndcg.score,
+	CHECK_NEAR(train(job, dataset, &searched.settings.used).validation.ndcg.score,
 			   searched.validation.ndcg.score, 1e-9, "the model trained is the one that was tried");
 	job_destroy(job);
 }

@@ -7,8 +7,6 @@
 #include "check.h"
 #include "core/model/description.h"
 #include "core/model/format.h"
-#include "core/score/forms.h"
-#include "core/score/rank.h"
 #include "support/fixture.h"
 
 #define TOLERANCE 1e-6
@@ -68,7 +66,7 @@ shop_model(Job *job, Shop shop, AlgorithmId algorithm, uint32_t dimensions)
 	options_init(&options);
 	options.dimensions = dimensions;
 	options.history = HISTORY_STORED;
-	train_model(job, &dataset, algorithm, &options, &model, NULL);
+	fixture_train(job, &dataset, algorithm, &options, &model);
 	return model;
 }
 
@@ -79,12 +77,18 @@ cosine_of(const Model *model, uint32_t a, uint32_t b)
 						  matrix_row(&model->content.vectors, b));
 }
 
+static UserHistory
+history_of(const Model *model, uint32_t user)
+{
+	return (UserHistory){log_events(&model->history, user), .stored_user = user};
+}
+
 static Profile *
 profile_of(Scorer *scorer, uint32_t user)
 {
-	Events events = log_events(&scorer->model->history, user);
+	UserHistory history = history_of(scorer->model, user);
 
-	return profile_create(scorer, model_ranker(scorer->model), &events, user);
+	return profile_create(scorer, model_ranker(scorer->model), &history);
 }
 
 static void
@@ -154,11 +158,11 @@ check_rocchio(Job *job, Feedback feedback, float like, float dislike)
 	const Profile *both = profile_of(&scorer, 0);
 
 	/* The profile is (1, -1/2), scaled to length 1. */
-	CHECK_NEAR(score_item(&scorer, both, 2).score, 2 / sqrt(5), TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, both, 2, (Row){0}).score, 2 / sqrt(5), TOLERANCE,
 			   check_name("a value of %g attracts", like));
-	CHECK_NEAR(score_item(&scorer, both, 3).score, -1 / sqrt(5), TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, both, 3, (Row){0}).score, -1 / sqrt(5), TOLERANCE,
 			   check_name("a value of %g repels, half as strongly", dislike));
-	CHECK_NEAR(score_item(&scorer, profile_of(&scorer, 1), 3).score, -1, TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, profile_of(&scorer, 1), 3, (Row){0}).score, -1, TOLERANCE,
 			   check_name("a history of one %g repels too", dislike));
 }
 
@@ -184,23 +188,25 @@ static double
 disagreement(Job *job, const Model *model)
 {
 	Scorer scorer = scorer_for(job, model);
-	const Profile *profile = profile_of(&scorer, 3);
-	Ranked list[N_ITEMS];
-	uint32_t length =
-		rank_items(&scorer, profile, &(Request){.count = N_ITEMS, .include_seen = true}, list);
-	double worst = length == N_ITEMS ? 0 : INFINITY;
+	ListPage page = list_page(
+		&scorer, &(Request){N_ITEMS, .history = history_of(model, 3), .include_seen = true});
+	const Profile *profile = page.profile;
+	const Ranked *list = page.items;
+	double worst = page.count == N_ITEMS ? 0 : INFINITY;
 
-	for (uint32_t i = 0; i < length; i++)
+	for (uint32_t i = 0; i < page.count; i++)
 	{
 		Explanation explanation = {.job = job};
+		Addends addends = {0};
 		double sum = 0;
 
-		if (score_item(&scorer, profile, list[i].item).score != list[i].score)
+		if (score_item(&scorer, profile, list[i].item, (Row){0}).score != list[i].score)
 			return INFINITY;
-		content_explain(&scorer, profile, list[i].item, 2, &explanation);
+		content_scorer.score(&scorer, profile, profile->folded, list[i].item, &addends);
+		content_scorer.explain(&scorer, profile, profile->folded, list[i].item, &explanation);
 		for (uint32_t r = 0; r < explanation.count; r++)
 			sum += explanation.reasons[r].contribution;
-		worst = MAX(worst, fabs(sum / 2 - content_score(&scorer, profile, list[i].item)));
+		worst = MAX(worst, fabs(sum / profile->content_weight - addends.content));
 	}
 	return worst;
 }
@@ -263,9 +269,10 @@ cold_hit_rate(Job *job, const Model *model)
 
 	for (uint32_t user = 0; user < model->users.count; user++)
 	{
-		Ranked best;
+		Request request = {1, .history = history_of(model, user), .among = cold,
+						   .n_among = LENGTH_OF(cold)};
+		Ranked best = list_page(&scorer, &request).items[0];
 
-		rank_items(&scorer, profile_of(&scorer, user), &(Request){1, cold, LENGTH_OF(cold)}, &best);
 		hits += best.item % 4 == user % 4 && best.basis == BASIS_CONTENT;
 	}
 	return hits / model->users.count;

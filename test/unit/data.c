@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/data/present.h"
+#include "core/base/random.h"
+#include "core/base/top.h"
 #include "core/data/dictionary.h"
-#include "core/math/random.h"
-#include "core/math/top.h"
+#include "core/data/present.h"
 #include "support/fixture.h"
 
 static void

@@ -3,7 +3,6 @@
  * give every algorithm a model that can be stored, and finite scores.
  */
 #include "check.h"
-#include "core/score/rank.h"
 #include "support/workout.h"
 
 /* Row k is of user k % users and item k / run % items, and takes the values in turn. */
@@ -95,17 +94,16 @@ test_tiny_ratings(void)
 		rows[k].value *= 1e-31F;
 	dataset = fixture_dataset(job, FEEDBACK_RATINGS, rows, 1500);
 	options_init(&options);
-	train_model(job, &dataset, ALGORITHM_ALS, &options, &model, NULL);
+	fixture_train(job, &dataset, ALGORITHM_ALS, &options, &model);
 	scorer = scorer_for(job, &model);
 	for (uint32_t user = 0; user < dataset.log.n_users; user++)
 	{
-		Events events = log_events(&dataset.log, user);
-		Profile *profile = profile_create(&scorer, model_ranker(&model), &events, user);
-		Ranked best;
+		Request request = {1, .history = {log_events(&dataset.log, user), .stored_user = user},
+						   .include_seen = true};
+		ListPage page = list_page(&scorer, &request);
 
-		rank_items(&scorer, profile, &(Request){.count = 1, .include_seen = true}, &best);
 		for (uint32_t item = 0; item < model.items.count; item++)
-			exact &= score_item(&scorer, profile, item).score <= best.score;
+			exact &= score_item(&scorer, page.profile, item, (Row){0}).score <= page.items[0].score;
 	}
 	CHECK(exact, "lists are exact on ratings near the smallest float");
 	job_destroy(job);

@@ -4,7 +4,7 @@
 #include "core/train/ease.h"
 
 #include "check.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 #include "support/weights.h"
 
 /* X' W X, with the penalties on its diagonal. */
@@ -61,7 +61,7 @@ plain_weights(Job *job, double *a, size_t n)
 }
 
 static bool
-matches(Job *job, const Neighbours *found, const double *expected, uint32_t kept)
+matches(Job *job, const ItemWeights *found, const double *expected, uint32_t kept)
 {
 	size_t n = found->weights.n_rows;
 	bool holds = !job_failed(job);
@@ -83,7 +83,7 @@ test_exact(Job *job, const char *name, Matrix matrix, EaseSettings settings)
 									matrix.n_columns);
 	for (InstructionSet set = INSTRUCTIONS_PORTABLE; set <= INSTRUCTIONS_AVX512; set++)
 	{
-		Neighbours found[2];
+		ItemWeights found[2];
 
 		instructions_limit(set);
 		for (int i = 0; i < 2; i++)
@@ -114,7 +114,7 @@ test_tail(Job *job)
 	EaseSettings settings = {.neighbours = 10, .exact_items = 2};
 	const double expected[] = {0, 0.75, 0.25, 0.75, 0, 0.25, 7.0 / 32, 7.0 / 32, 0};
 	const double regularization = 1;
-	Neighbours found;
+	ItemWeights found;
 
 	fit_ease(job, &matrix, &settings, regularization, &found);
 	CHECK(matches(job, &found, expected, 10),
@@ -129,14 +129,14 @@ test_threads(Job *job, const char *name, Matrix matrix, uint32_t exact_items)
 	Budget budget = {.limit = 1 << 30};
 	Job *serial = job_create(1, &budget, NULL);
 	size_t before = budget.used;
-	Neighbours one;
-	Neighbours many;
+	ItemWeights one;
+	ItemWeights many;
 
 	fit_ease(serial, &matrix, &settings, regularization, &one);
 	fit_ease(job, &matrix, &settings, regularization, &many);
 	CHECK(weights_equal(&one, &many),
 		  check_name("%s gives the same bytes on 1 and 4 threads", name));
-	neighbours_free(serial, &one);
+	item_weights_free(serial, &one);
 	CHECK(budget.used == before, check_name("%s leaves nothing but its result allocated", name));
 	job_destroy(serial);
 }
@@ -147,7 +147,7 @@ test_singular(Job *job)
 	Matrix matrix = weights_sample(job, 3, 200, 3000, true);
 	EaseSettings settings = {.neighbours = 200, .exact_items = 200};
 	const double regularization = 1e-12;
-	Neighbours found;
+	ItemWeights found;
 
 	fit_ease(job, &matrix, &settings, regularization, &found);
 	CHECK(!job_failed(job) && matrix_entries(&found.weights) > 0,

@@ -5,7 +5,6 @@
 
 #include "check.h"
 #include "core/model/format.h"
-#include "core/score/rank.h"
 #include "support/fixture.h"
 
 #define N_SEEDS 4
@@ -52,7 +51,7 @@ check_weights(AlgorithmId algorithm, Feedback feedback, uint32_t min_support, ui
 	Model model;
 
 	options.min_support = min_support;
-	train_model(job, &dataset, algorithm, &options, &model, NULL);
+	fixture_train(job, &dataset, algorithm, &options, &model);
 	for (uint32_t item = 0; item < model.items.count; item++)
 	{
 		Row row = matrix_row(&model_item_weights(&model)->weights, item);
@@ -103,7 +102,7 @@ check_returns(AlgorithmId algorithm, bool has_times, uint64_t seed)
 		Options options = quick_options(algorithm);
 		Model model;
 
-		train_model(job, &dataset, algorithm, &options, &model, NULL);
+		fixture_train(job, &dataset, algorithm, &options, &model);
 		bytes[i] = model_encode(job, &model, LAYOUT_STORED, &sizes[i]);
 	}
 	CHECK(count > N_ROWS && !job_failed(job) && sizes[0] == sizes[1] &&

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "check.h"
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 
 #define COUNT 1000
 

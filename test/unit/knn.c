@@ -3,7 +3,6 @@
  */
 #include "check.h"
 #include "core/model/format.h"
-#include "core/score/forms.h"
 #include "core/similarity/item_weights.h"
 #include "support/fixture.h"
 
@@ -11,18 +10,23 @@
 static bool
 scores_agree(Scorer *scorer, const Profile *profile)
 {
-	Accumulator *accumulator = scorer_accumulator(scorer);
+	Accumulator *accumulator = &scorer->accumulator;
+	const Folded *folded = profile->folded;
 	bool agree = true;
 	bool any = false;
 
-	neighbours_accumulate(scorer, profile, accumulator);
+	accumulator_prepare(scorer->job, scorer->model->items.count, false, accumulator);
+	neighbours_scorer.propose(scorer, profile, folded, accumulator);
 	for (uint32_t item = 0; item < scorer->model->items.count; item++)
 	{
-		float score = neighbours_score(scorer, profile, item);
+		Addends addends = {0};
+		float score;
 		Explanation explanation = {.job = scorer->job};
 		double sum = 0;
 
-		neighbours_explain(scorer, profile, item, &explanation);
+		neighbours_scorer.score(scorer, profile, folded, item, &addends);
+		score = addends.neighbours;
+		neighbours_scorer.explain(scorer, profile, folded, item, &explanation);
 		for (uint32_t i = 0; i < explanation.count; i++)
 			sum += explanation.reasons[i].contribution;
 		agree &= score == accumulator->neighbours[item];
@@ -40,12 +44,13 @@ static bool
 users_match_items(Scorer *scorer, const Profile *profile)
 {
 	const Model *model = scorer->model;
-	const SimilaritySettings *settings = &profile->estimator->neighbours.users.measure.settings;
-	const Row *links = profile->neighbour_state;
+	const SimilaritySettings *settings =
+		&profile->folded->signal->neighbours.users.measure.settings;
+	const Row *links = profile->folded->state;
 	Job *job = scorer->job;
 	Matrix by_user;
 	Matrix by_item;
-	Neighbours found;
+	ItemWeights found;
 	Row expected;
 	bool match;
 
@@ -92,13 +97,14 @@ test_options(AlgorithmId algorithm, Feedback feedback, Similarity similarity)
 	options.similarity = similarity;
 	options.centering = similarity % 3;
 	options.nearest = similarity % 2 * 4;
-	train_model(job, &dataset, algorithm, &options, &trained, NULL);
+	fixture_train(job, &dataset, algorithm, &options, &trained);
 	reopen(job, &trained, LAYOUT_STORED, &stored);
 	model_prepare(job, &stored);
 	reopen(job, &stored, LAYOUT_IMAGE, &image);
 
 	scorer = scorer_for(job, &image);
-	profile = profile_create(&scorer, model_predictor(&image), &events, 3);
+	profile =
+		profile_create(&scorer, model_predictor(&image), &(UserHistory){events, .stored_user = 3});
 	CHECK(profile && scores_agree(&scorer, profile) &&
 			  (algorithm == ALGORITHM_ITEM_KNN || users_match_items(&scorer, profile)),
 		  check_name("%s scores consistently on feedback %d with similarity %d",
@@ -130,15 +136,16 @@ test_fault(Fault fault)
 	Dataset dataset = fixture_random(job, FEEDBACK_RATINGS, 30, 20, 300, 5);
 	Options options;
 	Model model;
-	Neighbours *neighbours = &model.predictor.neighbours;
+	Neighbours *neighbours;
 	size_t size;
 
 	options_init(&options);
-	train_model(job, &dataset, ALGORITHM_USER_KNN, &options, &model, NULL);
+	fixture_train(job, &dataset, ALGORITHM_USER_KNN, &options, &model);
+	neighbours = &estimator_find(&model.predictor, FORM_NEIGHBOURS)->neighbours;
 	if (fault == FAULT_OWN_NEIGHBOUR)
-		neighbours->weights.columns[0] = 0;
+		neighbours->items.weights.columns[0] = 0;
 	if (fault == FAULT_NEGATIVE_WEIGHT || fault == FAULT_HUGE_WEIGHT)
-		neighbours->weights.values[0] = fault == FAULT_HUGE_WEIGHT ? 1e30F : -1;
+		neighbours->items.weights.values[0] = fault == FAULT_HUGE_WEIGHT ? 1e30F : -1;
 	if (fault == FAULT_NEGATIVE_REGULARIZATION)
 		neighbours->regularization = -1;
 	if (fault == FAULT_NO_HISTORY)
@@ -146,7 +153,7 @@ test_fault(Fault fault)
 	if (fault == FAULT_NO_NEIGHBOURS)
 		neighbours->users.measure.settings.neighbours = 0;
 	if (fault == FAULT_EXPONENT)
-		neighbours->users.measure.settings.witness_exponent = -50;
+		neighbours->users.measure.settings.user_exponent = -50;
 
 	/* The writer makes the reader's checks. */
 	model_encode(job, &model, LAYOUT_STORED, &size);

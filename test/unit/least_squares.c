@@ -3,7 +3,7 @@
  * formulas in double precision.
  */
 #include "check.h"
-#include "core/math/random.h"
+#include "core/base/random.h"
 #include "core/train/descent.h"
 
 #define ROWS 21
@@ -152,9 +152,9 @@ textbook_cost(const Descent *descent)
 				error += (double) users->vectors[user * width + d] * item[d];
 			cost += error * error / 2;
 		}
-	for (Party party = USERS; party < PARTIES; party++)
-		for (size_t i = 0; i < descent->sides[party].ratings->n_rows * width; i++)
-			cost += descent->ridge / 2 * pow(descent->sides[party].vectors[i], 2);
+	for (Side side = USERS; side < N_SIDES; side++)
+		for (size_t i = 0; i < descent->sides[side].ratings->n_rows * width; i++)
+			cost += descent->ridge / 2 * pow(descent->sides[side].vectors[i], 2);
 	return cost;
 }
 
@@ -183,16 +183,16 @@ gradient_discrepancy(const Descent *descent)
 }
 
 static void
-test_descent(Job *job, const Matrix ratings[PARTIES], size_t rank, InstructionSet set)
+test_descent(Job *job, const Matrix ratings[N_SIDES], size_t rank, InstructionSet set)
 {
 	Descent descent;
 	bool falls = true;
 
 	descent_create(job, ratings, rank, 1.5F, &descent);
-	for (Party party = USERS; party < PARTIES; party++)
-		for (size_t i = 0; i < ratings[party].n_rows * rank; i++)
-			descent.sides[party].vectors[i / rank * PADDED(rank) + i % rank] =
-				0.3F * random_centred(party, i);
+	for (Side side = USERS; side < N_SIDES; side++)
+		for (size_t i = 0; i < ratings[side].n_rows * rank; i++)
+			descent.sides[side].vectors[i / rank * PADDED(rank) + i % rank] =
+				0.3F * random_centred(side, i);
 	descent_evaluate(&descent);
 	CHECK_NEAR(descent.cost, textbook_cost(&descent), 1e-2,
 			   check_name("the cost at rank %zu is the textbook's, in set %d", rank, set));
@@ -214,7 +214,7 @@ main(void)
 {
 	static const size_t ranks[] = {1, 7, 15, 16, 40};
 	Job *job = job_create(2, NULL, NULL);
-	Matrix ratings[PARTIES];
+	Matrix ratings[N_SIDES];
 	InstructionSet widest = instructions_in_use();
 
 	ratings[USERS] = random_ratings(job);

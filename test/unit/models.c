@@ -9,8 +9,6 @@
 
 #include "check.h"
 #include "core/model/format.h"
-#include "core/score/explain.h"
-#include "core/score/rank.h"
 #include "support/fixture.h"
 
 #define N_USERS 150
@@ -27,7 +25,7 @@ typedef struct Trial
 	size_t size;
 } Trial;
 
-/* With every term of the formula in use, and some items cold. */
+/* With every term of the formula in use, some items cold, and on likes a further signal. */
 static Trial
 run_trial(AlgorithmId algorithm, Feedback feedback, int threads)
 {
@@ -55,7 +53,9 @@ run_trial(AlgorithmId algorithm, Feedback feedback, int threads)
 	options.short_popularity_weight = 1;
 	if (algorithm == ALGORITHM_AUTO && feedback != FEEDBACK_RATINGS)
 		options.ease_weight = options.knn_weight = options.als_weight = 1;
-	train_model(trial.job, &trial.dataset, algorithm, &options, &trial.model, NULL);
+	fixture_train(trial.job, &trial.dataset, algorithm, &options, &trial.model);
+	if (feedback == FEEDBACK_LIKES)
+		fixture_add_signal(trial.job, &trial.dataset, &trial.model);
 	trial.stored = model_encode(trial.job, &trial.model, LAYOUT_STORED, &trial.size);
 	return trial;
 }
@@ -77,8 +77,10 @@ reopen(const Trial *trial)
 
 /* Whether the list is the best of the scores, where NAN marks an ineligible item. */
 static bool
-is_best(const Model *model, double *scores, const Ranked *list, uint32_t length)
+is_best(const Model *model, double *scores, ListPage page)
 {
+	const Ranked *list = page.items;
+
 	for (uint32_t place = 0; place < LIST_LENGTH; place++)
 	{
 		uint32_t best = NO_INDEX;
@@ -88,7 +90,7 @@ is_best(const Model *model, double *scores, const Ranked *list, uint32_t length)
 										 (scores[item] == scores[best] &&
 										  model->popularity[item] > model->popularity[best])))
 				best = item;
-		if (place >= length || list[place].item != best || list[place].score != scores[best])
+		if (place >= page.count || list[place].item != best || list[place].score != scores[best])
 			return false;
 		scores[best] = NAN;
 	}
@@ -102,10 +104,7 @@ explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked, Row v
 	Explanation explanation;
 	double sum = 0;
 
-	if (ranked.item != NO_INDEX)
-		explain_item(scorer, profile, ranked.item, &explanation);
-	else
-		explain_new_item(scorer, profile, vector, &explanation);
+	explain_item(scorer, profile, ranked.item, vector, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
 		sum += explanation.reasons[k].contribution;
 	return fabs(sum - ranked.score) <= 1e-9 * (1 + fabs(ranked.score));
@@ -124,29 +123,34 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 	for (uint32_t user = 0; user < N_USERS; user += 13)
 	{
 		Events events = user > 0 ? log_events(&trial->dataset.log, user) : (Events){0};
-		Profile *one = profile_create(&fresh, model_ranker(fresh.model), &events, user);
-		Profile *all = profile_create(&mapped, model_ranker(reopened), &events, user);
-		Request request = {.count = LIST_LENGTH, .include_seen = user % 2};
+		Profile *one = profile_create(&fresh, model_ranker(fresh.model),
+									  &(UserHistory){events, .stored_user = user});
+		Request request = {.count = LIST_LENGTH,
+						   .history = {events, .stored_user = user},
+						   .include_seen = user % 2};
+		ListPage page = list_page(&mapped, &request);
+		const Profile *all = page.profile;
+		NamedItem like = {user, user};
 		Row vector = matrix_row(&reopened->content.vectors, user);
 		double scores[N_ITEMS] = {0};
-		Ranked list[LIST_LENGTH];
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] = request.include_seen || profile_find(one, item) < 0 ?
-							   score_item(&fresh, one, item).score :
+							   score_item(&fresh, one, item, (Row){0}).score :
 							   NAN;
-		lists &= is_best(reopened, scores, list, rank_items(&mapped, all, &request, list));
+		lists &= is_best(reopened, scores, page);
 		explained &=
-			explanation_adds_up(&mapped, all, list[0], (Row){0}) &&
-			explanation_adds_up(&mapped, all, score_new_item(&mapped, all, vector), vector);
+			explanation_adds_up(&mapped, all, page.items[0], (Row){0}) &&
+			explanation_adds_up(&mapped, all, score_item(&mapped, all, NO_INDEX, vector), vector);
 		for (uint32_t item = 0; item < reopened->items.count; item += 7)
-			explained &=
-				explanation_adds_up(&mapped, all, score_item(&mapped, all, item), (Row){0});
+			explained &= explanation_adds_up(&mapped, all, score_item(&mapped, all, item, (Row){0}),
+											 (Row){0});
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
-			scores[item] = item != user ? item_similarity(&fresh, user, item) : NAN;
-		similar &=
-			is_best(reopened, scores, list, rank_similar(&mapped, user, (Row){0}, &request, list));
+			scores[item] =
+				item != user ? item_similarity(&fresh, &like, &(NamedItem){item, item}) : NAN;
+		request.like = &like;
+		similar &= is_best(reopened, scores, list_page(&mapped, &request));
 	}
 	CHECK(lists, check_name("%s: lists equal brute force", label));
 	CHECK(similar, check_name("%s: similar items equal brute force", label));

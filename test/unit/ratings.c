@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/base/random.h"
 #include "core/data/catalogue.h"
-#include "core/math/random.h"
 #include "core/model/format.h"
-#include "core/score/explain.h"
-#include "core/score/formula.h"
 #include "core/train/calibration.h"
 #include "support/fixture.h"
 
@@ -28,7 +26,7 @@ train(Job *job, const Dataset *dataset, AlgorithmId algorithm, double regulariza
 
 	options_init(&options);
 	options.regularization = regularization;
-	train_model(job, dataset, algorithm, &options, &model, NULL);
+	fixture_train(job, dataset, algorithm, &options, &model);
 	return model;
 }
 
@@ -38,7 +36,8 @@ fold_in(Scorer *scorer, const Dataset *dataset, int64_t user)
 	uint32_t index = fixture_index(&dataset->users, user);
 	Events events = index != NO_INDEX ? log_events(&dataset->log, index) : (Events){0};
 
-	return profile_create(scorer, &scorer->model->predictor, &events, NO_INDEX);
+	return profile_create(scorer, &scorer->model->predictor,
+						  &(UserHistory){events, .stored_user = NO_INDEX});
 }
 
 static double
@@ -177,7 +176,7 @@ trained_bytes(Job *job, AlgorithmId algorithm, size_t *size)
 	options_init(&options);
 	options.iterations = 6;
 	options.factors = 5;
-	train_model(job, &dataset, algorithm, &options, &model, NULL);
+	fixture_train(job, &dataset, algorithm, &options, &model);
 	return model_encode(job, &model, LAYOUT_STORED, size);
 }
 
@@ -263,16 +262,16 @@ test_reasons(Job *job)
 	double reason = 0;
 	double change = 0;
 
-	explain_item(&scorer, profile, 7, &explanation);
+	explain_item(&scorer, profile, 7, (Row){0}, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
 		if (explanation.reasons[k].kind == REASON_ITEM && explanation.reasons[k].index == rated[0])
 			reason = explanation.reasons[k].contribution;
 
 	dataset.log.values[0] = model.predictor.prior[rated[0]];
 	without = fold_in(&scorer, &dataset, 0);
-	for (size_t d = 0; d < model.predictor.factors.rank; d++)
-		change += (profile->vector[d] - without->vector[d]) *
-				  factors_vector(&model.predictor.factors, 7)[d];
+	for (size_t d = 0; d < profile->factors->rank; d++)
+		change +=
+			(profile->vector[d] - without->vector[d]) * factors_vector(profile->factors, 7)[d];
 	CHECK(fabs(reason) > 1e-4, "a rated item is among the reasons");
 	CHECK_NEAR(reason, change, 1e-5, "its reason is what an average rating of it would take away");
 }

@@ -2,8 +2,7 @@
  * The co-occurrence engine against a dense computation of each similarity.
  */
 #include "check.h"
-#include "core/kernels/dispatch.h"
-#include "core/similarity/weight_sum.h"
+#include "core/base/dispatch.h"
 #include "core/similarity/item_weights.h"
 #include "support/weights.h"
 
@@ -139,7 +138,7 @@ plain_similarity(const Dense *dense, const SimilaritySettings *settings, uint32_
 /* Checks every step'th row. */
 static bool
 matches_dense(Job *job, const Dense *dense, const SimilaritySettings *settings,
-			  const Neighbours *found, uint32_t step)
+			  const ItemWeights *found, uint32_t step)
 {
 	double *expected = NEW(job, double, dense->n_items);
 	bool matches = !job_failed(job) && matrix_entries(&found->weights) > 0;
@@ -186,7 +185,7 @@ test_every_similarity(Job *job, const char *data, bool on_ratings, bool unary)
 			instructions_limit(set);
 			for (int i = 0; i < 2; i++)
 			{
-				Neighbours found;
+				ItemWeights found;
 
 				find_similar_items(job, &matrix, &settings[i], &found);
 				matches &= matches_dense(job, &dense, &settings[i], &found, 1);
@@ -205,7 +204,7 @@ test_large_catalogue(Job *job, uint32_t n_users, uint32_t n_items, size_t count,
 	Dense dense = densify(job, &matrix);
 	SimilaritySettings settings = similarity_defaults(SIMILARITY_COSINE, false);
 	Job *serial = job_create(1, NULL, NULL);
-	Neighbours first;
+	ItemWeights first;
 
 	settings.neighbours = 20;
 	instructions_limit(INSTRUCTIONS_AVX512);
@@ -214,7 +213,7 @@ test_large_catalogue(Job *job, uint32_t n_users, uint32_t n_items, size_t count,
 		  check_name("the cosines of %u users among many items are exact", n_users));
 	for (InstructionSet set = INSTRUCTIONS_PORTABLE; set <= INSTRUCTIONS_AVX512; set++)
 	{
-		Neighbours again;
+		ItemWeights again;
 
 		instructions_limit(set);
 		find_similar_items(job, &matrix, &settings, &again);
@@ -231,7 +230,7 @@ test_wide_ids(Job *job)
 {
 	const uint32_t n_items = 70000;
 	SimilaritySettings settings = similarity_defaults(SIMILARITY_JACCARD, false);
-	Neighbours found;
+	ItemWeights found;
 	Matrix chain;
 	bool matches = true;
 
@@ -258,7 +257,7 @@ test_ties(Job *job)
 {
 	const uint32_t n_items = 3000;
 	SimilaritySettings settings = similarity_defaults(SIMILARITY_COSINE, false);
-	Neighbours found;
+	ItemWeights found;
 	Matrix basket;
 	Row last;
 
@@ -283,14 +282,14 @@ test_blend(Job *job)
 	SimilaritySettings settings[] = {similarity_defaults(SIMILARITY_COSINE, false),
 									 similarity_defaults(SIMILARITY_JACCARD, false)};
 	const float factors[] = {1, -2};
-	Neighbours parts[2];
-	Neighbours sum;
+	ItemWeights parts[2];
+	ItemWeights sum;
 	bool matches = true;
 
 	settings[0].neighbours = settings[1].neighbours = 15;
 	for (int part = 0; part < 2; part++)
 		find_similar_items(job, &matrix, &settings[part], &parts[part]);
-	neighbours_sum(job, parts, factors, 2, 10, &sum);
+	item_weights_sum(job, parts, factors, 2, 10, &sum);
 	for (uint32_t item = 0; item < matrix.n_columns; item++)
 	{
 		double expected[70] = {0};
@@ -315,10 +314,10 @@ test_memory(Job *job)
 	Budget budget = {.limit = 1 << 30};
 	Job *metered = job_create(2, &budget, NULL);
 	size_t before = budget.used;
-	Neighbours found;
+	ItemWeights found;
 
 	find_similar_items(metered, &matrix, &settings, &found);
-	neighbours_free(metered, &found);
+	item_weights_free(metered, &found);
 	CHECK(budget.used == before, "nothing but the result stays allocated");
 	job_destroy(metered);
 }

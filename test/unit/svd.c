@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/base/random.h"
 #include "core/math/cholesky.h"
-#include "core/math/random.h"
 #include "core/math/sparse.h"
 #include "core/math/svd.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "check.h"
+#include "core/base/random.h"
 #include "core/data/present.h"
-#include "core/math/random.h"
 #include "core/train/popular.h"
 #include "support/fixture.h"
 
@@ -45,7 +45,7 @@ test_trending(Job *job)
 	Model model;
 
 	options_init(&options);
-	train_model(job, &dataset, ALGORITHM_POPULAR, &options, &model, NULL);
+	fixture_train(job, &dataset, ALGORITHM_POPULAR, &options, &model);
 	CHECK_NEAR(model.popularity[0], 90 * exp2(-365.0 / 61) / 30, 1e-6,
 			   "in a small log, last year's favourite fades behind today's");
 }

@@ -12,9 +12,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/parallel.h"
+#include "core/base/sort.h"
 #include "core/data/dictionary.h"
-#include "core/math/parallel.h"
-#include "core/math/sort.h"
 
 #define OCCURRENCES_PER_CHUNK 65536
 

@@ -5,7 +5,7 @@
 #ifndef RECSYS_CATALOGUE_H
 #define RECSYS_CATALOGUE_H
 
-#include "core/data/matrix.h"
+#include "core/base/matrix.h"
 #include "core/data/tokeniser.h"
 
 #define MAX_FEATURES 4096

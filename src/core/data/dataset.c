@@ -10,8 +10,8 @@
 
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/data/dictionary.h"
-#include "core/math/parallel.h"
 
 #define MAX_PENDING 512
 

@@ -7,7 +7,7 @@
  */
 #include "core/data/dictionary.h"
 
-#include "core/math/sort.h"
+#include "core/base/sort.h"
 
 #define FIRST_CAPACITY 16
 #define SHORTCUTS_PER_ID 4

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "core/math/random.h"
+#include "core/base/random.h"
 
 /* Integers that are this dense need no hashing, and no more memory than it would. */
 #define DIRECT_SLOTS_PER_ID 4

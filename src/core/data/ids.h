@@ -9,7 +9,7 @@
 #ifndef RECSYS_IDS_H
 #define RECSYS_IDS_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 #define NO_INDEX UINT32_MAX
 #define MAX_IDS 1000000000

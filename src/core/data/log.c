@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-#include "core/data/matrix.h"
-#include "core/math/parallel.h"
-#include "core/math/sort.h"
+#include "core/base/matrix.h"
+#include "core/base/parallel.h"
+#include "core/base/sort.h"
 
 /* Histories up to this long are sorted on the stack. */
 #define SHORT_HISTORY 1024

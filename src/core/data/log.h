@@ -11,7 +11,7 @@
 #ifndef RECSYS_LOG_H
 #define RECSYS_LOG_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 /* These numbers are stored in models. */
 typedef enum Feedback

@@ -11,10 +11,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/parallel.h"
+#include "core/base/random.h"
+#include "core/base/sort.h"
 #include "core/data/present.h"
-#include "core/math/parallel.h"
-#include "core/math/random.h"
-#include "core/math/sort.h"
 
 typedef enum Destination
 {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 
 /* The logarithm stops growing at 63 times the median weight. */
 #define LEAST_LOGARITHM 1e-3F

@@ -8,8 +8,8 @@
 #ifndef RECSYS_WEIGHTING_H
 #define RECSYS_WEIGHTING_H
 
+#include "core/base/matrix.h"
 #include "core/data/log.h"
-#include "core/data/matrix.h"
 
 typedef struct Weighting
 {

@@ -133,7 +133,6 @@ refitted_skill(const Inquiry *inquiry, Fold fold)
 	Job *job = inquiry->job;
 	const Succession *succession = inquiry->succession;
 	JobMark mark = job_mark(job);
-	Options options = *succession->options;
 	Skill skill = {0};
 	Model model;
 
@@ -141,7 +140,7 @@ refitted_skill(const Inquiry *inquiry, Fold fold)
 		fold.split.tested *= fold.split.sampled;
 	fold.split.sampled = 1;
 	if (fold_fill(job, succession->dataset, &fold) == JOB_OK && fold.answers.count > 0 &&
-		train_model(job, &fold.dataset, succession->model->algorithm, &options, &model, NULL) ==
+		fit_model(job, &fold.dataset, succession->model->algorithm, succession->options, &model) ==
 			JOB_OK)
 		skill = skill_of(inquiry, &model, &fold);
 	job_release(job, mark);

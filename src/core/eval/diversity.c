@@ -9,9 +9,8 @@
  */
 #include <math.h>
 
+#include "core/base/parallel.h"
 #include "core/eval/evaluate.h"
-#include "core/math/parallel.h"
-#include "core/score/bulk.h"
 
 /* A list costs as much as its items have users, so only so many are measured. */
 #define MEASURED_LISTS 1000
@@ -19,9 +18,7 @@
 typedef struct Measuring
 {
 	Matrix audiences; /* items by users */
-	uint32_t k;
-	Ranked *lists;
-	uint32_t *lengths;
+	ListPage *pages;
 	float *sums; /* for each thread, by user; zero between lists */
 	double *diversities;
 } Measuring;
@@ -59,7 +56,7 @@ measure_lists(void *argument, size_t begin, size_t end, int thread)
 
 	for (size_t i = begin; i < end; i++)
 		work->diversities[i] =
-			list_diversity(&work->audiences, work->lists + i * work->k, work->lengths[i],
+			list_diversity(&work->audiences, work->pages[i].items, work->pages[i].count,
 						   work->sums + (size_t) thread * work->audiences.n_columns);
 }
 
@@ -72,14 +69,12 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 	uint32_t users[MEASURED_LISTS];
 	Request request = {.count = k, .include_seen = answers->include_seen};
 	Measuring work = {
-		.k = k,
-		.lists = NEW_ROWS(job, Ranked, count, k),
-		.lengths = NEW(job, uint32_t, count),
+		.pages = NEW(job, ListPage, count),
 		.sums = NEW_ZERO_ROWS(job, float, job->threads, holdout->history.n_users),
 		.diversities = NEW(job, double, count),
 	};
 	Matrix pairs;
-	Crowd crowd;
+	Bulk bulk;
 
 	if (log_to_values(job, &holdout->history, &pairs) != JOB_OK ||
 		matrix_transpose(job, &pairs, &work.audiences) != JOB_OK)
@@ -87,8 +82,8 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 
 	for (size_t i = 0; i < count; i++)
 		users[i] = answers->users[i * answers->count / count];
-	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
-	crowd_rank(&crowd, users, count, &request, work.lists, work.lengths);
+	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
+	bulk_pages(&bulk, users, count, &request, work.pages);
 	if (parallel_for(job, count, 1, measure_lists, &work) == JOB_OK)
 		for (size_t i = 0; i < count; i++)
 			tally_add(tally, work.diversities[i]);

@@ -10,44 +10,21 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "core/score/bulk.h"
-
 /* The metrics before this one are found from a user's list alone. */
 #define N_LIST_METRICS METRIC_DIVERSITY
 
-typedef struct Listing
-{
-	Request request;
-	Ranked *lists; /* one for each thread */
-	ListVisitor visitor;
-	void *argument;
-} Listing;
-
-static void
-make_list(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
-{
-	const Listing *listing = argument;
-	Ranked *list = listing->lists + (size_t) thread * listing->request.count;
-
-	listing->visitor(listing->argument, profile, position, list,
-					 rank_items(scorer, profile, &listing->request, list));
-}
-
 Status
 visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers *answers,
-			uint32_t k, ListVisitor visitor, void *argument)
+			uint32_t k, PageVisitor visitor, void *argument)
 {
 	JobMark mark = job_mark(job);
-	Listing listing = {{.count = k, .include_seen = answers->include_seen},
-					   NEW_ROWS(job, Ranked, job->threads, k),
-					   visitor,
-					   argument};
-	Crowd crowd;
+	Request request = {.count = k, .include_seen = answers->include_seen};
+	Bulk bulk;
 
 	if (job_failed(job))
 		return job->status;
-	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
-	crowd_visit(&crowd, model_ranker(model), answers->users, answers->count, make_list, &listing);
+	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
+	bulk_visit_pages(&bulk, answers->users, answers->count, &request, visitor, argument);
 	job_release(job, mark);
 	return job->status;
 }
@@ -75,23 +52,22 @@ popular_list_end(const Judging *work, const Profile *profile)
 }
 
 static void
-judge_list(void *argument, const Profile *profile, size_t position, const Ranked *list,
-		   uint32_t length)
+judge_list(void *argument, const ListPage *page, size_t position)
 {
 	const Judging *work = argument;
 	const Model *model = work->model;
 	double *figures = work->figures + position * N_LIST_METRICS;
-	Hits hits = answers_mark(work->answers, position, list, length);
-	uint32_t popular_end = popular_list_end(work, profile);
+	Hits hits = answers_mark(work->answers, position, page->items, page->count);
+	uint32_t popular_end = popular_list_end(work, page->profile);
 	double surprises = 0;
 	double bits = 0;
 
 	for (Metric metric = 0; metric <= METRIC_MRR; metric++)
 		figures[metric] = hits_metric(&hits, metric, work->answers->relevant[position], work->k);
 
-	for (uint32_t place = 0; place < length; place++)
+	for (uint32_t place = 0; place < page->count; place++)
 	{
-		uint32_t item = list[place].item;
+		uint32_t item = page->items[place].item;
 
 		surprises +=
 			model->ties[item] >= popular_end && answers_contain(work->answers, position, item);
@@ -99,7 +75,7 @@ judge_list(void *argument, const Profile *profile, size_t position, const Ranked
 		atomic_store_explicit(&work->listed[item], true, memory_order_relaxed);
 	}
 	figures[METRIC_SERENDIPITY] = surprises / work->k;
-	figures[METRIC_NOVELTY] = length > 0 ? bits / length : NAN;
+	figures[METRIC_NOVELTY] = page->count > 0 ? bits / page->count : NAN;
 }
 
 static void
@@ -135,20 +111,22 @@ typedef struct Predicting
 } Predicting;
 
 static void
-predict_user(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
+predict_user(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
 {
 	const Predicting *work = argument;
 	const Log *test = &work->holdout->test;
 	Events events = log_events(test, work->tested[position]);
 	double *errors = work->errors + test->starts[work->tested[position]];
+	Profile *profile = profile_create(scorer, model_predictor(scorer->model), history);
 	Pair pair = {0};
 
 	for (uint32_t k = 0; k < events.count; k++)
 		errors[k] = NAN;
-	while (events_next_pair(test->feedback, &events, &pair))
+	while (profile != NULL && events_next_pair(test->feedback, &events, &pair))
 		errors[pair.first] =
 			predict_item(scorer, profile, holdout_item(work->holdout, pair.item), (Row){0}) -
 			pair.value;
+	profile_free(scorer, profile);
 }
 
 double *
@@ -160,7 +138,7 @@ prediction_errors(Job *job, const Model *model, const Holdout *holdout)
 	Predicting work = {holdout, NEW(job, uint32_t, test->n_users), errors};
 	uint32_t *users = NEW(job, uint32_t, test->n_users);
 	size_t count = 0;
-	Crowd crowd;
+	Bulk bulk;
 
 	if (job_failed(job))
 		return NULL;
@@ -170,8 +148,8 @@ prediction_errors(Job *job, const Model *model, const Holdout *holdout)
 			work.tested[count] = user;
 			users[count++] = holdout_user(holdout, user);
 		}
-	crowd_init(&crowd, job, model, &holdout->history, holdout->user_ids);
-	crowd_visit(&crowd, model_predictor(model), users, count, predict_user, &work);
+	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
+	bulk_visit(&bulk, users, count, predict_user, &work);
 	job_release(job, mark);
 	return job_failed(job) ? NULL : errors;
 }

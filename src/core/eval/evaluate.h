@@ -5,8 +5,9 @@
 #ifndef RECSYS_EVALUATE_H
 #define RECSYS_EVALUATE_H
 
+#include "core/base/tally.h"
 #include "core/eval/holdout.h"
-#include "core/math/tally.h"
+#include "core/list/bulk.h"
 
 #define MAX_CUTOFF 1000
 
@@ -34,12 +35,9 @@ extern Status evaluate_model(Job *job, const Model *model, const Holdout *holdou
 							 const Criteria *criteria, Evaluation *evaluation);
 extern Measure evaluation_measure(const Evaluation *evaluation, Metric metric);
 
-/* Called on any thread with the list of the position'th user of the answers. */
-typedef void (*ListVisitor)(void *argument, const Profile *profile, size_t position,
-							const Ranked *list, uint32_t length);
-
+/* Visits the list of each user of the answers, on any thread. */
 extern Status visit_lists(Job *job, const Model *model, const Holdout *holdout,
-						  const Answers *answers, uint32_t k, ListVisitor visitor, void *argument);
+						  const Answers *answers, uint32_t k, PageVisitor visitor, void *argument);
 
 /*
  * For each event of the test, prediction less rating; NaN for all but the first

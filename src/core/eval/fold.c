@@ -54,14 +54,13 @@ fold_by_time(Job *job, const Dataset *dataset, const Options *options, double mo
 {
 	const Log *log = &dataset->log;
 	JobMark mark = job_mark(job);
-	Options defaults = *options;
 	double sampled = sampled_share(log, MIN(most_events, SEARCHED_EVENTS));
 	double users = count_active_users(log) * sampled;
 
 	*fold = (Fold){
-		.split = {SPLIT_TIME, TIME_FRACTION, (uint64_t) option_if_set(options->seed, 0),
+		.split = {SPLIT_TIME, TIME_FRACTION, (uint64_t) option_value(options->seed, 0),
 				  .sampled = sampled, .tested = 1},
-		.threshold = relevant_rating(job, log, &defaults),
+		.threshold = relevant_rating(job, log, options),
 	};
 	if (log->times != NULL && fold_fill(job, dataset, fold) == JOB_OK &&
 		fold->answers.count >=

@@ -12,7 +12,7 @@
 typedef struct Holdout
 {
 	Log history;		 /* over the model's items, and free of test rows */
-	const Ids *user_ids; /* as in a Crowd */
+	const Ids *user_ids; /* as in a Bulk */
 	Log test;
 
 	/*

@@ -5,7 +5,7 @@
 #ifndef RECSYS_METRICS_H
 #define RECSYS_METRICS_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 typedef enum Metric
 {

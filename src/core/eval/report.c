@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/json.h"
 #include "core/eval/validation.h"
-#include "core/json.h"
 
 /* A difference of this many standard errors is more than noise. */
 #define CLEAR_MARGIN 2

@@ -4,8 +4,8 @@
  */
 #include "core/eval/skill.h"
 
-#include "core/math/random.h"
-#include "core/score/bulk.h"
+#include "core/base/random.h"
+#include "core/list/bulk.h"
 
 /* At most so many users are tried, each on so many held-out items or ratings. */
 #define TRIED_USERS 1000
@@ -94,8 +94,7 @@ share_had(const Exam *exam, uint32_t user, uint32_t owner)
  * to them and to another.  A shift moves each to an arbitrary item.
  */
 static double
-share_found(const Exam *exam, const Ranked *list, uint32_t length, uint32_t user, uint32_t other,
-			uint32_t shift)
+share_found(const Exam *exam, const ListPage *page, uint32_t user, uint32_t other, uint32_t shift)
 {
 	uint32_t items[TRIED_ITEMS];
 	uint32_t count = sample_items(exam, user, items);
@@ -114,20 +113,19 @@ share_found(const Exam *exam, const Ranked *list, uint32_t length, uint32_t user
 				continue;
 		}
 		wanted++;
-		for (uint32_t place = 0; place < length; place++)
-			found += list[place].item == item;
+		for (uint32_t place = 0; place < page->count; place++)
+			found += page->items[place].item == item;
 	}
 	return wanted > 0 ? found / wanted : NAN;
 }
 
 static void
-try_list(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
+try_list(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
 {
 	const Exam *exam = argument;
 	uint32_t user = exam->users[position];
-	Request request = {.count = list_length(exam->model)};
-	Ranked list[LIST_LENGTH];
-	uint32_t length = rank_items(scorer, profile, &request, list);
+	Request request = {.count = list_length(exam->model), .history = *history};
+	ListPage page = list_page(scorer, &request);
 	Tally leads = {0};
 	Tally had = {0};
 
@@ -137,12 +135,13 @@ try_list(void *argument, Scorer *scorer, const Profile *profile, size_t position
 		uint32_t stranger = exam->users[bits % exam->count];
 		uint32_t shift = exam->model->algorithm == ALGORITHM_POPULAR ? (bits >> 32) % MAX_IDS : 0;
 
-		tally_add(&leads, share_found(exam, list, length, user, stranger, 0) -
-							  share_found(exam, list, length, stranger, user, shift));
+		tally_add(&leads, share_found(exam, &page, user, stranger, 0) -
+							  share_found(exam, &page, stranger, user, shift));
 		tally_add(&had, share_had(exam, stranger, user));
 	}
-	exam->marks[position] = (Marks){share_found(exam, list, length, user, user, 0), mean_of(&leads),
+	exam->marks[position] = (Marks){share_found(exam, &page, user, user, 0), mean_of(&leads),
 									share_had(exam, user, user) - had.mean, NAN};
+	page_free(scorer, &page);
 }
 
 static int
@@ -152,16 +151,17 @@ sign_of(double difference)
 }
 
 static void
-try_predictions(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
+try_predictions(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
 {
 	const Exam *exam = argument;
 	Events own = log_events(&exam->test, exam->users[position]);
 	uint32_t count = MIN(own.count, TRIED_RATINGS);
+	Profile *profile = profile_create(scorer, model_predictor(exam->model), history);
 	double predictions[TRIED_RATINGS];
 	Tally orders = {0};
 	Tally errors = {0};
 
-	for (uint32_t a = 0; a < count; a++)
+	for (uint32_t a = 0; a < count && profile != NULL; a++)
 	{
 		float rating = event_value(&own, a);
 
@@ -173,6 +173,7 @@ try_predictions(void *argument, Scorer *scorer, const Profile *profile, size_t p
 									   sign_of(predictions[a] - predictions[b]));
 	}
 	exam->marks[position] = (Marks){mean_of(&orders), mean_of(&orders), NAN, errors.mean};
+	profile_free(scorer, profile);
 }
 
 /* Both number their items in canonical order, so the copy is sorted. */
@@ -252,15 +253,13 @@ measure_skill(Job *job, const Model *model, Task task, const Fold *fold, const u
 	JobMark mark = job_mark(job);
 	Exam exam = {model};
 	Skill skill = {.chance = (double) list_length(model) / model->items.count};
-	Crowd crowd;
+	Bulk bulk;
 
 	if (job_failed(job) || exam_begin(job, fold, task, item_users, &exam) != JOB_OK)
 		return skill;
-	crowd_init(&crowd, job, model, &exam.history, &fold->dataset.users);
-	if (task == TASK_LISTS)
-		crowd_visit(&crowd, model_ranker(model), exam.users, exam.count, try_list, &exam);
-	else
-		crowd_visit(&crowd, model_predictor(model), exam.users, exam.count, try_predictions, &exam);
+	bulk_init(&bulk, job, model, &exam.history, &fold->dataset.users);
+	bulk_visit(&bulk, exam.users, exam.count, task == TASK_LISTS ? try_list : try_predictions,
+			   &exam);
 	for (uint32_t k = 0; k < exam.count && !job_failed(job); k++)
 	{
 		tally_add(&skill.score, exam.marks[k].score);

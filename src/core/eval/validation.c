@@ -14,11 +14,10 @@ typedef struct Scoring
 } Scoring;
 
 static void
-score_list(void *argument, const Profile *profile, size_t position, const Ranked *list,
-		   uint32_t length)
+score_list(void *argument, const ListPage *page, size_t position)
 {
 	const Scoring *work = argument;
-	Hits hits = answers_mark(work->answers, position, list, length);
+	Hits hits = answers_mark(work->answers, position, page->items, page->count);
 
 	work->scores[position] =
 		hits_metric(&hits, METRIC_NDCG, work->answers->relevant[position], VALIDATION_CUTOFF);
@@ -80,7 +79,7 @@ fold_validate(Job *job, const Fold *fold, const Model *ranker, const Model *pred
 
 	options_init(&options);
 	options.relevant = fold->threshold;
-	if (train_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular, NULL) != JOB_OK)
+	if (fit_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular) != JOB_OK)
 		return job->status;
 
 	validation->by_time = fold->split.kind == SPLIT_TIME;
@@ -100,17 +99,15 @@ validate_algorithm(Job *job, const Dataset *dataset, AlgorithmId algorithm, cons
 				   Validation *validation)
 {
 	JobMark mark = job_mark(job);
-	Options settings = *options;
 	bool predicts = dataset->log.feedback != FEEDBACK_EVENTS &&
 					(algorithm == ALGORITHM_AUTO || algorithms[algorithm].train_predictor != NULL);
 	Fold fold;
 	Model model;
 
-	settings.validate = false;
 	job_progress(job, "validating", 0, 0);
 	if (fold_first(job, dataset, options, INFINITY, &fold) == JOB_OK &&
 		fold.answers.count >= LEAST_JUDGED_USERS &&
-		train_model(job, &fold.dataset, algorithm, &settings, &model, NULL) == JOB_OK)
+		fit_model(job, &fold.dataset, algorithm, options, &model) == JOB_OK)
 		fold_validate(job, &fold, &model, predicts ? &model : NULL, validation);
 	job_release(job, mark);
 	return job->status;

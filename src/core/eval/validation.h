@@ -17,14 +17,14 @@ typedef struct Contest
 } Contest;
 
 /* A zeroed Validation says that nothing was validated. */
-struct Validation
+typedef struct Validation
 {
 	char chosen[96]; /* what auto chose, such as "ease + als"; else empty */
 	bool searched;	 /* it chose by a search, rather than being told */
 	bool by_time;	 /* the latest rows were held out, rather than random pairs */
 	Contest ndcg;	 /* nDCG@10 of the lists */
 	Contest rmse;	 /* of the predictions */
-};
+} Validation;
 
 /*
  * Trains on a part of the dataset and measures on the rest.  Data too small to

@@ -5,7 +5,7 @@
 #ifndef RECSYS_KERNELS_BASIC_H
 #define RECSYS_KERNELS_BASIC_H
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 
 typedef struct BasicKernels
 {

@@ -5,8 +5,20 @@
 #ifndef RECSYS_KERNELS_COOCCURRENCE_H
 #define RECSYS_KERNELS_COOCCURRENCE_H
 
-#include "core/kernels/dispatch.h"
-#include "core/similarity/measure.h"
+#include "core/base/dispatch.h"
+#include "core/base/matrix.h"
+
+/* What is summed over shared witnesses, for the values x and y. */
+typedef enum SumsKind
+{
+	SUMS_COUNT,	   /* n, as an integer */
+	SUMS_PRODUCTS, /* n, xy */
+	SUMS_SQUARES,  /* n, xy, xx, yy */
+	SUMS_MOMENTS   /* n, xy, xx, yy, x, y, and two unused */
+} SumsKind;
+
+/* The four-byte words that one pair's sums take. */
+#define SUMS_WIDTH(kind) ((size_t) 1 << (kind))
 
 /*
  * A line of bits covers this many subjects.  Bit b of word w is subject

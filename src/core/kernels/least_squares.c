@@ -10,7 +10,6 @@
 #include "core/kernels/least_squares.h"
 
 #include "core/kernels/vector.h"
-#include "core/math/cholesky.h"
 
 /* Ratings summed at a time: their partners stay in the first-level cache. */
 #define BLOCK 64

@@ -18,8 +18,14 @@
 #ifndef RECSYS_KERNELS_LEAST_SQUARES_H
 #define RECSYS_KERNELS_LEAST_SQUARES_H
 
-#include "core/data/matrix.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
+#include "core/base/matrix.h"
+
+/*
+ * The share of its diagonal entry below which a pivot is taken for rounding
+ * error.  The entries are sums of floats.
+ */
+#define PIVOT_TOLERANCE 2e-6F
 
 typedef struct Partners
 {

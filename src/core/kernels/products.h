@@ -5,7 +5,7 @@
 #ifndef RECSYS_KERNELS_PRODUCTS_H
 #define RECSYS_KERNELS_PRODUCTS_H
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 
 /* The side of a tile.  A strip is any number of rows of this many floats. */
 #define TILE 32

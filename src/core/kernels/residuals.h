@@ -8,8 +8,8 @@
 #ifndef RECSYS_KERNELS_RESIDUALS_H
 #define RECSYS_KERNELS_RESIDUALS_H
 
-#include "core/data/matrix.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
+#include "core/base/matrix.h"
 
 /* The degree of the squared error along a line. */
 #define LINE_DEGREE 4

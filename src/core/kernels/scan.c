@@ -60,8 +60,8 @@ dot_codes(const ScanQuery *query, const char *codes, size_t width, IntVector *do
 static Candidates
 in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold)
 {
-	const ScanIndex *index = &query->estimator->factors.index;
-	size_t width = PADDED(query->estimator->factors.rank);
+	const ScanIndex *index = query->index;
+	size_t width = query->width;
 	float prior_weight = query->prior_weight;
 	float loss = query->gains_only ? 0 : 1;
 
@@ -73,7 +73,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 
 		/* By Cauchy and Schwarz, nothing from here on can reach the threshold. */
 		if (!query->by_cosine &&
-			index->reaches[first] * query->length + prior_weight * index->later_priors[block] <
+			index->scaled_norms[first] * query->length + prior_weight * index->later_priors[block] <
 				threshold)
 			break;
 
@@ -88,7 +88,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 			if (query->by_cosine)
 				bound *= vector_load(index->shrinks + at);
 			else
-				bound = bound * vector_select(bound > 0, vector_load(index->reaches + at),
+				bound = bound * vector_select(bound > 0, vector_load(index->scaled_norms + at),
 											  loss * vector_load(index->norms + at)) +
 						prior_weight * vector_load(index->priors + at);
 			mask |= vector_at_least(bound, threshold) << (part * LANES);
@@ -107,42 +107,40 @@ vector_positive(Vector vector)
 
 /* evidence_shrink for a vector of items. */
 ALWAYS_INLINE Vector
-shrinks_at(const Model *model, size_t at)
+shrinks_at(const ScanQuery *query, size_t at)
 {
-	Vector users = __builtin_convertvector((IntVector) words_load(model->item_users + at), Vector);
+	Vector users = __builtin_convertvector((IntVector) words_load(query->users + at), Vector);
 
-	if (model->evidence.shrinkage == 0)
+	if (query->shrinkage == 0)
 		return (Vector){0} + 1;
-	return users / (users + model->evidence.shrinkage);
+	return users / (users + query->shrinkage);
 }
 
 /* The factors' share of p is at most the product of the two lengths, of which a cosine has one. */
 ALWAYS_INLINE uint32_t
-test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, float threshold,
-			 float least_gain)
+test_touched(const ScanQuery *query, size_t at, float threshold, float least_gain)
 {
-	const Estimator *estimator = query->estimator;
-	Vector sum = vector_load(accumulator->neighbours + at);
+	Vector sum = vector_load(query->neighbours + at);
 	Vector gain = vector_positive(sum);
-	Vector prior = query->prior_weight * vector_load(estimator->prior + at);
+	Vector prior = query->prior_weight * vector_load(query->priors + at);
 
 	if (query->by_cosine)
-		sum += query->length * shrinks_at(query->model, at);
+		sum += query->length * shrinks_at(query, at);
 	else if (query->length > 0)
-		sum += query->length * vector_load(estimator->factors.norms + at);
-	if (estimator->trend != NULL)
+		sum += query->length * vector_load(query->norms + at);
+	if (query->multipliers != NULL)
 	{
-		Vector trend = vector_load(estimator->trend + at);
+		Vector multiplier = vector_load(query->multipliers + at);
 
-		/* Even under a trend of 0, a gain can cancel the factors' loss. */
-		gain = vector_select(gain > 0, gain * trend + FLT_MIN, gain);
-		sum = vector_select(sum > 0, sum * trend, sum);
+		/* Even under a multiplier of 0, a gain can cancel the factors' loss. */
+		gain = vector_select(gain > 0, gain * multiplier + FLT_MIN, gain);
+		sum = vector_select(sum > 0, sum * multiplier, sum);
 	}
 	sum += prior + ROUNDING * (vector_abs(sum) + vector_abs(prior));
-	if (accumulator->has_content)
+	if (query->content != NULL)
 	{
 		float weight = query->content_weight * (1 + ROUNDING);
-		Vector content = weight * vector_positive(vector_load(accumulator->content + at));
+		Vector content = weight * vector_positive(vector_load(query->content + at));
 
 		gain += content;
 		sum += content;
@@ -151,20 +149,20 @@ test_touched(const ScanQuery *query, const Accumulator *accumulator, size_t at, 
 }
 
 static Candidates
-in_touched(const ScanQuery *query, const Accumulator *accumulator, size_t from, float threshold,
-		   float least_gain)
+in_touched(const ScanQuery *query, const uint32_t *blocks, size_t from, size_t n_blocks,
+		   float threshold, float least_gain)
 {
-	for (size_t k = from; k < accumulator->n_touched; k++)
+	for (size_t k = from; k < n_blocks; k++)
 	{
-		size_t first = (size_t) accumulator->blocks[k] * SCAN_BLOCK;
+		size_t first = (size_t) blocks[k] * SCAN_BLOCK;
 		uint32_t mask = 0;
 
 		for (size_t lane = 0; lane < SCAN_BLOCK; lane += LANES)
-			mask |= test_touched(query, accumulator, first + lane, threshold, least_gain) << lane;
+			mask |= test_touched(query, first + lane, threshold, least_gain) << lane;
 		if (mask != 0)
 			return (Candidates){k, mask};
 	}
-	return (Candidates){accumulator->n_touched, 0};
+	return (Candidates){n_blocks, 0};
 }
 
 const ScanKernels KERNEL_TABLE(scan_kernels) = {in_factors, in_touched};

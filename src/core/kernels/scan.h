@@ -10,11 +10,9 @@
 #ifndef RECSYS_KERNELS_SCAN_H
 #define RECSYS_KERNELS_SCAN_H
 
-#include "core/kernels/dispatch.h"
-#include "core/score/accumulator.h"
-#include "core/model/model.h"
+#include "core/base/dispatch.h"
 
-#define SCAN_BLOCK ACCUMULATOR_BLOCK
+#define SCAN_BLOCK ROW_ALIGNMENT
 
 /*
  * A block's codes hold four factors of each of its items, then the next four.
@@ -26,10 +24,37 @@
 #define ITEM_CODE_LIMIT 127
 #define QUERY_CODE_LIMIT 63
 
+/*
+ * Bounds every item's score from one byte per factor.  Items stand in order
+ * of falling scaled norm, in blocks of SCAN_BLOCK.
+ */
+typedef struct ScanIndex
+{
+	float error;		 /* the widest angle by which rounding turned a vector */
+	uint32_t *items;	 /* position -> item */
+	char *codes;		 /* rounded unit vectors */
+	float *steps;		 /* the value of one step of a code */
+	float *norms;		 /* the length of the vector */
+	float *scaled_norms; /* the length times the multiplier */
+	float *priors;		 /* the estimator's prior */
+	float *shrinks;		 /* what the evidence leaves of a cosine with it */
+	float *later_priors; /* per block: the largest prior from there on */
+} ScanIndex;
+
 typedef struct ScanQuery
 {
-	const Model *model;
-	const Estimator *estimator;
+	const ScanIndex *index;
+	size_t width;
+
+	/* By item.  The last two are NULL if all are 1, or 0. */
+	const float *norms;
+	const float *priors;
+	const uint32_t *users;
+	const float *neighbours;
+	const float *multipliers;
+	const float *content;
+
+	float shrinkage; /* of a cosine, by the item's users */
 	float prior_weight;
 	float content_weight; /* the larger of the profile's two */
 	bool by_cosine;
@@ -51,15 +76,15 @@ typedef struct Candidates
 
 typedef struct ScanKernels
 {
-	/* Over the blocks of the scan index, as if the accumulator were empty. */
+	/* Over the blocks of the scan index, as if neighbours and content were 0. */
 	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks, float threshold);
 
 	/*
-	 * Over the accumulator's listed blocks, for items that also gain at least
-	 * least_gain from it.  Bits past the last item may be set.
+	 * Over the listed blocks, for items that also gain at least least_gain from
+	 * neighbours and content.  Bits past the last item may be set.
 	 */
-	Candidates (*in_touched)(const ScanQuery *query, const Accumulator *accumulator, size_t from,
-							 float threshold, float least_gain);
+	Candidates (*in_touched)(const ScanQuery *query, const uint32_t *blocks, size_t from,
+							 size_t n_blocks, float threshold, float least_gain);
 } ScanKernels;
 
 DECLARE_KERNELS(ScanKernels, scan_kernels)

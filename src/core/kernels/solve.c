@@ -11,7 +11,6 @@
 #include "core/kernels/solve.h"
 
 #include "core/kernels/vector.h"
-#include "core/model/factors.h"
 
 #define MAX_VECTORS (MAX_FACTORS / LANES)
 #define GROUP 4

@@ -11,8 +11,8 @@
 #ifndef RECSYS_KERNELS_SOLVE_H
 #define RECSYS_KERNELS_SOLVE_H
 
-#include "core/data/matrix.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
+#include "core/base/matrix.h"
 
 /*
  * Training waits on memory, so it reads a packed table of half the size, whose

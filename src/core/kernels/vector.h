@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 
 #if defined(__AVX512F__)
 #include <immintrin.h>

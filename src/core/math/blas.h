@@ -10,7 +10,7 @@
 #ifndef RECSYS_BLAS_H
 #define RECSYS_BLAS_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 typedef enum Transpose
 {

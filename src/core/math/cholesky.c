@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+#include "core/kernels/least_squares.h"
+
 static inline void
 subtract_multiple(double *restrict to, const double *restrict from, double multiple, size_t count)
 {

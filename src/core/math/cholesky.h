@@ -12,12 +12,6 @@
 #include <stddef.h>
 
 /*
- * The share of its diagonal entry below which a pivot is taken for rounding
- * error.  The entries are sums of floats.
- */
-#define PIVOT_TOLERANCE 2e-6F
-
-/*
  * Replaces the upper triangle of A by U, where A = U'U, except that the
  * diagonal holds reciprocals.  The lower triangle is not touched.
  */

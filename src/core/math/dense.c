@@ -9,8 +9,8 @@
 
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/math/blas.h"
-#include "core/math/parallel.h"
 
 #define TRANSFORM_ROWS 512
 #define GRAMIAN_ROWS 2048

@@ -5,7 +5,7 @@
 #ifndef RECSYS_DENSE_H
 #define RECSYS_DENSE_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 /* gramian (width x width, both triangles) = A' A, for A of n_rows x width */
 extern Status dense_gramian(Job *job, const float *a, size_t n_rows, size_t width, double *gramian);

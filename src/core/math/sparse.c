@@ -6,9 +6,9 @@
 
 #include <string.h>
 
+#include "core/base/parallel.h"
+#include "core/base/random.h"
 #include "core/kernels/basic.h"
-#include "core/math/parallel.h"
-#include "core/math/random.h"
 
 /* Multiplications per chunk. */
 #define PRODUCT_GRAIN ((size_t) 1 << 21)

@@ -5,8 +5,8 @@
 #ifndef RECSYS_SPARSE_H
 #define RECSYS_SPARSE_H
 
-#include "core/data/matrix.h"
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
+#include "core/base/matrix.h"
 
 /*
  * product (rows x width) = A B, for B of columns x width.  The width is a

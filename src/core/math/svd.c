@@ -15,11 +15,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/parallel.h"
+#include "core/base/random.h"
 #include "core/math/blas.h"
 #include "core/math/cholesky.h"
 #include "core/math/dense.h"
-#include "core/math/parallel.h"
-#include "core/math/random.h"
 #include "core/math/sparse.h"
 
 #define RANDOM_GRAIN 262144

@@ -5,7 +5,7 @@
 #ifndef RECSYS_SVD_H
 #define RECSYS_SVD_H
 
-#include "core/data/matrix.h"
+#include "core/base/matrix.h"
 
 typedef struct SvdRequest
 {

@@ -23,8 +23,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/math/blas.h"
-#include "core/math/parallel.h"
 
 /* A wider block passes over the matrix less often, but has a longer pivot. */
 #define NARROW_BLOCK 128

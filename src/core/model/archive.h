@@ -11,11 +11,9 @@
 #ifndef RECSYS_ARCHIVE_H
 #define RECSYS_ARCHIVE_H
 
-#include <float.h>
-
+#include "core/base/matrix.h"
 #include "core/data/ids.h"
 #include "core/data/log.h"
-#include "core/data/matrix.h"
 
 #define DAMAGED_HINT "Train the model again, or restore it from a backup."
 

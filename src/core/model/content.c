@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 #include "core/model/model.h"
 
 /* An entry of a unit vector, allowing for rounding.  The bound keeps every cosine finite. */

@@ -13,8 +13,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/kernels/basic.h"
-#include "core/math/parallel.h"
 #include "core/model/factors.h"
 
 #define ENTRIES_PER_CHUNK 65536

@@ -2,14 +2,13 @@
  * factors.c
  *		The stored fields of the factor form, and its scan index.
  */
-#include "core/model/factors.h"
-
 #include <math.h>
+#include <string.h>
 
+#include "core/base/parallel.h"
+#include "core/base/sort.h"
 #include "core/kernels/basic.h"
-#include "core/kernels/scan.h"
-#include "core/math/parallel.h"
-#include "core/math/sort.h"
+#include "core/model/model.h"
 
 #define INDEX_GRAIN 4096
 
@@ -29,18 +28,21 @@ archive_index(Archive *archive, Factors *factors, uint32_t n_items)
 	archive_bytes(archive, &index->codes, n_positions * PADDED(factors->rank));
 	archive_floats(archive, &index->steps, n_positions);
 	archive_floats(archive, &index->norms, n_positions);
-	archive_floats(archive, &index->reaches, n_positions);
+	archive_floats(archive, &index->scaled_norms, n_positions);
 	archive_floats(archive, &index->priors, n_positions);
 	archive_floats(archive, &index->shrinks, n_positions);
 	archive_floats(archive, &index->later_priors, n_positions / SCAN_BLOCK);
 }
 
-void
-archive_factors(Archive *archive, Factors *factors, uint32_t n_items)
+static bool
+archive_factors(Archive *archive, const Model *model, Signal *signal)
 {
+	Factors *factors = &signal->factors;
+	uint32_t n_items = model->items.count;
+
 	archive_count(archive, &factors->fold_in, FOLD_IN_KINDS - 1);
 	if (factors->fold_in == FOLD_IN_NONE)
-		return;
+		return false;
 
 	archive_count(archive, &factors->rank, MAX_FACTORS);
 	archive_require(archive, factors->rank > 0, "it has no factors");
@@ -54,6 +56,7 @@ archive_factors(Archive *archive, Factors *factors, uint32_t n_items)
 		archive_regression(archive, &factors->regression, n_items, factors->rank);
 	if (archive->is_image)
 		archive_index(archive, factors, n_items);
+	return true;
 }
 
 /* In double, where no square of a float overflows or vanishes. */
@@ -114,8 +117,9 @@ round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 typedef struct Indexing
 {
 	const Model *model;
-	Estimator *estimator;
-	float *reaches; /* by item */
+	const Estimator *estimator;
+	Factors *factors;
+	float *scaled_norms; /* by item */
 	float errors[MAX_THREADS];
 } Indexing;
 
@@ -123,8 +127,8 @@ static void
 measure_items(void *argument, size_t begin, size_t end, int thread)
 {
 	Indexing *work = argument;
-	Factors *factors = &work->estimator->factors;
-	const float *trend = work->estimator->trend;
+	Factors *factors = work->factors;
+	const float *multipliers = work->estimator->multipliers;
 	size_t width = PADDED(factors->rank);
 
 	for (size_t item = begin; item < end; item++)
@@ -132,7 +136,8 @@ measure_items(void *argument, size_t begin, size_t end, int thread)
 		double length = length_of(factors->vectors + item * width, width);
 
 		factors->norms[item] = (float) MIN(length, FLT_MAX);
-		work->reaches[item] = (float) MIN(length * (trend != NULL ? trend[item] : 1), FLT_MAX);
+		work->scaled_norms[item] =
+			(float) MIN(length * (multipliers != NULL ? multipliers[item] : 1), FLT_MAX);
 	}
 }
 
@@ -140,7 +145,7 @@ static void
 index_items(void *argument, size_t begin, size_t end, int thread)
 {
 	Indexing *work = argument;
-	Factors *factors = &work->estimator->factors;
+	Factors *factors = work->factors;
 	ScanIndex *index = &factors->index;
 	size_t width = PADDED(factors->rank);
 	float error = work->errors[thread];
@@ -160,7 +165,7 @@ index_items(void *argument, size_t begin, size_t end, int thread)
 					(uint8_t) (codes[group + i] + CODE_ZERO);
 		index->steps[position] = rounding.step;
 		index->norms[position] = factors->norms[item];
-		index->reaches[position] = work->reaches[item];
+		index->scaled_norms[position] = work->scaled_norms[item];
 		index->priors[position] = work->estimator->prior[item];
 		index->shrinks[position] =
 			evidence_shrink(&work->model->evidence, work->model->item_users[item]);
@@ -169,28 +174,25 @@ index_items(void *argument, size_t begin, size_t end, int thread)
 	work->errors[thread] = error;
 }
 
-Status
-factors_prepare(Job *job, const Model *model, Estimator *estimator)
+static Status
+prepare_factors(Job *job, const Model *model, const Estimator *estimator, Signal *signal)
 {
 	uint32_t n_items = model->items.count;
-	Factors *factors = &estimator->factors;
+	Factors *factors = &signal->factors;
 	ScanIndex *index = &factors->index;
 	size_t n_positions = ROUND_UP((size_t) n_items, SCAN_BLOCK);
-	Indexing work = {model, estimator};
+	Indexing work = {model, estimator, factors};
 	float later = -FLT_MAX;
 
-	if (factors->fold_in == FOLD_IN_NONE)
-		return job->status;
-
 	factors->norms = NEW(job, float, n_items);
-	work.reaches = NEW(job, float, n_items);
+	work.scaled_norms = NEW(job, float, n_items);
 	parallel_for(job, n_items, INDEX_GRAIN, measure_items, &work);
 	*index = (ScanIndex){
-		.items = order_by_value(job, work.reaches, n_items),
+		.items = order_by_value(job, work.scaled_norms, n_items),
 		.codes = NEW_ZERO_ROWS(job, char, n_positions, PADDED(factors->rank)),
 		.steps = NEW_ZERO(job, float, n_positions),
 		.norms = NEW_ZERO(job, float, n_positions),
-		.reaches = NEW_ZERO(job, float, n_positions),
+		.scaled_norms = NEW_ZERO(job, float, n_positions),
 		.priors = NEW_ZERO(job, float, n_positions),
 		.shrinks = NEW_ZERO(job, float, n_positions),
 		.later_priors = NEW(job, float, n_positions / SCAN_BLOCK),
@@ -205,6 +207,15 @@ factors_prepare(Job *job, const Model *model, Estimator *estimator)
 		later = MAX(later, index->priors[position]);
 		index->later_priors[position / SCAN_BLOCK] = later;
 	}
-	job_free(job, work.reaches);
+	job_free(job, work.scaled_norms);
 	return JOB_OK;
 }
+
+static void
+free_factors(Job *job, Signal *signal)
+{
+	job_free(job, signal->factors.vectors);
+	job_free(job, signal->factors.diagonal);
+}
+
+const FormStorage factors_storage = {archive_factors, prepare_factors, free_factors};

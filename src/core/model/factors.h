@@ -6,11 +6,8 @@
 #ifndef RECSYS_FACTORS_H
 #define RECSYS_FACTORS_H
 
-#include "core/kernels/dispatch.h"
-#include "core/model/archive.h"
+#include "core/kernels/scan.h"
 #include "core/model/regression.h"
-
-#define MAX_FACTORS 512
 
 /* How a history with strengths x becomes a vector.  Stored in models. */
 typedef enum FoldIn
@@ -27,23 +24,6 @@ typedef enum FoldIn
 	FOLD_IN_REGRESSION = 3,
 	FOLD_IN_KINDS
 } FoldIn;
-
-/*
- * Bounds every item's score from one byte per factor.  Items stand in order
- * of falling reach, in blocks of SCAN_BLOCK.
- */
-typedef struct ScanIndex
-{
-	float error;		 /* the widest angle by which rounding turned a vector */
-	uint32_t *items;	 /* position -> item */
-	char *codes;		 /* rounded unit vectors: see kernels/scan.h */
-	float *steps;		 /* the value of one step of a code */
-	float *norms;		 /* the length of the vector */
-	float *reaches;		 /* the length times the trend */
-	float *priors;		 /* the estimator's prior */
-	float *shrinks;		 /* what the evidence leaves of a cosine with it */
-	float *later_priors; /* per block: the largest prior from there on */
-} ScanIndex;
 
 typedef struct Factors
 {
@@ -68,14 +48,8 @@ typedef struct Rounding
 	float error;
 } Rounding;
 
-typedef struct Estimator Estimator;
-typedef struct Model Model;
-
 /* Rounds a padded vector to codes from -limit to limit. */
 extern Rounding round_vector(const float *vector, size_t width, int limit, int8_t *codes);
-
-extern void archive_factors(Archive *archive, Factors *factors, uint32_t n_items);
-extern Status factors_prepare(Job *job, const Model *model, Estimator *estimator);
 
 static inline const float *
 factors_vector(const Factors *factors, size_t item)

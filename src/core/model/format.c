@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "core/math/random.h"
+#include "core/base/random.h"
 
 #define MAGIC "\x89RECSYS\n"
 #define SECTION_REQUIRED 1
@@ -109,38 +109,12 @@ archive_history(Archive *archive, Model *model)
 }
 
 static void
-archive_estimator(Archive *archive, Model *model, Estimator *estimator)
-{
-	uint32_t n_items = model->items.count;
-
-	archive_floats(archive, &estimator->prior, n_items);
-	archive_float_within(archive, &estimator->prior_weight, 0, FLT_MAX);
-	if (archive_present(archive, estimator->trend != NULL))
-		archive_floats_within(archive, &estimator->trend, n_items, 0, FLT_MAX);
-	archive_float_within(archive, &estimator->content_weight, 0, FLT_MAX);
-	archive_float_within(archive, &estimator->cold_weight, 0, FLT_MAX);
-	archive_float_within(archive, &estimator->repeat_weight, 0, FLT_MAX);
-
-	archive_count(archive, &estimator->link.kind, LINK_KINDS - 1);
-	archive_float_within(archive, &estimator->link.slope,
-						 estimator->link.kind == LINK_LOGISTIC ? FLT_MIN : 0, FLT_MAX);
-	archive_float(archive, &estimator->link.intercept);
-
-	archive_factors(archive, &estimator->factors, n_items);
-	archive_neighbours(archive, model, &estimator->neighbours);
-	if (!archive->is_image)
-		return;
-	if (archive_present(archive, estimator->by_prior != model->by_popularity))
-		archive_indexes(archive, &estimator->by_prior, n_items, n_items);
-	else
-		estimator->by_prior = model->by_popularity;
-}
-
-static void
 archive_ranker(Archive *archive, Model *model)
 {
 	archive_estimator(archive, model, &model->ranker);
-	archive_require(archive, model->ranker.factors.fold_in != FOLD_IN_REGRESSION,
+	archive_require(archive,
+					model_factored(model) != &model->ranker ||
+						estimator_factors(&model->ranker)->fold_in != FOLD_IN_REGRESSION,
 					"its ranker predicts ratings");
 }
 
@@ -148,6 +122,19 @@ static void
 archive_predictor(Archive *archive, Model *model)
 {
 	archive_estimator(archive, model, &model->predictor);
+}
+
+static void
+archive_signals(Archive *archive, Model *model)
+{
+	archive_further_signals(archive, model, &model->ranker);
+	archive_further_signals(archive, model, &model->predictor);
+}
+
+static bool
+has_further_signals(const Model *model)
+{
+	return count_further_signals(&model->ranker) + count_further_signals(&model->predictor) > 0;
 }
 
 static bool
@@ -223,6 +210,7 @@ static const Section sections[] = {
 	{"EVID", archive_item_evidence, has_item_evidence, true},
 	{"SHRT", archive_short_history, has_short_history, true},
 	{"DISL", archive_dislikes, has_dislikes, true},
+	{"SGNL", archive_signals, has_further_signals, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */

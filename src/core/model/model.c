@@ -6,56 +6,25 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "core/math/sort.h"
+#include "core/base/sort.h"
 
-/* The items by falling prior, and in tie order among equals. */
-static uint32_t *
-order_by_prior(Job *job, const Model *model, const float *prior)
-{
-	uint32_t n_items = model->items.count;
-	float *in_tie_order = NEW(job, float, n_items);
-	uint32_t *order;
-
-	if (in_tie_order == NULL)
-		return NULL;
-	for (uint32_t tie = 0; tie < n_items; tie++)
-		in_tie_order[tie] = prior[model->by_popularity[tie]];
-	order = order_by_value(job, in_tie_order, n_items);
-	for (uint32_t i = 0; order != NULL && i < n_items; i++)
-		order[i] = model->by_popularity[order[i]];
-	job_free(job, in_tie_order);
-	return order;
-}
-
-static void
-estimator_prepare(Job *job, const Model *model, Estimator *estimator)
-{
-	if (estimator->prior == NULL || job_failed(job))
-		return;
-	if (memcmp(estimator->prior, model->popularity, model->items.count * sizeof(float)) == 0)
-		estimator->by_prior = model->by_popularity;
-	else
-		estimator->by_prior = order_by_prior(job, model, estimator->prior);
-	if (factors_prepare(job, model, estimator) == JOB_OK)
-		neighbours_prepare(job, model, &estimator->neighbours);
-}
-
-const Neighbours *
+const ItemWeights *
 model_item_weights(const Model *model)
 {
-	if (model->ranker.neighbours.weights.starts != NULL)
-		return &model->ranker.neighbours;
-	return model->predictor.neighbours.weights.starts != NULL ? &model->predictor.neighbours : NULL;
+	const Signal *signal = estimator_find(&model->ranker, FORM_NEIGHBOURS);
+
+	if (signal == NULL)
+		signal = estimator_find(&model->predictor, FORM_NEIGHBOURS);
+	return signal != NULL ? &signal->neighbours.items : NULL;
 }
 
 const Estimator *
 model_factored(const Model *model)
 {
-	if (model->ranker.factors.fold_in != FOLD_IN_NONE)
+	if (estimator_find(&model->ranker, FORM_FACTORS) != NULL)
 		return &model->ranker;
-	return model->predictor.factors.fold_in != FOLD_IN_NONE ? &model->predictor : NULL;
+	return estimator_find(&model->predictor, FORM_FACTORS) != NULL ? &model->predictor : NULL;
 }
 
 void

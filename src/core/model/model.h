@@ -2,18 +2,10 @@
  * model.h
  *		A trained model, as trainers fill it and scorers read it.
  *
- * One formula scores every item j, whatever the algorithm:
- *
- *		link(offset + prior_weight * prior_j
- *			 + trend_j * max(p_j, 0) + min(p_j, 0)
- *			 + content_weight * content_j + repeat_weight * own_counts_j)
- *
- * p is the sum of the factor and neighbour forms, and the offset is the
- * user's.  An Estimator holds the parts of the formula.  A model has up to
- * two: the ranker, whose prior is popularity, and for ratings and likes the
- * predictor, whose prior is each item's expected rating.  Lists come from the
- * ranker if there is one; predictions from the predictor if there is one.  The
- * ranker's weights follow the length of the history: see evidence.h.
+ * A model has up to two estimators: the ranker, whose prior is popularity, and
+ * for ratings and likes the predictor, whose prior is each item's expected
+ * rating.  Lists come from the ranker if there is one; predictions from the
+ * predictor if there is one.
  *
  * Fields marked as derived only speed up scoring.  model_prepare makes them,
  * and they are never stored.
@@ -23,9 +15,8 @@
 
 #include "core/data/weighting.h"
 #include "core/model/content.h"
+#include "core/model/estimator.h"
 #include "core/model/evidence.h"
-#include "core/model/factors.h"
-#include "core/model/neighbours.h"
 
 /* These numbers are stored in models. */
 typedef enum AlgorithmId
@@ -43,38 +34,6 @@ typedef enum AlgorithmId
 	ALGORITHM_CONTENT_REGRESSION = 10,
 	N_ALGORITHMS
 } AlgorithmId;
-
-/* These numbers are stored in models. */
-typedef enum LinkKind
-{
-	LINK_IDENTITY = 0,
-	LINK_CLAMP = 1,	   /* into the scale of the ratings */
-	LINK_LOGISTIC = 2, /* 1 / (1 + exp(-(slope * x + intercept))) */
-	LINK_KINDS
-} LinkKind;
-
-typedef struct Link
-{
-	uint32_t kind; /* a LinkKind */
-	float slope;   /* above 0 */
-	float intercept;
-} Link;
-
-struct Estimator
-{
-	float *prior;		/* by item; NULL if the model lacks this estimator */
-	float prior_weight; /* not negative, nor are the other weights */
-	float *trend;		/* by item, not negative; NULL when all are 1 */
-	Factors factors;
-	Neighbours neighbours;
-	float content_weight; /* for items that are not cold */
-	float cold_weight;	  /* the same for those that are */
-	float repeat_weight;
-	Link link;
-
-	/* Derived: the items by falling prior, and in tie order among equals. */
-	uint32_t *by_prior;
-};
 
 /*
  * Ratings and likes: mean + item bias + user bias, where
@@ -140,7 +99,7 @@ extern void model_set_fallback(Model *model);
 extern void baseline_set_scale(Baseline *baseline);
 
 /* The item-item weights that similar items come from, or NULL. */
-extern const Neighbours *model_item_weights(const Model *model);
+extern const ItemWeights *model_item_weights(const Model *model);
 
 /* The estimator whose factors describe the items, or NULL. */
 extern const Estimator *model_factored(const Model *model);

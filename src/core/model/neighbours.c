@@ -6,23 +6,15 @@
 
 #define MAX_EXPONENT 2
 
-void
-neighbours_free(Job *job, Neighbours *neighbours)
-{
-	matrix_free(job, &neighbours->weights);
-	job_free(job, neighbours->supports);
-	*neighbours = (Neighbours){0};
-}
-
 static void
 check_weights(Archive *archive, const Neighbours *neighbours)
 {
 	float low = neighbours->form == NEIGHBOURS_ITEM_SUM ? -MAX_SIMILARITY : FLT_TRUE_MIN;
 
-	for (uint32_t item = 0; item < neighbours->weights.n_rows && job_poll(archive->job) == JOB_OK;
-		 item++)
+	for (uint32_t item = 0;
+		 item < neighbours->items.weights.n_rows && job_poll(archive->job) == JOB_OK; item++)
 	{
-		Row row = matrix_row(&neighbours->weights, item);
+		Row row = matrix_row(&neighbours->items.weights, item);
 		int valid = 1;
 
 		for (uint32_t i = 0; i < row.count; i++)
@@ -35,12 +27,12 @@ check_weights(Archive *archive, const Neighbours *neighbours)
 static void
 archive_weights(Archive *archive, uint32_t n_items, Neighbours *neighbours)
 {
-	archive_matrix(archive, &neighbours->weights, n_items, n_items);
+	archive_matrix(archive, &neighbours->items.weights, n_items, n_items);
 	if (archive_checking(archive))
 		check_weights(archive, neighbours);
-	if (archive_present(archive, neighbours->supports != NULL) && archive_ok(archive))
-		archive_indexes(archive, &neighbours->supports, matrix_entries(&neighbours->weights),
-						UINT32_MAX);
+	if (archive_present(archive, neighbours->items.supports != NULL) && archive_ok(archive))
+		archive_indexes(archive, &neighbours->items.supports,
+						matrix_entries(&neighbours->items.weights), UINT32_MAX);
 }
 
 static void
@@ -52,7 +44,7 @@ archive_similarity(Archive *archive, SimilaritySettings *settings)
 	archive_float_within(archive, &settings->shrinkage, 0, FLT_MAX);
 	archive_float_within(archive, &settings->source_exponent, 0, MAX_EXPONENT);
 	archive_float_within(archive, &settings->target_exponent, 0, MAX_EXPONENT);
-	archive_float_within(archive, &settings->witness_exponent, 0, MAX_EXPONENT);
+	archive_float_within(archive, &settings->user_exponent, 0, MAX_EXPONENT);
 	if (archive_checking(archive))
 		archive_require(archive, settings->neighbours > 0, "there are no neighbours");
 }
@@ -89,14 +81,15 @@ archive_user_index(Archive *archive, const Model *model, UserIndex *index)
 		archive_floats(archive, &index->votes, matrix_entries(&index->compared));
 }
 
-void
-archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours)
+static bool
+archive_neighbours(Archive *archive, const Model *model, Signal *signal)
 {
+	Neighbours *neighbours = &signal->neighbours;
 	uint32_t n_items = model->items.count;
 
 	archive_count(archive, &neighbours->form, NEIGHBOUR_FORMS - 1);
 	if (neighbours->form == NEIGHBOURS_NONE)
-		return;
+		return false;
 	archive_weights(archive, n_items, neighbours);
 
 	if (neighbours_take_mean(neighbours))
@@ -119,19 +112,30 @@ archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours)
 	}
 
 	if (!archive->is_image || neighbours->form == NEIGHBOURS_ITEM_SUM)
-		return;
-	archive_matrix(archive, &neighbours->reach,
+		return true;
+	archive_matrix(archive, &neighbours->targets,
 				   neighbours_are_users(neighbours) ? model->history.n_users : n_items, n_items);
 	if (neighbours_are_users(neighbours))
 		archive_user_index(archive, model, &neighbours->users);
+	return true;
 }
 
-Status
-neighbours_prepare(Job *job, const Model *model, Neighbours *neighbours)
+static Status
+prepare_neighbours(Job *job, const Model *model, const Estimator *estimator, Signal *signal)
 {
+	Neighbours *neighbours = &signal->neighbours;
+
 	if (neighbours_are_users(neighbours))
 		return user_index_build(job, model, neighbours);
 	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
-		return matrix_transpose(job, &neighbours->weights, &neighbours->reach);
+		return matrix_transpose(job, &neighbours->items.weights, &neighbours->targets);
 	return job->status;
 }
+
+static void
+free_neighbours(Job *job, Signal *signal)
+{
+	item_weights_free(job, &signal->neighbours.items);
+}
+
+const FormStorage neighbours_storage = {archive_neighbours, prepare_neighbours, free_neighbours};

@@ -6,7 +6,7 @@
 #define RECSYS_NEIGHBOURS_H
 
 #include "core/model/archive.h"
-#include "core/similarity/measure.h"
+#include "core/similarity/item_weights.h"
 
 /* These numbers are stored in models. */
 typedef enum NeighbourForm
@@ -38,14 +38,8 @@ typedef struct UserIndex
 
 typedef struct Neighbours
 {
-	uint32_t form; /* a NeighbourForm */
-
-	/*
-	 * Row i holds the items most like i, never i itself.  The user forms have
-	 * them only to list similar items.
-	 */
-	Matrix weights;
-	uint32_t *supports; /* users in common, per weight; NULL or 0 if unknown */
+	uint32_t form;	   /* a NeighbourForm */
+	ItemWeights items; /* the user forms have them only to list similar items */
 
 	/*
 	 * The mean forms give sum (w * residual) / (sum w + regularization), over
@@ -61,16 +55,10 @@ typedef struct Neighbours
 	 * Derived: the items that each neighbour has a say on.  That is the
 	 * transposed weights for ITEM_MEAN, and each user's votes for the user forms.
 	 */
-	Matrix reach;
+	Matrix targets;
 } Neighbours;
 
 typedef struct Model Model;
-
-/* Frees the weights and supports of a result that is not needed. */
-extern void neighbours_free(Job *job, Neighbours *neighbours);
-
-extern void archive_neighbours(Archive *archive, const Model *model, Neighbours *neighbours);
-extern Status neighbours_prepare(Job *job, const Model *model, Neighbours *neighbours);
 
 /* user_index.c */
 extern Status user_index_build(Job *job, const Model *model, Neighbours *neighbours);

@@ -9,7 +9,7 @@
 #ifndef RECSYS_REGRESSION_H
 #define RECSYS_REGRESSION_H
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 #include "core/model/archive.h"
 
 /* A fold-in takes time in proportion to the cube of the rank. */

@@ -2,7 +2,7 @@
  * residuals.c
  *		What is left of a user's ratings for neighbours to explain.
  */
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 #include "core/model/model.h"
 
 typedef struct Subtraction

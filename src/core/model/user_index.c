@@ -6,7 +6,7 @@
  * when it is folded in, so a basket is served as a known user is, and the model
  * is no larger than its history.
  */
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 #include "core/model/model.h"
 
 typedef struct Weighing
@@ -87,12 +87,12 @@ user_index_build(Job *job, const Model *model, Neighbours *neighbours)
 	Matrix by_item;
 
 	if (index_compared(job, model, &neighbours->users) != JOB_OK ||
-		read_history(job, model, on_ratings, &neighbours->reach) != JOB_OK)
+		read_history(job, model, on_ratings, &neighbours->targets) != JOB_OK)
 		return job->status;
 	if (on_ratings)
-		subtract_centres(job, model, neighbours->centering, &neighbours->reach);
-	silence_cold_items(job, model, &neighbours->reach);
-	if (matrix_transpose(job, &neighbours->reach, &by_item) != JOB_OK)
+		subtract_centres(job, model, neighbours->centering, &neighbours->targets);
+	silence_cold_items(job, model, &neighbours->targets);
+	if (matrix_transpose(job, &neighbours->targets, &by_item) != JOB_OK)
 		return job->status;
 	neighbours->users.votes = by_item.values;
 	by_item.values = NULL;

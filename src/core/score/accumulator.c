@@ -6,36 +6,26 @@
 
 #include <string.h>
 
-#include "core/score/profile.h"
-
 /* Marks are skipped a word at a time. */
 #define MARKS_PER_WORD sizeof(uint64_t)
 
-Accumulator *
-scorer_accumulator(Scorer *scorer)
+Status
+accumulator_prepare(Job *job, uint32_t n_items, bool with_content, Accumulator *accumulator)
 {
-	Job *job = scorer->job;
-	size_t n_slots = ROUND_UP((size_t) scorer->model->items.count, ACCUMULATOR_BLOCK);
+	size_t n_slots = ROUND_UP((size_t) n_items, ACCUMULATOR_BLOCK);
 	size_t n_blocks = n_slots / ACCUMULATOR_BLOCK;
 	size_t n_marks = ROUND_UP(n_blocks, MARKS_PER_WORD);
 
-	if (scorer->accumulator == NULL)
-	{
-		Accumulator accumulator = {
+	if (accumulator->n_blocks == 0)
+		*accumulator = (Accumulator){
 			.n_blocks = (uint32_t) n_blocks,
 			.touched = NEW_ZERO(job, uint8_t, n_marks),
 			.neighbours = NEW_ZERO(job, float, n_slots),
-			.content =
-				content_present(&scorer->model->content) ? NEW_ZERO(job, float, n_slots) : NULL,
+			.content = with_content ? NEW_ZERO(job, float, n_slots) : NULL,
 			.blocks = NEW(job, uint32_t, n_marks + 1),
 			.closed = NEW_ZERO(job, uint16_t, n_blocks),
 		};
-
-		scorer->accumulator = NEW(job, Accumulator, 1);
-		if (scorer->accumulator != NULL)
-			*scorer->accumulator = accumulator;
-	}
-	return job_failed(job) ? NULL : scorer->accumulator;
+	return job->status;
 }
 
 void
@@ -83,6 +73,6 @@ accumulator_clear(Accumulator *accumulator)
 		memset(accumulator->touched, 0, accumulator->n_blocks);
 	}
 	memset(accumulator->closed, 0, accumulator->n_blocks * sizeof(uint16_t));
-	accumulator->has_content = false;
-	accumulator->n_touched = 0;
+	accumulator->has_neighbours = accumulator->has_content = false;
+	accumulator->n_touched = accumulator->n_named = 0;
 }

@@ -9,17 +9,22 @@
 #ifndef RECSYS_ACCUMULATOR_H
 #define RECSYS_ACCUMULATOR_H
 
-#include "core/kernels/dispatch.h"
+#include "core/kernels/scan.h"
 
-#define ACCUMULATOR_BLOCK ROW_ALIGNMENT
+#define ACCUMULATOR_BLOCK SCAN_BLOCK
 
 typedef struct Accumulator
 {
 	uint32_t n_blocks;
 	uint8_t *touched;  /* by block */
-	float *neighbours; /* by item: the neighbour form's share of p */
+	float *neighbours; /* by item: the neighbour signals' share of p */
 	float *content;	   /* by item: the cosine with the profile */
-	bool has_content;  /* whether anything was added to content */
+	bool has_neighbours;
+	bool has_content;
+
+	/* Items that may gain by a term for which there is no sum. */
+	const uint32_t *named;
+	uint32_t n_named;
 
 	uint32_t *blocks; /* the touched ones, once listed */
 	uint32_t n_touched;
@@ -28,10 +33,9 @@ typedef struct Accumulator
 	uint16_t *closed;
 } Accumulator;
 
-typedef struct Scorer Scorer;
-
-/* The scorer's own, or NULL if the job failed. */
-extern Accumulator *scorer_accumulator(Scorer *scorer);
+/* Fills in a zeroed accumulator, unless that has been done. */
+extern Status accumulator_prepare(Job *job, uint32_t n_items, bool with_content,
+								  Accumulator *accumulator);
 
 /* The first comes after all additions; the second needs the first. */
 extern void accumulator_list_blocks(Accumulator *accumulator);

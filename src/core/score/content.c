@@ -13,7 +13,7 @@
 
 #include "core/kernels/basic.h"
 #include "core/model/description.h"
-#include "core/score/forms.h"
+#include "core/score/signals.h"
 
 /* People dislike for many reasons, so a dislike says less than a like. */
 #define DISLIKE_WEIGHT 0.5F
@@ -21,7 +21,7 @@
 /* Searching a row beats walking it when it is this many times the longer. */
 #define SEARCH_RATIO 8
 
-/* Profile.content_state: the arrays follow in the same block. */
+/* The folded state: the arrays follow in the same block. */
 typedef struct Taste
 {
 	bool built;
@@ -30,7 +30,7 @@ typedef struct Taste
 	float *values;
 } Taste;
 
-/* Scorer.content_scratch, by column.  All is zero between calls. */
+/* The scorer's scratch, by column.  All is zero between calls. */
 typedef struct Sums
 {
 	uint64_t *touched;
@@ -44,8 +44,8 @@ scorer_sums(Scorer *scorer)
 	size_t n_words = (n_columns + 63) / 64;
 	Sums *sums;
 
-	if (scorer->content_scratch != NULL)
-		return scorer->content_scratch;
+	if (scorer->scratch[FORM_CONTENT] != NULL)
+		return scorer->scratch[FORM_CONTENT];
 	sums = job_alloc_zero(scorer->job, 1,
 						  sizeof(Sums) + n_words * sizeof(uint64_t) + n_columns * sizeof(float));
 	if (sums != NULL)
@@ -53,7 +53,7 @@ scorer_sums(Scorer *scorer)
 		sums->touched = (uint64_t *) (sums + 1);
 		sums->values = (float *) (sums->touched + n_words);
 	}
-	scorer->content_scratch = sums;
+	scorer->scratch[FORM_CONTENT] = sums;
 	return sums;
 }
 
@@ -165,37 +165,43 @@ take_sums(const Sums *sums, size_t n_columns, Taste *taste)
 static Row
 taste_of(Scorer *scorer, const Profile *profile)
 {
-	Taste *taste = profile->content_state;
+	const Folded *folded = profile->folded;
+	Taste *taste;
 
-	if (taste == NULL)
+	while (folded->form != NULL && folded->form != &content_scorer)
+		folded++;
+	if (folded->form == NULL)
 		return (Row){0};
+	taste = folded->state;
 	if (!taste->built && scorer_sums(scorer) != NULL)
 	{
-		sum_history(scorer->model, profile, scorer->content_scratch);
-		take_sums(scorer->content_scratch, scorer->model->content.vectors.n_columns, taste);
+		sum_history(scorer->model, profile, scorer->scratch[FORM_CONTENT]);
+		take_sums(scorer->scratch[FORM_CONTENT], scorer->model->content.vectors.n_columns, taste);
 		taste->built = true;
 	}
 	return (Row){taste->count, taste->columns, taste->values};
 }
 
-void
-content_fold_in(Scorer *scorer, Profile *profile)
+static bool
+fold_in(Scorer *scorer, Profile *profile, Folded *folded)
 {
 	const Matrix *vectors = &scorer->model->content.vectors;
 	size_t room = 0;
 	Taste *taste;
 
+	if (!content_present(&scorer->model->content))
+		return false;
 	for (uint32_t pair = 0; pair < profile->count; pair++)
 		room += matrix_row(vectors, profile->items[pair]).count;
 	room = MIN(room, vectors->n_columns);
 
 	taste = job_alloc(scorer->job, 1, sizeof(Taste) + room * (sizeof(uint32_t) + sizeof(float)));
-	if (taste != NULL)
-	{
-		*taste = (Taste){.columns = (uint32_t *) (taste + 1)};
-		taste->values = (float *) (taste->columns + room);
-	}
-	profile->content_state = taste;
+	if (taste == NULL)
+		return false;
+	*taste = (Taste){.columns = (uint32_t *) (taste + 1)};
+	taste->values = (float *) (taste->columns + room);
+	folded->state = taste;
+	return true;
 }
 
 float
@@ -238,10 +244,12 @@ content_score_vector(Scorer *scorer, const Profile *profile, Row vector)
 	return vector.count > 0 ? content_cosine(vector, taste_of(scorer, profile)) : 0;
 }
 
-float
-content_score(Scorer *scorer, const Profile *profile, uint32_t item)
+static void
+score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, Addends *addends)
 {
-	return content_score_vector(scorer, profile, matrix_row(&scorer->model->content.vectors, item));
+	if (content_weight(scorer->model, profile, item) > 0)
+		addends->content = content_score_vector(scorer, profile,
+												matrix_row(&scorer->model->content.vectors, item));
 }
 
 /* A feature or a latent dimension lists runs of consecutive items, which vectorise. */
@@ -292,14 +300,15 @@ accumulate_postings(const Matrix *postings, Row vector, Accumulator *accumulator
 	}
 }
 
-void
-content_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumulator)
+/* Without a content_weight, only cold items can gain. */
+static void
+propose(Scorer *scorer, const Profile *profile, const Folded *folded, Accumulator *accumulator)
 {
 	const Content *content = &scorer->model->content;
 	const Matrix *postings =
 		profile->content_weight > 0 ? &content->postings : &content->cold_postings;
 
-	if (postings->starts != NULL)
+	if (postings->starts != NULL && MAX(profile->content_weight, profile->cold_weight) > 0)
 		accumulate_postings(postings, taste_of(scorer, profile), accumulator);
 }
 
@@ -356,15 +365,20 @@ content_explain_vector(Scorer *scorer, const Profile *profile, Row vector, doubl
 	}
 }
 
-void
-content_explain(Scorer *scorer, const Profile *profile, uint32_t item, double weight,
-				Explanation *explanation)
+static void
+explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
+		Explanation *explanation)
 {
 	const Content *content = &scorer->model->content;
+	double weight = content_weight(scorer->model, profile, item);
 
+	if (weight == 0)
+		return;
 	if (content->dimensions > 0)
 		explain_latent(content, taste_of(scorer, profile), item, weight, explanation);
 	else
 		content_explain_vector(scorer, profile, matrix_row(&content->vectors, item), weight,
 							   explanation);
 }
+
+const FormScorer content_scorer = {fold_in, propose, score, explain, .accumulates = true};

@@ -9,7 +9,7 @@
  */
 #include "core/score/dislikes.h"
 
-#include "core/math/sort.h"
+#include "core/base/sort.h"
 
 /* A dislike of less depth is too close to indifference to rule anything out. */
 #define LEAST_TWIN_DEPTH 0.25F
@@ -50,9 +50,9 @@ static uint32_t
 find_twins(const Model *model, uint32_t item, uint64_t *words)
 {
 	const Dislikes *dislikes = &model->dislikes;
-	const Neighbours *neighbours = &model->ranker.neighbours;
-	Row row = matrix_row(&neighbours->weights, item);
-	const uint32_t *supports = neighbours->supports + neighbours->weights.starts[item];
+	const ItemWeights *similar = model_item_weights(model);
+	Row row = matrix_row(&similar->weights, item);
+	const uint32_t *supports = similar->supports + similar->weights.starts[item];
 	double least_square = (double) dislikes->twin_correlation * dislikes->twin_correlation;
 	double n = model->n_users;
 	double a = model->item_users[item];
@@ -100,6 +100,7 @@ void
 dislikes_fold_in(Scorer *scorer, Profile *profile)
 {
 	const Model *model = scorer->model;
+	const ItemWeights *similar = model_item_weights(model);
 	float most = model->dislikes.most;
 	uint32_t count = 0;
 	float total = 0;
@@ -109,7 +110,7 @@ dislikes_fold_in(Scorer *scorer, Profile *profile)
 		count += profile->values[k] < model->dislikes.below;
 		total -= MIN(profile->strengths[k], 0);
 	}
-	if (count > 0 && model->dislikes.most_twins > 0 && model->ranker.neighbours.supports != NULL)
+	if (count > 0 && model->dislikes.most_twins > 0 && similar != NULL && similar->supports != NULL)
 		gather_twins(scorer, profile, count);
 	for (uint32_t k = 0; total > most && k < profile->count; k++)
 		if (profile->strengths[k] < 0)

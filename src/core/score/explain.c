@@ -7,10 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/score/dislikes.h"
-#include "core/score/forms.h"
-#include "core/score/formula.h"
-
 /* The share of the reasons' magnitude that rounding can leave unexplained. */
 #define ROUNDING 1e-3
 
@@ -88,19 +84,9 @@ absorb_rounding(Explanation *explanation, double score)
 		largest->contribution += score;
 }
 
-/* Adds the terms that no form explains, and puts the reasons in order. */
-static Status
-finish_explanation(const Model *model, const Estimator *estimator, uint32_t item,
-				   const Terms *terms, Explanation *explanation)
+Status
+explanation_finish(Explanation *explanation, double score)
 {
-	double score = link_apply(model, &estimator->link, terms_sum(terms));
-
-	explanation_add(explanation, REASON_REPEAT, item, terms->repeat);
-	explanation_add(explanation, REASON_TREND, NO_INDEX, terms->trend);
-	explanation_add(explanation,
-					estimator == &model->predictor ? REASON_BASELINE : REASON_POPULARITY, NO_INDEX,
-					terms->prior);
-	explanation_add(explanation, REASON_LINK, NO_INDEX, score - terms_sum(terms));
 	if (explanation->count > 0)
 	{
 		merge_reasons(explanation);
@@ -108,37 +94,6 @@ finish_explanation(const Model *model, const Estimator *estimator, uint32_t item
 		qsort(explanation->reasons, explanation->count, sizeof(Reason), compare_contributions);
 	}
 	return explanation->job->status;
-}
-
-Status
-explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
-{
-	const Model *model = scorer->model;
-	const Estimator *estimator = profile->estimator;
-	Terms terms = item_terms(scorer, profile, item);
-
-	*explanation = (Explanation){.job = scorer->job};
-	if (profile->vector != NULL)
-		factors_explain(scorer, profile, item, explanation);
-	if (estimator->neighbours.form != NEIGHBOURS_NONE)
-		neighbours_explain(scorer, profile, item, explanation);
-	if (terms.content != 0)
-		content_explain(scorer, profile, item, content_weight(model, profile, item), explanation);
-	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
-	return finish_explanation(model, estimator, item, &terms, explanation);
-}
-
-Status
-explain_new_item(Scorer *scorer, const Profile *profile, Row vector, Explanation *explanation)
-{
-	const Model *model = scorer->model;
-	Terms terms = new_item_terms(scorer, profile, vector);
-
-	*explanation = (Explanation){.job = scorer->job};
-	if (terms.content != 0)
-		content_explain_vector(scorer, profile, vector, new_item_weight(model, profile),
-							   explanation);
-	return finish_explanation(model, profile->estimator, NO_INDEX, &terms, explanation);
 }
 
 const char *

@@ -5,7 +5,7 @@
 #ifndef RECSYS_EXPLAIN_H
 #define RECSYS_EXPLAIN_H
 
-#include "core/score/profile.h"
+#include "core/base/job.h"
 
 typedef enum ReasonKind
 {
@@ -33,20 +33,11 @@ typedef struct Explanation
 	uint32_t capacity;
 } Explanation;
 
-/*
- * The reasons, largest first, that add up to score_item.  Reasons of one kind
- * and index are merged, and zeros left out.
- */
-extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item,
-						   Explanation *explanation);
-
-/* The same for score_new_item.  Latent content is one REASON_TERM, whose index is NO_INDEX. */
-extern Status explain_new_item(Scorer *scorer, const Profile *profile, Row vector,
-							   Explanation *explanation);
-
-/* For the forms. */
 extern void explanation_add(Explanation *explanation, ReasonKind kind, uint32_t index,
 							double contribution);
+
+/* Merges the reasons of one kind and index, and puts the largest first. */
+extern Status explanation_finish(Explanation *explanation, double score);
 extern const char *reason_name(ReasonKind kind);
 
 #endif

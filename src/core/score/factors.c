@@ -7,7 +7,7 @@
 
 #include "core/kernels/basic.h"
 #include "core/kernels/solve.h"
-#include "core/score/forms.h"
+#include "core/score/signals.h"
 
 /* A short history converges in as many steps as it has items, and most in far fewer. */
 #define FOLD_IN_STEPS 100
@@ -23,7 +23,7 @@
 static float
 pair_pull(const Profile *profile, uint32_t k)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	float strength = profile->strengths[k];
 
 	if (factors->fold_in != FOLD_IN_CONFIDENCE)
@@ -35,7 +35,7 @@ pair_pull(const Profile *profile, uint32_t k)
 static void
 solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float *x)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	size_t width = PADDED(factors->rank);
 	double affordable = FOLD_IN_EFFORT / (double) (width * profile->count) + 2;
 	RowSystem system = {
@@ -84,11 +84,14 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 	job_free(scorer->job, items);
 }
 
-void
-factors_fold_in(Scorer *scorer, Profile *profile)
+static bool
+fold_in(Scorer *scorer, Profile *profile, Folded *folded)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors = &folded->signal->factors;
 
+	folded->state = profile->vector = NEW_ZERO(scorer->job, float, PADDED(factors->rank));
+	if (profile->vector == NULL)
+		return false;
 	if (factors->fold_in == FOLD_IN_REGRESSION)
 		regression_fold_in(scorer, profile);
 	else if (factors->fold_in == FOLD_IN_CONFIDENCE)
@@ -96,13 +99,29 @@ factors_fold_in(Scorer *scorer, Profile *profile)
 	else
 		basic_kernels()->add_rows(profile->vector, factors->vectors, PADDED(factors->rank),
 								  profile->items, profile->strengths, profile->count);
+	return true;
+}
+
+static void
+score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, Addends *addends)
+{
+	const Factors *factors = profile->factors;
+	const Model *model = scorer->model;
+	double dot =
+		basic_kernels()->dot(profile->vector, factors_vector(factors, item), PADDED(factors->rank));
+
+	if (!profile->by_cosine)
+		addends->factors = dot;
+	else if (factors->norms[item] > 0)
+		addends->factors =
+			dot / factors->norms[item] * evidence_shrink(&model->evidence, model->item_users[item]);
 }
 
 /* What the k'th pair adds to u . q, given z. */
 static double
 pair_contribution(const Profile *profile, uint32_t k, const float *z)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const float *vector = factors_vector(factors, profile->items[k]);
 
 	return (double) pair_pull(profile, k) * basic_kernels()->dot(vector, z, PADDED(factors->rank));
@@ -116,10 +135,11 @@ pair_contribution(const Profile *profile, uint32_t k, const float *z)
  * (Hu, Koren and Volinsky 2008).  For a projection A is the identity.  Neither
  * u nor z is exact, so the pairs share what is left, in proportion to their size.
  */
-void
-factors_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
+static void
+explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
+		Explanation *explanation)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const float *z = factors_vector(factors, item);
 	double rest = basic_kernels()->dot(profile->vector, z, PADDED(factors->rank));
 	double magnitude = 0;
@@ -150,3 +170,5 @@ factors_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanati
 						contribution + rest * fabs(contribution) / magnitude);
 	}
 }
+
+const FormScorer factors_scorer = {fold_in, NULL, score, explain};

@@ -1,6 +1,6 @@
 /*
  * formula.c
- *		The score of one item: the formula of model.h.
+ *		The score of one item: the formula of estimator.h.
  *
  * Lists, predictions and explanations all come through formula_terms, so they
  * agree to the last bit.
@@ -9,9 +9,7 @@
 
 #include <math.h>
 
-#include "core/kernels/basic.h"
 #include "core/score/dislikes.h"
-#include "core/score/forms.h"
 
 /*
  * The popularity that steadies a short history lifts all the leading items, and
@@ -46,65 +44,23 @@ link_invert(const Model *model, const Link *link, double score)
 	return score;
 }
 
-float
-content_weight(const Model *model, const Profile *profile, uint32_t item)
-{
-	if (!content_present(&model->content))
-		return 0;
-	return item_is_cold(model, item) ? profile->cold_weight : profile->content_weight;
-}
-
 Terms
-formula_terms(const Model *model, const Profile *profile, uint32_t item, float neighbours,
-			  float content)
+formula_terms(const Model *model, const Profile *profile, uint32_t item, const Addends *addends)
 {
 	const Estimator *estimator = profile->estimator;
-	const Factors *factors = &estimator->factors;
 	Terms terms = {
 		.prior = profile->offset + (double) profile->prior_weight * estimator->prior[item],
-		.personal = neighbours,
+		.personal = addends->neighbours + addends->factors,
+		.repeat = estimator->repeat_weight * addends->repeats,
 	};
 
-	if (profile->vector != NULL)
-	{
-		double dot = basic_kernels()->dot(profile->vector, factors_vector(factors, item),
-										  PADDED(factors->rank));
-
-		if (profile->by_cosine)
-			dot = factors->norms[item] > 0 ?
-					  dot / factors->norms[item] *
-						  evidence_shrink(&model->evidence, model->item_users[item]) :
-					  0;
-		terms.personal += dot;
-	}
-	if (estimator->trend != NULL && terms.personal > 0)
-		terms.trend = (estimator->trend[item] - 1.0) * terms.personal;
-	if (content != 0)
-		terms.content = (double) content * content_weight(model, profile, item);
+	if (estimator->multipliers != NULL && terms.personal > 0)
+		terms.trend = (estimator->multipliers[item] - 1.0) * terms.personal;
+	if (addends->content != 0)
+		terms.content = (double) addends->content * content_weight(model, profile, item);
 	if (profile->twins != NULL && disliked_twin(profile, item) != NO_INDEX)
 		terms.twin = -MAX((terms.personal + terms.trend) + terms.content, 0);
-	if (estimator->repeat_weight > 0)
-	{
-		int64_t k = profile_find(profile, item);
-
-		if (k >= 0)
-			terms.repeat = (double) estimator->repeat_weight * profile->repeats[k];
-	}
 	return terms;
-}
-
-Terms
-item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
-{
-	const Estimator *estimator = profile->estimator;
-	float neighbours = 0;
-	float content = 0;
-
-	if (estimator->neighbours.form != NEIGHBOURS_NONE)
-		neighbours = neighbours_score(scorer, profile, item);
-	if (content_weight(scorer->model, profile, item) > 0)
-		content = content_score(scorer, profile, item);
-	return formula_terms(scorer->model, profile, item, neighbours, content);
 }
 
 double
@@ -147,16 +103,8 @@ terms_ranked(const Model *model, const Profile *profile, uint32_t item, const Te
 					terms_basis(model, profile, item, terms)};
 }
 
-Ranked
-score_item(Scorer *scorer, const Profile *profile, uint32_t item)
-{
-	Terms terms = item_terms(scorer, profile, item);
-
-	return terms_ranked(scorer->model, profile, item, &terms);
-}
-
 /* A predictor may give cold items vectors instead of a weight, but it has none for a new one. */
-float
+static float
 new_item_weight(const Model *model, const Profile *profile)
 {
 	if (!content_present(&model->content))
@@ -166,7 +114,7 @@ new_item_weight(const Model *model, const Profile *profile)
 	return profile->cold_weight;
 }
 
-Terms
+static Terms
 new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
 {
 	const Model *model = scorer->model;
@@ -180,12 +128,23 @@ new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
 	return terms;
 }
 
-Ranked
-score_new_item(Scorer *scorer, const Profile *profile, Row vector)
+static Terms
+item_terms(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 {
-	Terms terms = new_item_terms(scorer, profile, vector);
+	Addends addends = {0};
 
-	return terms_ranked(scorer->model, profile, NO_INDEX, &terms);
+	if (item == NO_INDEX)
+		return new_item_terms(scorer, profile, vector);
+	signals_score(scorer, profile, item, false, &addends);
+	return formula_terms(scorer->model, profile, item, &addends);
+}
+
+Ranked
+score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+{
+	Terms terms = item_terms(scorer, profile, item, vector);
+
+	return terms_ranked(scorer->model, profile, item, &terms);
 }
 
 double
@@ -197,9 +156,31 @@ predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 		return link_apply(model, &(Link){.kind = LINK_CLAMP},
 						  item != NO_INDEX ? model->baseline.item_means[item] :
 											 model->baseline.mean);
-	if (item == NO_INDEX)
-		return score_new_item(scorer, profile, vector).score;
-	return score_item(scorer, profile, item).score;
+	return score_item(scorer, profile, item, vector).score;
+}
+
+Status
+explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+			 Explanation *explanation)
+{
+	const Model *model = scorer->model;
+	bool is_new = item == NO_INDEX;
+	Terms terms = item_terms(scorer, profile, item, vector);
+	double score = link_apply(model, &profile->estimator->link, terms_sum(&terms));
+
+	*explanation = (Explanation){.job = scorer->job};
+	if (is_new && terms.content != 0)
+		content_explain_vector(scorer, profile, vector, new_item_weight(model, profile),
+							   explanation);
+	for (const Folded *folded = profile->folded; !is_new && folded->form != NULL; folded++)
+		folded->form->explain(scorer, profile, folded, item, explanation);
+	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
+	explanation_add(explanation, REASON_TREND, NO_INDEX, terms.trend);
+	explanation_add(explanation,
+					profile->estimator == &model->predictor ? REASON_BASELINE : REASON_POPULARITY,
+					NO_INDEX, terms.prior);
+	explanation_add(explanation, REASON_LINK, NO_INDEX, score - terms_sum(&terms));
+	return explanation_finish(explanation, score);
 }
 
 const char *

@@ -1,11 +1,11 @@
 /*
  * formula.h
- *		The score of one item: the formula of model.h.
+ *		The score of one item: the formula of estimator.h.
  */
 #ifndef RECSYS_FORMULA_H
 #define RECSYS_FORMULA_H
 
-#include "core/score/profile.h"
+#include "core/score/signals.h"
 
 /* What placed an item in a list. */
 typedef enum Basis
@@ -28,20 +28,14 @@ typedef struct Terms
 {
 	double prior;	 /* weighted, with the user's offset */
 	double personal; /* p */
-	double trend;	 /* what the trend adds to p */
+	double trend;	 /* what the multiplier adds to p */
 	double content;
 	double repeat;
 	double twin; /* takes back what a twin of a disliked item has gained */
 } Terms;
 
-/* The terms, given what the neighbour and content forms make of the item. */
 extern Terms formula_terms(const Model *model, const Profile *profile, uint32_t item,
-						   float neighbours, float content);
-
-/* The same, asking those forms, for an item of the model or for a new one's content vector. */
-extern Terms item_terms(Scorer *scorer, const Profile *profile, uint32_t item);
-extern Terms new_item_terms(Scorer *scorer, const Profile *profile, Row vector);
-
+						   const Addends *addends);
 extern Ranked terms_ranked(const Model *model, const Profile *profile, uint32_t item,
 						   const Terms *terms);
 extern double terms_sum(const Terms *terms);
@@ -50,24 +44,18 @@ extern double terms_sum(const Terms *terms);
 extern double link_apply(const Model *model, const Link *link, double sum);
 extern double link_invert(const Model *model, const Link *link, double score);
 
-/* The weight of the item's content; 0 if the model has none. */
-extern float content_weight(const Model *model, const Profile *profile, uint32_t item);
-extern float new_item_weight(const Model *model, const Profile *profile);
-
-/* The score that a list gives the item, for a profile of model_ranker. */
-extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item);
-
 /*
- * The same for an item that the model has never seen, from its content vector,
- * which may be empty.  The result's item is NO_INDEX.
+ * The score that a list gives the item, for a profile of model_ranker.  An item
+ * that the model has never seen is NO_INDEX, and has a content vector, which may be empty.
  */
-extern Ranked score_new_item(Scorer *scorer, const Profile *profile, Row vector);
+extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
 
-/*
- * A rating, a probability or a score, for a profile of model_predictor.  The
- * item may be NO_INDEX, and is then described by the vector, if not empty.
- */
+/* A rating, a probability or a score, for a profile of model_predictor. */
 extern double predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+
+/* The reasons that add up to score_item.  A new item's latent content is one term, NO_INDEX. */
+extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+						   Explanation *explanation);
 
 extern const char *basis_name(Basis basis);
 

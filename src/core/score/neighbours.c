@@ -8,6 +8,8 @@
  */
 #include "core/score/neighbours.h"
 
+#include "core/base/sort.h"
+
 /* Searching beats merging when one row is this many times longer. */
 #define LOPSIDED 8
 
@@ -18,14 +20,15 @@
 #define ROWS_AHEAD 2
 #define LINES_AHEAD 4
 
-NeighbourScratch *
+/* With room for at least so many votes; NULL if the job failed. */
+static NeighbourScratch *
 neighbour_scratch(Scorer *scorer, uint32_t room)
 {
 	Job *job = scorer->job;
-	NeighbourScratch *scratch = scorer->neighbour_scratch;
+	NeighbourScratch *scratch = scorer->scratch[FORM_NEIGHBOURS];
 
 	if (scratch == NULL)
-		scratch = scorer->neighbour_scratch = NEW_ZERO(job, NeighbourScratch, 1);
+		scratch = scorer->scratch[FORM_NEIGHBOURS] = NEW_ZERO(job, NeighbourScratch, 1);
 	if (scratch != NULL && (scratch->votes == NULL || room > scratch->room))
 	{
 		job_free(job, scratch->votes);
@@ -37,59 +40,83 @@ neighbour_scratch(Scorer *scorer, uint32_t room)
 	return job_failed(job) ? NULL : scratch;
 }
 
-bool
-links_create(Scorer *scorer, Profile *profile, uint32_t count, uint32_t **voters, float **values)
+/* Makes the state, and returns its arrays to be filled. */
+static bool
+links_create(Job *job, Folded *folded, uint32_t count, uint32_t **voters, float **values)
 {
-	Row *links =
-		job_alloc(scorer->job, sizeof(Row) + count * (sizeof(**voters) + sizeof(**values)), 1);
+	Row *links = job_alloc(job, sizeof(Row) + count * (sizeof(**voters) + sizeof(**values)), 1);
 
 	if (links == NULL)
 		return false;
 	*voters = (uint32_t *) (links + 1);
 	*values = (float *) (*voters + count);
 	*links = (Row){count, *voters, *values};
-	profile->neighbour_state = links;
+	folded->state = links;
 	return true;
 }
 
 /* Under the textbook centerings, the prior is all that a rating is measured from. */
 static void
-link_own_items(Scorer *scorer, Profile *profile)
+link_own_items(Job *job, Profile *profile, Folded *folded)
 {
-	const Estimator *estimator = profile->estimator;
 	uint32_t *items;
 	float *residuals;
 
-	if (!links_create(scorer, profile, profile->count, &items, &residuals))
+	if (!links_create(job, folded, profile->count, &items, &residuals))
 		return;
-	if (estimator->neighbours.centering != CENTERING_BASELINE)
+	if (folded->signal->neighbours.centering != CENTERING_BASELINE)
 		profile->offset = 0;
 	for (uint32_t i = 0; i < profile->count; i++)
 	{
 		items[i] = profile->items[i];
-		residuals[i] = profile->values[i] - profile->offset - estimator->prior[items[i]];
+		residuals[i] = profile->values[i] - profile->offset - profile->estimator->prior[items[i]];
 	}
 }
 
-void
-neighbours_fold_in(Scorer *scorer, Profile *profile)
+static void
+link_similar_users(Scorer *scorer, const Profile *profile, Folded *folded)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const UserIndex *index = &folded->signal->neighbours.users;
+	NeighbourScratch *scratch = neighbour_scratch(scorer, 2 * users_kept(index));
+	Shortlist list =
+		scratch != NULL ? find_similar_users(scorer, profile, index, scratch) : (Shortlist){0};
+	uint64_t *words = NEW(scorer->job, uint64_t, 2 * (size_t) list.count);
+	uint32_t *users;
+	float *similarities;
+
+	if (!links_create(scorer->job, folded, list.count, &users, &similarities))
+		return;
+	for (uint32_t i = 0; i < list.count; i++)
+		words[i] = SORT_WORD(key_index(list.candidates[i].key), i);
+	sort_words(words, words + list.count, list.count);
+	for (uint32_t i = 0; i < list.count; i++)
+	{
+		users[i] = WORD_KEY(words[i]);
+		similarities[i] = key_magnitude(list.candidates[WORD_INDEX(words[i])].key);
+	}
+	job_free(scorer->job, words);
+}
+
+static bool
+fold_in(Scorer *scorer, Profile *profile, Folded *folded)
+{
+	const Neighbours *neighbours = &folded->signal->neighbours;
 
 	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
-		link_own_items(scorer, profile);
+		link_own_items(scorer->job, profile, folded);
 	if (neighbours->form == NEIGHBOURS_USER_MEAN)
 		profile->offset = user_offset(scorer->model, neighbours->centering, profile_pairs(profile));
 	if (neighbours_are_users(neighbours))
-		link_similar_users(scorer, profile);
+		link_similar_users(scorer, profile, folded);
+	return true;
 }
 
 static Row
-links_of(const Profile *profile)
+links_of(const Profile *profile, const Folded *folded)
 {
-	if (profile->estimator->neighbours.form == NEIGHBOURS_ITEM_SUM)
+	if (folded->signal->neighbours.form == NEIGHBOURS_ITEM_SUM)
 		return (Row){profile->count, profile->items, profile->strengths};
-	return *(const Row *) profile->neighbour_state;
+	return *(const Row *) folded->state;
 }
 
 /* A vote for each column of both rows. */
@@ -202,11 +229,12 @@ too_many_votes(const Neighbours *neighbours, uint32_t count)
 
 /* Points to the votes that count, by rising voter, and returns their number. */
 static uint32_t
-gather_votes(Scorer *scorer, const Profile *profile, uint32_t item, const Vote **votes)
+gather_votes(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
+			 const Vote **votes)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Neighbours *neighbours = &folded->signal->neighbours;
 	const UserIndex *index = &neighbours->users;
-	Row links = links_of(profile);
+	Row links = links_of(profile, folded);
 	NeighbourScratch *scratch = neighbour_scratch(scorer, links.count);
 	uint32_t count;
 
@@ -214,9 +242,9 @@ gather_votes(Scorer *scorer, const Profile *profile, uint32_t item, const Vote *
 		return 0;
 	*votes = scratch->votes;
 	if (neighbours->form == NEIGHBOURS_ITEM_SUM)
-		return search_weights(&neighbours->weights, links, item, scratch->votes);
+		return search_weights(&neighbours->items.weights, links, item, scratch->votes);
 	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
-		count = match_rows(matrix_row(&neighbours->weights, item), links, scratch->votes);
+		count = match_rows(matrix_row(&neighbours->items.weights, item), links, scratch->votes);
 	else
 	{
 		Row users = matrix_row(&index->compared, item);
@@ -257,23 +285,29 @@ divisor(const Neighbours *neighbours, const VoteTally *tally)
 			   1;
 }
 
-float
-neighbours_score(Scorer *scorer, const Profile *profile, uint32_t item)
+/* Adds the item's score to a sum, as the accumulator would. */
+static float
+add_votes(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, float sum)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Neighbours *neighbours = &folded->signal->neighbours;
 	const Vote *votes = NULL;
-	uint32_t count = gather_votes(scorer, profile, item, &votes);
-	float sum = 0;
+	uint32_t count = gather_votes(scorer, profile, folded, item, &votes);
 
 	if (neighbours_take_mean(neighbours))
 	{
 		VoteTally tally = tally_votes(votes, count);
 
-		return tally.sum / divisor(neighbours, &tally);
+		return sum + (float) (tally.sum / divisor(neighbours, &tally));
 	}
 	for (uint32_t i = 0; i < count; i++)
 		sum += votes[i].weight * votes[i].value;
 	return sum;
+}
+
+static void
+score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, Addends *addends)
+{
+	addends->neighbours = add_votes(scorer, profile, folded, item, addends->neighbours);
 }
 
 static inline void
@@ -287,17 +321,17 @@ prefetch_row(Row row)
 }
 
 static void
-accumulate_sums(const Matrix *reach, Row links, const Accumulator *accumulator)
+accumulate_sums(const Matrix *targets, Row links, const Accumulator *accumulator)
 {
 	Accumulator arrays = *accumulator; /* a copy, which the stores cannot alias */
 
 	for (uint32_t link = 0; link < links.count; link++)
 	{
-		Row row = matrix_row(reach, links.columns[link]);
+		Row row = matrix_row(targets, links.columns[link]);
 		float factor = links.values[link];
 
 		if (link + ROWS_AHEAD < links.count)
-			prefetch_row(matrix_row(reach, links.columns[link + ROWS_AHEAD]));
+			prefetch_row(matrix_row(targets, links.columns[link + ROWS_AHEAD]));
 		if (factor == 0)
 			continue;
 #pragma GCC unroll 4
@@ -315,7 +349,7 @@ tally_links(const Neighbours *neighbours, Row links, const NeighbourScratch *scr
 
 	for (uint32_t link = 0; link < links.count; link++)
 	{
-		Row row = matrix_row(&neighbours->reach, links.columns[link]);
+		Row row = matrix_row(&neighbours->targets, links.columns[link]);
 		float own = links.values[link];
 
 		for (uint32_t i = 0; i < row.count; i++)
@@ -331,9 +365,10 @@ tally_links(const Neighbours *neighbours, Row links, const NeighbourScratch *scr
 }
 
 static void
-accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulator)
+accumulate_means(Scorer *scorer, const Profile *profile, const Folded *folded,
+				 Accumulator *accumulator)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Neighbours *neighbours = &folded->signal->neighbours;
 	NeighbourScratch *scratch = neighbour_scratch(scorer, 0);
 	uint32_t count;
 
@@ -345,7 +380,7 @@ accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulato
 	if (scratch == NULL || job_failed(scorer->job))
 		return;
 
-	count = tally_links(neighbours, links_of(profile), scratch);
+	count = tally_links(neighbours, links_of(profile, folded), scratch);
 	for (uint32_t i = 0; i < count; i++)
 	{
 		uint32_t item = scratch->tallied[i];
@@ -353,23 +388,24 @@ accumulate_means(Scorer *scorer, const Profile *profile, Accumulator *accumulato
 
 		accumulate_neighbour(accumulator, item,
 							 too_many_votes(neighbours, tally->count) ?
-								 neighbours_score(scorer, profile, item) :
+								 add_votes(scorer, profile, folded, item, 0) :
 								 (float) (tally->sum / divisor(neighbours, tally)));
 		*tally = (VoteTally){0};
 	}
 }
 
-void
-neighbours_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accumulator)
+static void
+propose(Scorer *scorer, const Profile *profile, const Folded *folded, Accumulator *accumulator)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Neighbours *neighbours = &folded->signal->neighbours;
 
+	accumulator->has_neighbours = true;
 	if (neighbours_take_mean(neighbours))
-		accumulate_means(scorer, profile, accumulator);
+		accumulate_means(scorer, profile, folded, accumulator);
 	else
-		accumulate_sums(neighbours_are_users(neighbours) ? &neighbours->reach :
-														   &neighbours->weights,
-						links_of(profile), accumulator);
+		accumulate_sums(neighbours_are_users(neighbours) ? &neighbours->targets :
+														   &neighbours->items.weights,
+						links_of(profile, folded), accumulator);
 }
 
 /*
@@ -377,17 +413,16 @@ neighbours_accumulate(Scorer *scorer, const Profile *profile, Accumulator *accum
  * the items in common, which are what made that user a neighbour.
  */
 static void
-explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, uint32_t count,
-				   double scale, Explanation *explanation)
+explain_user_votes(Scorer *scorer, const Profile *profile, const Matrix *targets, const Vote *votes,
+				   uint32_t count, double scale, Explanation *explanation)
 {
-	const Matrix *reach = &profile->estimator->neighbours.reach;
 	Row history = profile_pairs(profile);
 	Vote *common = NEW(scorer->job, Vote, profile->count);
 	double *shares = NEW_ZERO(scorer->job, double, profile->count);
 
 	for (uint32_t i = 0; i < count && shares != NULL; i++)
 	{
-		uint32_t n_matches = match_rows(history, matrix_row(reach, votes[i].voter), common);
+		uint32_t n_matches = match_rows(history, matrix_row(targets, votes[i].voter), common);
 		uint32_t n_common = 0;
 
 		for (uint32_t j = 0; j < n_matches; j++)
@@ -403,19 +438,22 @@ explain_user_votes(Scorer *scorer, const Profile *profile, const Vote *votes, ui
 	job_free(scorer->job, common);
 }
 
-void
-neighbours_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
+static void
+explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
+		Explanation *explanation)
 {
-	const Neighbours *neighbours = &profile->estimator->neighbours;
+	const Neighbours *neighbours = &folded->signal->neighbours;
 	const Vote *votes = NULL;
-	uint32_t count = gather_votes(scorer, profile, item, &votes);
+	uint32_t count = gather_votes(scorer, profile, folded, item, &votes);
 	VoteTally tally = tally_votes(votes, count);
 	double scale = 1 / divisor(neighbours, &tally);
 
 	if (neighbours_are_users(neighbours))
-		explain_user_votes(scorer, profile, votes, count, scale, explanation);
+		explain_user_votes(scorer, profile, &neighbours->targets, votes, count, scale, explanation);
 	else
 		for (uint32_t i = 0; i < count; i++)
 			explanation_add(explanation, REASON_ITEM, votes[i].voter,
 							scale * votes[i].weight * votes[i].value);
 }
+
+const FormScorer neighbours_scorer = {fold_in, propose, score, explain, .accumulates = true};

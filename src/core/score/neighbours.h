@@ -2,15 +2,15 @@
  * neighbours.h
  *		What the files of the neighbour scorer share.
  *
- * In every form but ITEM_SUM, a profile's state is a Row of links: the user's
+ * In every form but ITEM_SUM, the folded state is a Row of links: the user's
  * items with their residuals, or the most similar users with their similarity.
  * An item's score combines the links that reach it.
  */
 #ifndef RECSYS_SCORE_NEIGHBOURS_H
 #define RECSYS_SCORE_NEIGHBOURS_H
 
-#include "core/score/forms.h"
-#include "core/similarity/shortlist.h"
+#include "core/base/shortlist.h"
+#include "core/score/signals.h"
 
 /* A link's say on one item. */
 typedef struct Vote
@@ -40,14 +40,14 @@ typedef struct NeighbourScratch
 	float *sums; /* by stored user, with room for the widest kind */
 } NeighbourScratch;
 
-/* With room for at least so many votes; NULL if the job failed. */
-extern NeighbourScratch *neighbour_scratch(Scorer *scorer, uint32_t room);
+static inline uint32_t
+users_kept(const UserIndex *index)
+{
+	return MAX(MIN(index->measure.settings.neighbours, index->compared.n_columns), 1);
+}
 
-/* Makes the profile's state, and returns its arrays to be filled. */
-extern bool links_create(Scorer *scorer, Profile *profile, uint32_t count, uint32_t **voters,
-						 float **values);
-
-/* neighbours_users.c */
-extern void link_similar_users(Scorer *scorer, Profile *profile);
+/* neighbours_users.c.  The scratch has room for twice users_kept. */
+extern Shortlist find_similar_users(Scorer *scorer, const Profile *profile, const UserIndex *index,
+									NeighbourScratch *scratch);
 
 #endif

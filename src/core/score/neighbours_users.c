@@ -3,15 +3,13 @@
  *		Finds the stored users who are most like a profile.
  */
 #include "core/kernels/cooccurrence.h"
-#include "core/kernels/sift.h"
-#include "core/math/sort.h"
+#include "core/kernels/select.h"
 #include "core/score/neighbours.h"
 
 /* Takes the sums with every stored user, and returns the profile's terms. */
 static SubjectTerms
-sum_with_users(Scorer *scorer, const Profile *profile, float *sums)
+sum_with_users(Scorer *scorer, const Profile *profile, const UserIndex *index, float *sums)
 {
-	const UserIndex *index = &profile->estimator->neighbours.users;
 	const SimilarityMeasure *measure = &index->measure;
 	const float *given = measure->settings.on_ratings ? profile->values : profile->strengths;
 	uint32_t *items = NEW(scorer->job, uint32_t, profile->count);
@@ -48,53 +46,32 @@ sum_with_users(Scorer *scorer, const Profile *profile, float *sums)
 	return measure_terms(measure, &totals);
 }
 
-static void
-link_shortlist(Scorer *scorer, Profile *profile, const Shortlist *list)
+Shortlist
+find_similar_users(Scorer *scorer, const Profile *profile, const UserIndex *index,
+				   NeighbourScratch *scratch)
 {
-	uint64_t *words = NEW(scorer->job, uint64_t, 2 * (size_t) list->count);
-	uint32_t *users;
-	float *similarities;
-
-	if (!links_create(scorer, profile, list->count, &users, &similarities))
-		return;
-	for (uint32_t i = 0; i < list->count; i++)
-		words[i] = SORT_WORD(key_index(list->candidates[i].key), i);
-	sort_words(words, words + list->count, list->count);
-	for (uint32_t i = 0; i < list->count; i++)
-	{
-		users[i] = WORD_KEY(words[i]);
-		similarities[i] = key_magnitude(list->candidates[WORD_INDEX(words[i])].key);
-	}
-	job_free(scorer->job, words);
-}
-
-void
-link_similar_users(Scorer *scorer, Profile *profile)
-{
-	const UserIndex *index = &profile->estimator->neighbours.users;
 	uint32_t n_users = index->compared.n_columns;
 	size_t padded = PADDED((size_t) n_users);
 	size_t width = SUMS_WIDTH(index->measure.sums);
-	uint32_t kept = MAX(MIN(index->measure.settings.neighbours, n_users), 1);
-	NeighbourScratch *scratch = neighbour_scratch(scorer, 2 * kept);
-	Sifter sifter = {0};
+	uint32_t kept = users_kept(index);
+	Selector selector = {0};
 	SubjectTerms terms;
 
-	if (scratch != NULL && scratch->sums == NULL)
+	if (scratch->sums == NULL)
 		scratch->sums = NEW_ZERO_ROWS(scorer->job, float, padded, SUMS_WIDTH(SUMS_MOMENTS));
-	if (scratch == NULL || scratch->sums == NULL)
-		return;
-	terms = sum_with_users(scorer, profile, scratch->sums);
+	if (scratch->sums == NULL)
+		return (Shortlist){0};
+	terms = sum_with_users(scorer, profile, index, scratch->sums);
 
 	/* Nobody is their own neighbour. */
 	if (profile->user < n_users)
 		memset(scratch->sums + profile->user * width, 0, width * sizeof(float));
 
-	sifter.own = shortlist_in(scratch->candidates, kept, 2 * kept);
-	sift_kernels()->sift_sums(&sifter,
-							  &(SumsRow){n_users, scratch->sums, NULL, padded / ROW_ALIGNMENT},
-							  &index->rule, terms);
+	selector.own = shortlist_in(scratch->candidates, kept, 2 * kept);
+	select_kernels()->select_sums(&selector,
+								  &(SumsRow){n_users, scratch->sums, NULL, padded / ROW_ALIGNMENT},
+								  &index->rule, terms);
 	memset(scratch->sums, 0, padded * width * sizeof(float));
-	shortlist_cut(&sifter.own);
-	link_shortlist(scorer, profile, &sifter.own);
+	shortlist_cut(&selector.own);
+	return selector.own;
 }

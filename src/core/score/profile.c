@@ -8,52 +8,42 @@
 #include <string.h>
 
 #include "core/score/dislikes.h"
-#include "core/score/forms.h"
+#include "core/score/signals.h"
 
-/* One block holds the profile, its vector, and room for a pair per event. */
-static Profile *
-profile_allocate(Job *job, const Estimator *estimator, size_t n_events)
+#define LIST_SCORER(number, name, Data) &name##_scorer,
+
+static const FormScorer *const scorers[N_FORMS] = {FORMS(LIST_SCORER)};
+
+/* Takes the next array from a block, and fills it unless the source is NULL. */
+static void *
+carve(char **block, const void *source, size_t size)
 {
-	size_t head = ROUND_UP(sizeof(Profile), ROW_ALIGNMENT * sizeof(float));
-	size_t width = estimator->factors.fold_in != FOLD_IN_NONE ? PADDED(estimator->factors.rank) : 0;
-	bool repeats = estimator->repeat_weight > 0;
-	char *block = job_alloc(job, head + (width + (3 + repeats) * n_events) * sizeof(float), 1);
-	Profile *profile = (Profile *) block;
-	float *arrays;
+	*block += size;
+	return source != NULL ? memcpy(*block - size, source, size) : *block - size;
+}
+
+/* One block holds the profile, the events, and room for a pair per event. */
+static Profile *
+profile_allocate(Job *job, const Events *events)
+{
+	size_t size = events->count * sizeof(float);
+	char *block = job_alloc(job, sizeof(Profile) + (events->times != NULL ? 7 : 5) * size, 1);
+	Profile *profile;
 
 	if (block == NULL)
 		return NULL;
-	arrays = (float *) (block + head) + width;
-	*profile = (Profile){
-		.estimator = estimator,
-		.items = (uint32_t *) arrays,
-		.returned = (uint32_t *) arrays + n_events, /* grows down, in what items leaves */
-		.values = arrays + n_events,
-		.strengths = arrays + 2 * n_events,
-		.repeats = repeats ? arrays + 3 * n_events : NULL,
-		.vector = width > 0 ? memset(block + head, 0, width * sizeof(float)) : NULL,
-	};
+	profile = carve(&block, NULL, sizeof(Profile));
+	*profile = (Profile){.events.count = events->count};
+	if (events->times != NULL)
+		profile->events.times = carve(&block, events->times, 2 * size);
+	if (events->values != NULL)
+		profile->events.values = carve(&block, events->values, size);
+	profile->events.items = carve(&block, events->items, size);
+	profile->values = carve(&block, NULL, size);
+	profile->strengths = carve(&block, NULL, size);
+	profile->items = carve(&block, NULL, size);
+	profile->returned = profile->items + events->count; /* grows down, in what items leaves */
 	return profile;
-}
-
-/*
- * Own counts are log2(1 + the pair's events, each decayed): a habit is how often, not how much.
- * Where events cannot be told apart, the pair's strength stands in for their number.
- */
-static float
-own_counts(const Model *model, const Events *events, Pair pair, int64_t anchor)
-{
-	const Weighting *weighting = &model->weighting;
-	float sum = 0;
-
-	if (events->times == NULL || model->feedback != FEEDBACK_EVENTS)
-		return log2f(1 + pair_strength(weighting, model->feedback, pair.value) *
-							 time_decay(pair.time, anchor, weighting->repeat_half_life));
-
-	for (uint32_t k = pair.first; k < pair.end; k++)
-		if (event_value(events, k) > 0)
-			sum += time_decay(events->times[k], anchor, weighting->repeat_half_life);
-	return log2f(1 + sum);
 }
 
 /* The pairs of a history whose strength is above 0. */
@@ -68,7 +58,6 @@ static Likes
 gather_pairs(const Model *model, const Events *events, Profile *profile)
 {
 	const Weighting *weighting = &model->weighting;
-	int64_t anchor = events_anchor(weighting, model->feedback, events);
 	bool decays = events->times != NULL && weighting->half_life > 0;
 	Likes likes = {0};
 	Pair pair = {0};
@@ -89,9 +78,7 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
 		profile->strengths[k] =
-			decays ? strength * pair_decay(weighting, pair.time, anchor) : strength;
-		if (profile->repeats != NULL)
-			profile->repeats[k] = own_counts(model, events, pair, anchor);
+			decays ? strength * pair_decay(weighting, pair.time, profile->anchor) : strength;
 		likes.count += strength > 0;
 		likes.strength += MAX(strength, 0);
 		likes.decayed += MAX(profile->strengths[k], 0);
@@ -158,16 +145,20 @@ learns_without_likes(const Model *model, const Estimator *estimator)
 }
 
 Profile *
-profile_create(Scorer *scorer, const Estimator *estimator, const Events *events, uint32_t user)
+profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *history)
 {
+	const Events *events = &history->events;
 	const Model *model = scorer->model;
-	Profile *profile = profile_allocate(scorer->job, estimator, events->count);
+	Profile *profile = profile_allocate(scorer->job, events);
 	bool predicts = estimator == &model->predictor;
+	Folded *folded;
 	Likes likes;
 
 	if (profile == NULL)
 		return NULL;
-	profile->user = user;
+	profile->estimator = estimator;
+	profile->user = history->stored_user;
+	profile->anchor = events_anchor(&model->weighting, model->feedback, events);
 	likes = gather_pairs(model, events, profile);
 	profile->personal =
 		likes.count > 0 || (profile->count > 0 && learns_without_likes(model, estimator));
@@ -175,7 +166,6 @@ profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
 	{
 		profile->estimator = &model->fallback;
 		profile->prior_weight = model->fallback.prior_weight;
-		profile->vector = NULL;
 		return profile;
 	}
 
@@ -188,13 +178,36 @@ profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
 		dislikes_fold_in(scorer, profile);
 	if (predicts)
 		profile->offset = profile_bias(model, profile);
-	if (estimator->factors.fold_in != FOLD_IN_NONE)
-		factors_fold_in(scorer, profile);
-	if (estimator->neighbours.form != NEIGHBOURS_NONE)
-		neighbours_fold_in(scorer, profile);
-	if (content_present(&model->content))
-		content_fold_in(scorer, profile);
+
+	folded = profile->folded;
+	for (uint32_t i = 0; i < estimator->n_signals && !job_failed(scorer->job); i++)
+	{
+		*folded = (Folded){scorers[estimator->signals[i].form], &estimator->signals[i]};
+		folded += folded->form->fold_in(scorer, profile, folded);
+	}
+	folded->form = NULL;
 	return job_failed(scorer->job) ? NULL : profile;
+}
+
+uint32_t
+profile_latest(const Profile *profile, uint32_t most, uint32_t *positions)
+{
+	const Events *events = &profile->events;
+	uint32_t count = 0;
+
+	for (uint32_t k = 0; k < events->count; k++)
+	{
+		uint32_t place = count;
+
+		for (; place > 0 && event_time(events, positions[place - 1]) < event_time(events, k);
+			 place--)
+			if (place < most)
+				positions[place] = positions[place - 1];
+		if (place < most)
+			positions[place] = k;
+		count += count < most;
+	}
+	return count;
 }
 
 bool
@@ -212,7 +225,7 @@ profile_free(Scorer *scorer, Profile *profile)
 	if (profile == NULL)
 		return;
 	job_free(scorer->job, profile->twins);
-	job_free(scorer->job, profile->neighbour_state);
-	job_free(scorer->job, profile->content_state);
+	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
+		job_free(scorer->job, folded->state);
 	job_free(scorer->job, profile);
 }

@@ -6,8 +6,9 @@
 #define RECSYS_PROFILE_H
 
 #include "core/model/model.h"
+#include "core/score/accumulator.h"
 
-typedef struct Accumulator Accumulator;
+typedef struct FormScorer FormScorer;
 typedef struct Twins Twins;
 
 /*
@@ -19,12 +20,26 @@ typedef struct Scorer
 {
 	Job *job;
 	const Model *model;
-	Accumulator *accumulator; /* made on first use */
-	void *neighbour_scratch;  /* each form's own, made on first use */
-	void *content_scratch;
+	Accumulator accumulator;
+	void *scratch[N_FORMS]; /* each form's own, made on first use */
 } Scorer;
 
-/* A profile stays valid while others are made, and outlives its events. */
+typedef struct UserHistory
+{
+	Events events;		  /* with the model's items, sorted */
+	Events newer;		  /* with other items, each one's together */
+	uint32_t stored_user; /* in the model's stored history, or NO_INDEX */
+} UserHistory;
+
+/* What one signal has made of a history. */
+typedef struct Folded
+{
+	const FormScorer *form;
+	const Signal *signal;
+	void *state; /* NULL, or one block of the job's */
+} Folded;
+
+/* A profile stays valid while others are made, and copies what it is given. */
 typedef struct Profile
 {
 	const Estimator *estimator; /* the model's fallback, unless personal */
@@ -33,12 +48,15 @@ typedef struct Profile
 	/* Whether the history says anything; if not, popularity alone ranks. */
 	bool personal;
 
+	/* The events, by item and then time.  Their ages count from the anchor. */
+	Events events;
+	int64_t anchor;
+
 	/* The pairs, by rising item. */
 	uint32_t count;
 	uint32_t *items;
 	float *values;	  /* net weights or ratings */
 	float *strengths; /* times their decay; not above 0 for a dislike */
-	float *repeats;	  /* own counts; NULL if the estimator has no use */
 
 	/* The other items that the user has had, in no order. */
 	uint32_t n_returned;
@@ -49,13 +67,15 @@ typedef struct Profile
 	float content_weight;
 	float cold_weight;
 
-	/* What the forms make of them.  Each state is one block of the job's. */
-	double offset;	/* starts as the user's bias for a predictor, else 0 */
-	float *vector;	/* PADDED(rank), or NULL without factors */
+	double offset; /* starts as the user's bias for a predictor, else 0 */
+	Twins *twins;  /* of the disliked items; may be NULL */
+
+	/* The user's vector, PADDED(rank) long, and the items'; or NULL. */
+	float *vector;
+	const Factors *factors;
 	bool by_cosine; /* for similar items: divide by each item's length */
-	void *neighbour_state;
-	void *content_state;
-	Twins *twins; /* of the disliked items; may be NULL */
+
+	Folded folded[MAX_SIGNALS + 1]; /* the signals that have a say; ended by one without a form */
 } Profile;
 
 static inline Scorer
@@ -65,12 +85,11 @@ scorer_for(Job *job, const Model *model)
 }
 
 /*
- * Folds in sorted events, whose items are the model's.  The estimator is
- * model_ranker's for lists and explanations, and model_predictor's for
- * predictions.  Returns NULL if the job failed.
+ * The estimator is model_ranker's for lists and explanations, and
+ * model_predictor's for predictions.  Returns NULL if the job failed.
  */
-extern Profile *profile_create(Scorer *scorer, const Estimator *estimator, const Events *events,
-							   uint32_t user);
+extern Profile *profile_create(Scorer *scorer, const Estimator *estimator,
+							   const UserHistory *history);
 extern void profile_free(Scorer *scorer, Profile *profile);
 
 static inline Row
@@ -84,6 +103,21 @@ static inline int64_t
 profile_find(const Profile *profile, uint32_t item)
 {
 	return row_find(profile_pairs(profile), item);
+}
+
+/*
+ * Gives the positions among the events of the latest few, latest first, and
+ * returns how many there are.  Events of one moment stand in the order of their items.
+ */
+extern uint32_t profile_latest(const Profile *profile, uint32_t most, uint32_t *positions);
+
+/* The weight of the item's content; 0 if the model has none. */
+static inline float
+content_weight(const Model *model, const Profile *profile, uint32_t item)
+{
+	if (!content_present(&model->content))
+		return 0;
+	return item_is_cold(model, item) ? profile->cold_weight : profile->content_weight;
 }
 
 /* Whether the user has had the item, be it kept or returned. */

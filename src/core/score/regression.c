@@ -14,7 +14,7 @@
 #include "core/kernels/basic.h"
 #include "core/kernels/least_squares.h"
 #include "core/math/cholesky.h"
-#include "core/score/forms.h"
+#include "core/score/signals.h"
 
 /*
  * Room for a system, in one block that starts at sums.  In the primal form the
@@ -56,7 +56,7 @@ item_target(const Profile *profile, uint32_t k)
 static void
 add_learned_prior(const Profile *profile, const System *system)
 {
-	const LearnedPrior *prior = &profile->estimator->factors.regression.learned;
+	const LearnedPrior *prior = &profile->factors->regression.learned;
 	size_t size = system->size;
 	size_t width = PADDED(size);
 	double log_count = log1p(MIN(MAX(profile->count, prior->least_count), prior->greatest_count));
@@ -92,7 +92,7 @@ add_ridge(const Regression *regression, const System *system)
 static void
 factor_primal(const Profile *profile, const System *system)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const LearnedPrior *learned = &factors->regression.learned;
 	size_t rank = factors->rank;
 	size_t size = system->size;
@@ -147,7 +147,7 @@ static void
 solve_dual(Profile *profile, const System *system)
 {
 	const BasicKernels *kernels = basic_kernels();
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const Regression *regression = &factors->regression;
 	size_t count = system->size;
 	size_t width = PADDED(factors->rank);
@@ -187,7 +187,7 @@ solve_dual(Profile *profile, const System *system)
 static bool
 suits_dual(const Profile *profile)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	bool suits = factors->regression.learned.precision == NULL && profile->count <= factors->rank;
 
 	for (uint32_t k = 0; suits && k < profile->count; k++)
@@ -203,7 +203,7 @@ suits_dual(const Profile *profile)
 void
 regression_fold_in(Scorer *scorer, Profile *profile)
 {
-	size_t rank = profile->estimator->factors.rank;
+	size_t rank = profile->factors->rank;
 	bool dual = suits_dual(profile);
 	System system = system_create(scorer->job, rank, dual ? profile->count : rank + 1);
 	bool finite;
@@ -231,7 +231,7 @@ regression_fold_in(Scorer *scorer, Profile *profile)
 static double
 rating_contribution(const Profile *profile, uint32_t k, const double *influence)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const LearnedPrior *learned = &factors->regression.learned;
 	size_t rank = factors->rank;
 	size_t item = profile->items[k];
@@ -259,7 +259,7 @@ rating_contribution(const Profile *profile, uint32_t k, const double *influence)
 void
 regression_explain(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
-	const Factors *factors = &profile->estimator->factors;
+	const Factors *factors = profile->factors;
 	const float *vector = factors_vector(factors, item);
 	System system = system_create(scorer->job, factors->rank, factors->rank + 1);
 	double rest = basic_kernels()->dot(profile->vector, vector, PADDED(factors->rank));

@@ -17,11 +17,11 @@ typedef struct Filling
 } Filling;
 
 Status
-gram_pairs(Job *job, const Matrix *matrix, float witness_exponent, Pairs *pairs)
+gram_pairs(Job *job, const Matrix *matrix, float user_exponent, Pairs *pairs)
 {
 	SimilaritySettings settings = similarity_defaults(SIMILARITY_COSINE, false);
 
-	settings.witness_exponent = witness_exponent;
+	settings.user_exponent = user_exponent;
 	return pairs_create(job, matrix, &settings, pairs);
 }
 

@@ -8,8 +8,8 @@
 #include "core/math/triangle.h"
 #include "core/similarity/pairs.h"
 
-/* Pairs whose products weigh count ^ -witness_exponent. */
-extern Status gram_pairs(Job *job, const Matrix *matrix, float witness_exponent, Pairs *pairs);
+/* Pairs whose products weigh count ^ -user_exponent. */
+extern Status gram_pairs(Job *job, const Matrix *matrix, float user_exponent, Pairs *pairs);
 
 /* Fills all but the diagonal. */
 extern Status gram_create(Job *job, const Pairs *pairs, uint32_t size, Triangle *gram);

@@ -6,9 +6,17 @@
 
 #include "core/similarity/pairs.h"
 
+void
+item_weights_free(Job *job, ItemWeights *similar)
+{
+	matrix_free(job, &similar->weights);
+	job_free(job, similar->supports);
+	*similar = (ItemWeights){0};
+}
+
 Status
 find_similar_items(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
-				   Neighbours *result)
+				   ItemWeights *result)
 {
 	TopWeights top;
 	ScoringRule rule;

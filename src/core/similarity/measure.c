@@ -10,8 +10,8 @@
  */
 #include "core/similarity/measure.h"
 
-#include "core/kernels/dispatch.h"
-#include "core/math/parallel.h"
+#include "core/base/dispatch.h"
+#include "core/base/parallel.h"
 
 #define BM25_SATURATION 1.2
 #define BM25_LENGTH_WEIGHT 0.75
@@ -40,7 +40,7 @@ similarity_defaults(Similarity similarity, bool on_ratings)
 								.shrinkage = on_ratings ? 100 : 0,
 								.source_exponent = 0.5F,
 								.target_exponent = 0.5F,
-								.witness_exponent = walks ? 1 : 0,
+								.user_exponent = walks ? 1 : 0,
 								.on_ratings = on_ratings};
 }
 
@@ -90,7 +90,7 @@ witness_weight(const Fitting *fitting, double count)
 	double rarity;
 
 	if (settings->similarity != SIMILARITY_BM25)
-		return pow(count, -settings->witness_exponent);
+		return pow(count, -settings->user_exponent);
 
 	/* The inverse document frequency, once for each side of a product. */
 	rarity = log1p((fitting->n_subjects - count + 0.5) / (count + 0.5));
@@ -165,7 +165,7 @@ measure_fit(Job *job, const Matrix *matrix, const SimilaritySettings *settings,
 	double mean_squares = 0;
 
 	*measure = (SimilarityMeasure){.settings = *settings};
-	if (is_bm25 || (similarity_has_exponents(settings) && settings->witness_exponent != 0))
+	if (is_bm25 || (similarity_has_exponents(settings) && settings->user_exponent != 0))
 		measure->weights = NEW_ZERO(job, float, matrix->n_rows);
 	if (is_adjusted)
 		measure->means = NEW_ZERO(job, float, matrix->n_rows);

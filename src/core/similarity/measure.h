@@ -12,7 +12,7 @@
 
 #include <math.h>
 
-#include "core/data/matrix.h"
+#include "core/kernels/select.h"
 
 /* These numbers are stored in models. */
 typedef enum Similarity
@@ -44,7 +44,7 @@ typedef struct SimilaritySettings
 	 */
 	float source_exponent;
 	float target_exponent;
-	float witness_exponent;
+	float user_exponent;
 
 	/* Between items only, and not stored: one with no more users gets no place in a list. */
 	uint32_t cold_users;
@@ -52,32 +52,6 @@ typedef struct SimilaritySettings
 	/* An absent rating is unknown, whereas an absent strength is 0. */
 	bool on_ratings;
 } SimilaritySettings;
-
-/* What is summed over shared witnesses, for the values x and y. */
-typedef enum SumsKind
-{
-	SUMS_COUNT,	   /* n, as an integer */
-	SUMS_PRODUCTS, /* n, xy */
-	SUMS_SQUARES,  /* n, xy, xx, yy */
-	SUMS_MOMENTS   /* n, xy, xx, yy, x, y, and two unused */
-} SumsKind;
-
-/* The four-byte words that one pair's sums take. */
-#define SUMS_WIDTH(kind) ((size_t) 1 << (kind))
-
-/* The score from i to j, before shrinkage.  Each is times source_i target_j. */
-typedef enum Formula
-{
-	FORMULA_PRODUCT,	  /* xy */
-	FORMULA_LESS_PRODUCT, /* xy - shift_i shift_j */
-	FORMULA_LESS_SUM,	  /* xy - shift_i - shift_j */
-	FORMULA_JACCARD,	  /* n / (shift_i + shift_j - n) */
-	FORMULA_COSINE,		  /* xy / sqrt(xx yy) */
-	FORMULA_PEARSON		  /* the same, about the means of x and y */
-} Formula;
-
-/* No stored weight is larger, so that no sum of them overflows. */
-#define MAX_SIMILARITY 1e15F
 
 /* A similarity, fitted to a matrix of witnesses by subjects. */
 typedef struct SimilarityMeasure
@@ -100,27 +74,6 @@ typedef struct Totals
 	double squares;	   /* times the witnesses' weights */
 	double with_means; /* of each value times its witness's mean */
 } Totals;
-
-/* One subject's part in a formula. */
-typedef struct SubjectTerms
-{
-	float source;
-	float target;
-	float shift;
-} SubjectTerms;
-
-/* All that turns sums into scores.  The arrays hold terms, and are padded. */
-typedef struct ScoringRule
-{
-	uint32_t sums;	  /* a SumsKind */
-	uint32_t formula; /* a Formula */
-	float min_support;
-	float shrinkage;
-	float ceiling;
-	float *sources;
-	float *targets;
-	float *shifts;
-} ScoringRule;
 
 extern SimilaritySettings similarity_defaults(Similarity similarity, bool on_ratings);
 

@@ -8,7 +8,7 @@
  */
 #include "core/similarity/pairs.h"
 
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 
 #define WORK_PER_CHUNK 250000
 
@@ -28,11 +28,11 @@ typedef struct Pass
 	Workspace workspaces[MAX_THREADS];
 } Pass;
 
-typedef struct Sifting
+typedef struct Selecting
 {
 	const ScoringRule *rule;
 	TopWeights *top;
-} Sifting;
+} Selecting;
 
 static uint32_t
 list_blocks(const Lists *lists, Row places, const Workspace *space)
@@ -130,22 +130,22 @@ pairs_visit(Job *job, const Pairs *pairs, uint32_t begin, uint32_t end, PairsBod
 }
 
 static void
-sift_pairs(void *argument, const SumsRow *row, int thread)
+select_pairs(void *argument, const SumsRow *row, int thread)
 {
-	const Sifting *sifting = argument;
-	const ScoringRule *rule = sifting->rule;
-	Sifter *sifter = &sifting->top->sifters[thread];
+	const Selecting *work = argument;
+	const ScoringRule *rule = work->rule;
+	Selector *selector = &work->top->selectors[thread];
 	uint32_t subject = row->subject;
 	SubjectTerms terms = {rule->sources[subject], rule->targets[subject], rule->shifts[subject]};
 
-	sift_kernels()->sift_sums(sifter, row, rule, terms);
-	sifter_close_row(sifter, subject);
+	select_kernels()->select_sums(selector, row, rule, terms);
+	selector_close_row(selector, subject);
 }
 
 Status
 pairs_select(Job *job, const Pairs *pairs, uint32_t begin, const ScoringRule *rule, TopWeights *top)
 {
-	Sifting sifting = {rule, top};
+	Selecting work = {rule, top};
 
-	return pairs_visit(job, pairs, begin, pairs->n_subjects, sift_pairs, &sifting);
+	return pairs_visit(job, pairs, begin, pairs->n_subjects, select_pairs, &work);
 }

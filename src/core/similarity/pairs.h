@@ -11,8 +11,8 @@
 #ifndef RECSYS_PAIRS_H
 #define RECSYS_PAIRS_H
 
-#include "core/kernels/cooccurrence.h"
-#include "core/kernels/sift.h"
+#include "core/similarity/measure.h"
+#include "core/similarity/top_weights.h"
 
 typedef struct Pairs
 {

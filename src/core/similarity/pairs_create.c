@@ -4,8 +4,8 @@
  */
 #include "core/similarity/pairs.h"
 
-#include "core/math/parallel.h"
-#include "core/math/sort.h"
+#include "core/base/parallel.h"
+#include "core/base/sort.h"
 
 #define ENTRIES_PER_CHUNK 100000
 

@@ -6,8 +6,6 @@
  * That row serves the subject's own weights to earlier ones, and their weights
  * to it, which are listed beforehand.
  */
-#include "core/similarity/supports.h"
-
 #include "core/data/weighting.h"
 #include "core/similarity/pairs.h"
 
@@ -21,7 +19,7 @@ typedef struct Place
 typedef struct Counting
 {
 	Pairs pairs;
-	Neighbours *neighbours;
+	ItemWeights *similar;
 	uint32_t *subjects; /* by item */
 
 	/* By item: the weights to it from earlier subjects. */
@@ -33,7 +31,7 @@ typedef struct Counting
 static void
 sweep_incoming(Job *job, const Counting *work, uint64_t *cursors)
 {
-	const Matrix *weights = &work->neighbours->weights;
+	const Matrix *weights = &work->similar->weights;
 
 	for (uint32_t item = 0; item < weights->n_rows && !job_stops_at(job, item * 64UL); item++)
 	{
@@ -76,8 +74,8 @@ static void
 take_counts(void *argument, const SumsRow *row, int thread)
 {
 	const Counting *work = argument;
-	const Matrix *weights = &work->neighbours->weights;
-	uint32_t *supports = work->neighbours->supports;
+	const Matrix *weights = &work->similar->weights;
+	uint32_t *supports = work->similar->supports;
 	const uint32_t *counts = row->sums;
 	uint32_t item = work->pairs.order[row->subject];
 
@@ -93,17 +91,17 @@ take_counts(void *argument, const SumsRow *row, int thread)
 }
 
 Status
-count_supports(Job *job, const Log *log, Neighbours *neighbours)
+count_supports(Job *job, const Log *log, ItemWeights *similar)
 {
 	SimilaritySettings counts_only = similarity_defaults(SIMILARITY_JACCARD, true);
-	Counting work = {.neighbours = neighbours};
+	Counting work = {.similar = similar};
 	Matrix values;
 	JobMark mark;
 
 	if (job_failed(job))
 		return job->status;
-	if (neighbours->supports == NULL)
-		neighbours->supports = NEW(job, uint32_t, matrix_entries(&neighbours->weights));
+	if (similar->supports == NULL)
+		similar->supports = NEW(job, uint32_t, matrix_entries(&similar->weights));
 	mark = job_mark(job);
 	if (log_to_values(job, log, &values) == JOB_OK &&
 		pairs_create(job, &values, &counts_only, &work.pairs) == JOB_OK &&
@@ -114,11 +112,11 @@ count_supports(Job *job, const Log *log, Neighbours *neighbours)
 }
 
 Status
-neighbours_prune(Job *job, Neighbours *neighbours, const uint32_t *item_users, uint32_t min_users,
-				 uint32_t min_support)
+item_weights_prune(Job *job, ItemWeights *similar, const uint32_t *item_users, uint32_t min_users,
+				   uint32_t min_support)
 {
-	Matrix *weights = &neighbours->weights;
-	uint32_t *supports = neighbours->supports;
+	Matrix *weights = &similar->weights;
+	uint32_t *supports = similar->supports;
 	uint64_t kept = 0;
 	uint64_t at = 0;
 

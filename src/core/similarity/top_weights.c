@@ -4,27 +4,17 @@
  */
 #include "core/similarity/top_weights.h"
 
-#include <sched.h>
-#include <stdatomic.h>
-
-#include "core/kernels/dispatch.h"
-#include "core/math/parallel.h"
-#include "core/math/sort.h"
+#include "core/base/dispatch.h"
+#include "core/base/parallel.h"
+#include "core/base/sort.h"
 
 #define WEIGHTS_PER_CHUNK 50000
-
-struct SharedList
-{
-	Shortlist list;
-	atomic_bool locked;
-	atomic_uint count; /* the list's, for reading without the lock */
-};
 
 typedef struct Output
 {
 	const TopWeights *top;
 	const uint32_t *order;
-	Neighbours *neighbours;
+	ItemWeights *similar;
 	uint64_t *words; /* two rows' worth for each thread */
 	size_t kept;
 } Output;
@@ -50,7 +40,7 @@ top_weights_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t 
 	*top = (TopWeights){.n_subjects = n_subjects,
 						.lists = NEW(job, SharedList, n_subjects),
 						.candidates = NEW(job, Candidate, total),
-						.sifters = NEW(job, Sifter, job->threads)};
+						.selectors = NEW(job, Selector, job->threads)};
 	if (job_failed(job))
 		return job->status;
 
@@ -65,72 +55,12 @@ top_weights_create(Job *job, uint32_t n_subjects, uint32_t kept, const uint32_t 
 		total += room;
 	}
 	for (int thread = 0; thread < job->threads; thread++)
-		top->sifters[thread] =
-			(Sifter){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
-					 .lists = top->lists,
-					 .floors = NEW_ZERO(job, float, padded),
-					 .ties = NEW_ZERO(job, int32_t, padded)};
+		top->selectors[thread] =
+			(Selector){.own = shortlist_in(NEW(job, Candidate, 2 * (size_t) kept), kept, 2 * kept),
+					   .lists = top->lists,
+					   .floors = NEW_ZERO(job, float, padded),
+					   .ties = NEW_ZERO(job, int32_t, padded)};
 	return job->status;
-}
-
-static Shortlist *
-acquire_list(Sifter *sifter, uint32_t subject)
-{
-	SharedList *shared = &sifter->lists[subject];
-
-	while (atomic_exchange_explicit(&shared->locked, true, memory_order_acquire))
-		sched_yield();
-	return &shared->list;
-}
-
-static void
-release_list(Sifter *sifter, uint32_t subject)
-{
-	SharedList *shared = &sifter->lists[subject];
-
-	sifter->floors[subject] = key_magnitude(shared->list.floor);
-	sifter->ties[subject] = (int32_t) key_index(shared->list.floor);
-	atomic_store_explicit(&shared->count, shared->list.count, memory_order_relaxed);
-	atomic_store_explicit(&shared->locked, false, memory_order_release);
-}
-
-/* A lock waits for earlier stores, so their lines are fetched beforehand. */
-void
-sifter_deliver(Sifter *sifter)
-{
-	const Letter *end = sifter->outbox + sifter->n_letters;
-
-	for (const Letter *letter = sifter->outbox; letter < end; letter++)
-	{
-		SharedList *shared = &sifter->lists[letter->subject];
-		Candidate *next =
-			shared->list.candidates + atomic_load_explicit(&shared->count, memory_order_relaxed);
-
-		__builtin_prefetch((char *) (next + 1) - 1, 1);
-		__builtin_prefetch(next, 1);
-	}
-	for (const Letter *letter = sifter->outbox; letter < end; letter++)
-	{
-		shortlist_offer(acquire_list(sifter, letter->subject), letter->candidate);
-		release_list(sifter, letter->subject);
-	}
-	sifter->n_letters = 0;
-}
-
-void
-sifter_close_row(Sifter *sifter, uint32_t subject)
-{
-	Shortlist *own = &sifter->own;
-	Shortlist *list;
-
-	sifter_deliver(sifter);
-	shortlist_cut(own);
-	list = acquire_list(sifter, subject);
-	for (uint32_t i = 0; i < own->count; i++)
-		shortlist_offer(list, own->candidates[i]);
-	list->floor = MAX(list->floor, own->floor);
-	release_list(sifter, subject);
-	*own = shortlist_in(own->candidates, own->kept, own->room);
 }
 
 static uint32_t
@@ -143,13 +73,13 @@ static void
 write_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Output *output = argument;
-	Neighbours *neighbours = output->neighbours;
+	ItemWeights *similar = output->similar;
 	uint64_t *words = output->words + 2 * output->kept * thread;
 
 	for (size_t subject = begin; subject < end; subject++)
 	{
 		Shortlist *list = &output->top->lists[subject].list;
-		uint64_t at = neighbours->weights.starts[item_of(output, subject)];
+		uint64_t at = similar->weights.starts[item_of(output, subject)];
 
 		shortlist_cut(list);
 		for (uint32_t i = 0; i < list->count; i++)
@@ -160,10 +90,10 @@ write_rows(void *argument, size_t begin, size_t end, int thread)
 			Candidate candidate = list->candidates[WORD_INDEX(words[i])];
 			float magnitude = key_magnitude(candidate.key);
 
-			neighbours->weights.columns[at] = WORD_KEY(words[i]);
-			neighbours->weights.values[at] = candidate.negative ? -magnitude : magnitude;
-			if (neighbours->supports != NULL)
-				neighbours->supports[at] = candidate.support;
+			similar->weights.columns[at] = WORD_KEY(words[i]);
+			similar->weights.values[at] = candidate.negative ? -magnitude : magnitude;
+			if (similar->supports != NULL)
+				similar->supports[at] = candidate.support;
 		}
 	}
 }
@@ -173,39 +103,39 @@ top_weights_free(Job *job, TopWeights *top)
 {
 	for (int thread = 0; thread < job->threads; thread++)
 	{
-		job_free(job, top->sifters[thread].own.candidates);
-		job_free(job, top->sifters[thread].floors);
-		job_free(job, top->sifters[thread].ties);
+		job_free(job, top->selectors[thread].own.candidates);
+		job_free(job, top->selectors[thread].floors);
+		job_free(job, top->selectors[thread].ties);
 	}
-	job_free(job, top->sifters);
+	job_free(job, top->selectors);
 	job_free(job, top->candidates);
 	job_free(job, top->lists);
 }
 
 Status
 top_weights_finish(Job *job, TopWeights *top, const uint32_t *order, bool with_supports,
-				   Neighbours *neighbours)
+				   ItemWeights *similar)
 {
 	uint32_t n_subjects = top->n_subjects;
-	Output output = {.top = top, .order = order, .neighbours = neighbours};
+	Output output = {.top = top, .order = order, .similar = similar};
 	uint64_t total = 0;
 
-	*neighbours = (Neighbours){.form = NEIGHBOURS_ITEM_SUM};
+	*similar = (ItemWeights){0};
 	if (job_failed(job))
 		return job->status;
-	output.kept = top->sifters[0].own.kept;
+	output.kept = top->selectors[0].own.kept;
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
 		total += MIN(top->lists[subject].list.count, output.kept);
 	if (with_supports)
-		neighbours->supports = NEW(job, uint32_t, total);
+		similar->supports = NEW(job, uint32_t, total);
 	output.words = NEW_ROWS(job, uint64_t, 2 * output.kept, job->threads);
-	if (matrix_create(job, n_subjects, n_subjects, total, &neighbours->weights) != JOB_OK)
+	if (matrix_create(job, n_subjects, n_subjects, total, &similar->weights) != JOB_OK)
 		return job->status;
 
 	for (uint32_t subject = 0; subject < n_subjects; subject++)
-		neighbours->weights.starts[item_of(&output, subject) + 1] =
+		similar->weights.starts[item_of(&output, subject) + 1] =
 			MIN(top->lists[subject].list.count, output.kept);
-	counts_to_starts(neighbours->weights.starts, n_subjects);
+	counts_to_starts(similar->weights.starts, n_subjects);
 	parallel_for(job, n_subjects, WEIGHTS_PER_CHUNK / output.kept + 1, write_rows, &output);
 	job_free(job, output.words);
 	top_weights_free(job, top);

@@ -2,9 +2,7 @@
  * weight_sum.c
  *		Sums of item-item weights.
  */
-#include "core/similarity/weight_sum.h"
-
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 #include "core/similarity/measure.h"
 #include "core/similarity/top_weights.h"
 
@@ -18,7 +16,7 @@ typedef struct Cell
 
 typedef struct Summing
 {
-	const Neighbours *parts;
+	const ItemWeights *parts;
 	const float *factors;
 	size_t count;
 	TopWeights top;
@@ -26,7 +24,7 @@ typedef struct Summing
 } Summing;
 
 static void
-add_row(Cell *sums, const Neighbours *part, size_t item, float factor)
+add_row(Cell *sums, const ItemWeights *part, size_t item, float factor)
 {
 	const Matrix *weights = &part->weights;
 
@@ -44,7 +42,7 @@ static void
 sum_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Summing *work = argument;
-	Sifter *sifter = &work->top.sifters[thread];
+	Selector *selector = &work->top.selectors[thread];
 	Cell *sums = work->sums + (size_t) thread * work->top.n_subjects;
 
 	for (size_t item = begin; item < end; item++)
@@ -61,18 +59,18 @@ sum_rows(void *argument, size_t begin, size_t end, int thread)
 				Cell *sum = &sums[row.columns[i]];
 
 				if (fabsf(sum->weight) <= MAX_SIMILARITY)
-					shortlist_offer(&sifter->own,
+					shortlist_offer(&selector->own,
 									candidate_of(sum->weight, row.columns[i], sum->support));
 				*sum = (Cell){0};
 			}
 		}
-		sifter_close_row(sifter, item);
+		selector_close_row(selector, item);
 	}
 }
 
 Status
-neighbours_sum(Job *job, const Neighbours *parts, const float *factors, size_t count, uint32_t kept,
-			   Neighbours *sum)
+item_weights_sum(Job *job, const ItemWeights *parts, const float *factors, size_t count,
+				 uint32_t kept, ItemWeights *sum)
 {
 	uint32_t n_items = parts[0].weights.n_rows;
 	Summing work = {parts, factors, count};

@@ -22,10 +22,10 @@
  */
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/kernels/solve.h"
 #include "core/math/blas.h"
 #include "core/math/dense.h"
-#include "core/math/parallel.h"
 #include "core/math/sparse.h"
 #include "core/train/trainers.h"
 
@@ -204,13 +204,13 @@ als_default_penalty(const Matrix *strengths, double alpha)
 }
 
 Status
-fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Factors *factors)
+fit_confidence_factors(Job *job, const Matrix *strengths, const Options *options, Factors *factors)
 {
-	size_t rank = (size_t) option_or(&options->factors, DEFAULT_FACTORS);
+	size_t rank = (size_t) options->factors;
 	size_t width = ROUND_UP(rank, PACKED_ALIGNMENT);
-	uint32_t iterations = (uint32_t) option_or(&options->iterations, DEFAULT_ITERATIONS);
-	double alpha = option_or(&options->alpha, DEFAULT_ALPHA);
-	uint64_t seed = (uint64_t) option_or(&options->seed, 0);
+	uint32_t iterations = (uint32_t) options->iterations;
+	double alpha = options->alpha;
+	uint64_t seed = (uint64_t) option_value(options->seed, 0);
 	size_t n_users = strengths->n_rows;
 	size_t n_items = strengths->n_columns;
 	Half users = {*strengths};
@@ -219,7 +219,7 @@ fit_confidence_factors(Job *job, const Matrix *strengths, Options *options, Fact
 		.job = job,
 		.rank = rank,
 		.width = width,
-		.penalty = option_or(&options->regularization, als_default_penalty(strengths, alpha)),
+		.penalty = options->regularization,
 	};
 	JobMark mark;
 
@@ -271,12 +271,18 @@ Status
 train_als_events(Training *training)
 {
 	Job *job = training->job;
+	double alpha = RECORD_SETTING(training, alpha, DEFAULT_ALPHA);
 	Matrix strengths;
 
-	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) ==
+	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) !=
 		JOB_OK)
-		fit_confidence_factors(job, &strengths, training->options,
-							   &training->model->ranker.factors);
+		return job->status;
+	RECORD_SETTING(training, seed, 0);
+	RECORD_SETTING(training, factors, DEFAULT_FACTORS);
+	RECORD_SETTING(training, iterations, DEFAULT_ITERATIONS);
+	RECORD_SETTING(training, regularization, als_default_penalty(&strengths, alpha));
+	fit_confidence_factors(job, &strengths, &training->settings->used,
+						   &estimator_add(&training->model->ranker, FORM_FACTORS)->factors);
 	matrix_free(job, &strengths);
 	return job->status;
 }

@@ -23,20 +23,20 @@ alternate(Training *training, Factors *factors)
 {
 	Job *job = training->job;
 	const Baseline *baseline = &training->model->baseline;
-	uint32_t iterations = (uint32_t) option_or(&training->options->iterations, DEFAULT_ITERATIONS);
+	uint32_t iterations = (uint32_t) RECORD_SETTING(training, iterations, DEFAULT_ITERATIONS);
 	size_t rank = factors->rank;
 	size_t width = PADDED(rank + 1);
 	float *precision = NEW_ZERO_ROWS(job, float, rank + 1, width);
-	float *rows[PARTIES] = {
+	float *rows[N_SIDES] = {
 		NEW_ZERO_ROWS(job, float, training->dataset->log.n_users, width),
 		NEW_ZERO_ROWS(job, float, training->dataset->log.n_items, width),
 	};
-	Matrix ratings[PARTIES];
+	Matrix ratings[N_SIDES];
 
 	if (standard_ratings(training, NULL, ratings) != JOB_OK)
 		return job->status;
 	factors->regression = (Regression){
-		.ridge = (float) option_or(&training->options->regularization, default_ridge(ratings)),
+		.ridge = (float) RECORD_SETTING(training, regularization, default_ridge(ratings)),
 		.offset_ridge = BIAS_RIDGE,
 	};
 	for (size_t d = 0; d <= rank; d++)
@@ -50,14 +50,14 @@ alternate(Training *training, Factors *factors)
 
 	for (uint32_t step = 0; step < 2 * iterations && !job_failed(job); step++)
 	{
-		Party party = step % 2;
-		const float *partners = rows[OTHER(party)];
+		Side side = step % 2;
+		const float *partners = rows[OTHER(side)];
 		Sweep sweep = {
-			.ratings = &ratings[party],
+			.ratings = &ratings[side],
 			.partners = {rank, width, partners, .offset_stride = width, .offsets = partners + rank},
 			.scale = 1,
 			.precision = precision,
-			.solutions = rows[party],
+			.solutions = rows[side],
 		};
 
 		job_progress(job, "factorising", step / 2, iterations);

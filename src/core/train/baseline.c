@@ -14,7 +14,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 #include "core/train/calibration.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
@@ -261,12 +261,10 @@ fit_biases(Training *training)
 	JobMark mark;
 
 	model->baseline = (Baseline){.item_means = NEW(job, float, n_items)};
-	model->predictor = (Estimator){
-		.prior = NEW(job, float, n_items),
-		.prior_weight = 1,
-		.cold_weight = NAN,
-		.link = {.kind = LINK_CLAMP, .slope = 1},
-	};
+	model->predictor = estimator_create(NEW(job, float, n_items));
+	model->predictor.prior_weight = 1;
+	model->predictor.cold_weight = NAN;
+	model->predictor.link = (Link){.kind = LINK_CLAMP, .slope = 1};
 	mark = job_mark(job);
 	if (estimate_baseline(training, &model->baseline) == JOB_OK)
 		memcpy(model->predictor.prior, model->baseline.item_means, n_items * sizeof(float));

@@ -10,7 +10,7 @@
  * and item has a Gaussian posterior.  Given the items', a user's means solve a
  * small linear system in which an uncertain item counts for less, and likewise
  * the other way round: see kernels/least_squares.h.  After each sweep the prior
- * of that side is refitted (cohort.c), and so is the noise.  That learns all
+ * of that side is refitted (posterior.c), and so is the noise.  That learns all
  * that a ridge would have to be tuned for, and switches off the factors that the
  * data cannot support.
  *
@@ -19,10 +19,10 @@
  */
 #include <string.h>
 
+#include "core/base/random.h"
 #include "core/math/dense.h"
-#include "core/math/random.h"
 #include "core/train/calibration.h"
-#include "core/train/cohort.h"
+#include "core/train/posterior.h"
 #include "core/train/trainers.h"
 
 /* With the offset, these fill one and two aligned rows. */
@@ -59,11 +59,11 @@ typedef struct Bayes
 {
 	Job *job;
 	size_t rank;
-	Matrix ratings[PARTIES];
+	Matrix ratings[N_SIDES];
 	ItemFeatures catalogue;
-	Covariates covariates[PARTIES];
+	Covariates covariates[N_SIDES];
 	float *item_terms;
-	Cohort cohorts[PARTIES];
+	Posterior posteriors[N_SIDES];
 	double noise; /* 1 / tau */
 	float probes[PROBES];
 } Bayes;
@@ -87,13 +87,13 @@ start_items(const Training *training, Bayes *bayes)
 {
 	const Baseline *baseline = &training->model->baseline;
 	const Covariates *covariates = &bayes->covariates[ITEMS];
-	const Cohort *items = &bayes->cohorts[ITEMS];
+	const Posterior *items = &bayes->posteriors[ITEMS];
 	size_t spectral = MIN(bayes->rank, SPECTRAL_COLUMNS);
 	double squares[SPECTRAL_COLUMNS] = {0};
 	float scales[SPECTRAL_COLUMNS];
 
 	randomise_vectors(training, items->ratings, ITEMS, INITIAL_DEVIATION / 4, bayes->rank,
-					  2 * items->width, items->posteriors);
+					  2 * items->width, items->rows);
 	for (size_t item = 0; item < items->ratings->n_rows; item++)
 	{
 		const float *values = covariates->values + item * covariates->width;
@@ -109,7 +109,7 @@ start_items(const Training *training, Bayes *bayes)
 
 	for (size_t item = 0; item < items->ratings->n_rows; item++)
 	{
-		float *means = items->posteriors + item * 2 * items->width;
+		float *means = items->rows + item * 2 * items->width;
 
 		for (size_t d = 0; d < spectral; d++)
 			means[d] += scales[d] * covariates->values[item * covariates->width + d];
@@ -128,9 +128,9 @@ prepare(const Training *training, Bayes *bayes)
 		make_covariates(training, bayes->ratings, &bayes->catalogue, bayes->covariates,
 						&bayes->item_terms) != JOB_OK)
 		return job->status;
-	for (Party party = USERS; party < PARTIES; party++)
-		cohort_create(job, &bayes->ratings[party], &bayes->covariates[party], bayes->rank,
-					  &bayes->cohorts[party]);
+	for (Side side = USERS; side < N_SIDES; side++)
+		posterior_create(job, &bayes->ratings[side], &bayes->covariates[side], bayes->rank,
+						 &bayes->posteriors[side]);
 	if (!job_failed(job))
 		start_items(training, bayes);
 	return job->status;
@@ -141,10 +141,10 @@ prepare(const Training *training, Bayes *bayes)
  * would need a second pass to learn it.
  */
 static Status
-update_posteriors(const Bayes *bayes, Party party, bool certain)
+update_posteriors(const Bayes *bayes, Side side, bool certain)
 {
-	const Cohort *own = &bayes->cohorts[party];
-	const Cohort *other = &bayes->cohorts[OTHER(party)];
+	const Posterior *own = &bayes->posteriors[side];
+	const Posterior *other = &bayes->posteriors[OTHER(side)];
 	size_t width = own->width;
 	Sweep sweep = {
 		.ratings = own->ratings,
@@ -152,36 +152,36 @@ update_posteriors(const Bayes *bayes, Party party, bool certain)
 			{
 				.rank = bayes->rank,
 				.stride = 2 * width,
-				.vectors = other->posteriors,
-				.variances = certain ? NULL : other->posteriors + width,
+				.vectors = other->rows,
+				.variances = certain ? NULL : other->rows + width,
 				.offset_stride = 2 * width,
-				.offsets = other->posteriors + bayes->rank,
-				.offset_variances = other->posteriors + width + bayes->rank,
+				.offsets = other->rows + bayes->rank,
+				.offset_variances = other->rows + width + bayes->rank,
 				.weights = other->weights,
 			},
 		.scale = (float) (1 / bayes->noise),
-		.scales = party == ITEMS ? own->weights : NULL,
+		.scales = side == ITEMS ? own->weights : NULL,
 		.precision = own->precision,
 		.n_features = own->covariates->width,
 		.features = own->covariates->values,
 		.pulls = own->pulls,
-		.solutions = own->posteriors,
-		.variances = own->posteriors + width,
+		.solutions = own->rows,
+		.variances = own->rows + width,
 		.errors = own->errors,
 	};
 
 	return run_sweep(bayes->job, &sweep);
 }
 
-/* The posterior means of a party's member, drawn in proportion to its ratings. */
+/* The posterior means of a user or an item, drawn in proportion to its ratings. */
 static const float *
-draw_member(const Bayes *bayes, Party party, uint64_t draw)
+draw_member(const Bayes *bayes, Side side, uint64_t draw)
 {
-	const Matrix *by_partner = &bayes->ratings[OTHER(party)];
-	const Cohort *cohort = &bayes->cohorts[party];
-	size_t row = by_partner->columns[random_bits(party, draw) % matrix_entries(by_partner)];
+	const Matrix *by_partner = &bayes->ratings[OTHER(side)];
+	const Posterior *posterior = &bayes->posteriors[side];
+	size_t row = by_partner->columns[random_bits(side, draw) % matrix_entries(by_partner)];
 
-	return cohort->posteriors + row * 2 * cohort->width;
+	return posterior->rows + row * 2 * posterior->width;
 }
 
 /* Predicts the same sample of pairs again, and returns how far they moved. */
@@ -217,16 +217,16 @@ iterate(Bayes *bayes, uint32_t iterations)
 		double movement;
 
 		job_progress(job, "factorising", iteration, iterations);
-		for (Party party = USERS; party < PARTIES; party++)
-			if (update_posteriors(bayes, party, certain) == JOB_OK && learns)
-				cohort_learn(job, &bayes->cohorts[party], 1 / bayes->noise,
-							 iteration == FIRST_LEARNING);
+		for (Side side = USERS; side < N_SIDES; side++)
+			if (update_posteriors(bayes, side, certain) == JOB_OK && learns)
+				posterior_learn(job, &bayes->posteriors[side], 1 / bayes->noise,
+								iteration == FIRST_LEARNING);
 		if (job_failed(job))
 			break;
 		if (learns)
-			bayes->noise =
-				MAX(LEAST_NOISE, (bayes->cohorts[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
-									 (n_ratings + ASSUMED_RATINGS));
+			bayes->noise = MAX(LEAST_NOISE,
+							   (bayes->posteriors[ITEMS].error + ASSUMED_RATINGS * INITIAL_NOISE) /
+								   (n_ratings + ASSUMED_RATINGS));
 
 		movement = measure_movement(bayes);
 		job_trace(job, "iteration %u: predictions moved by %.3g deviations", iteration + 1,
@@ -245,7 +245,7 @@ iterate(Bayes *bayes, uint32_t iterations)
 static Status
 store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 {
-	const Cohort *users = &bayes->cohorts[USERS];
+	const Posterior *users = &bayes->posteriors[USERS];
 	const Covariates *covariates = users->covariates;
 	size_t width = users->width;
 	float *transform = NEW_ROWS(bayes->job, float, width, PATTERN_COLUMNS);
@@ -280,14 +280,14 @@ store_user_prior(const Bayes *bayes, float deviation, LearnedPrior *prior)
 static Status
 store_model(const Bayes *bayes, Model *model)
 {
-	const Cohort *items = &bayes->cohorts[ITEMS];
-	LearnedPrior *prior = &model->predictor.factors.regression.learned;
+	const Posterior *items = &bayes->posteriors[ITEMS];
+	LearnedPrior *prior = &estimator_factors(&model->predictor)->regression.learned;
 
-	store_item_vectors(model, items->posteriors, 2 * items->width, true);
+	store_item_vectors(model, items->rows, 2 * items->width, true);
 	for (size_t item = 0; item < model->items.count; item++)
 	{
 		memcpy(prior->variances + item * PADDED(bayes->rank),
-			   items->posteriors + (2 * item + 1) * items->width, bayes->rank * sizeof(float));
+			   items->rows + (2 * item + 1) * items->width, bayes->rank * sizeof(float));
 		prior->weights[item] = (float) (items->weights[item] / bayes->noise);
 		model->baseline.item_means[item] = model->predictor.prior[item];
 	}
@@ -307,12 +307,12 @@ static Status
 infer(Training *training, Factors *factors)
 {
 	Job *job = training->job;
-	uint32_t iterations = (uint32_t) option_or(&training->options->iterations, DEFAULT_ITERATIONS);
+	uint32_t iterations = (uint32_t) RECORD_SETTING(training, iterations, DEFAULT_ITERATIONS);
 	Bayes bayes = {.job = job, .rank = factors->rank, .noise = INITIAL_NOISE};
 
 	if (prepare(training, &bayes) != JOB_OK || iterate(&bayes, iterations) != JOB_OK ||
-		cohort_fill_cold(job, &bayes.cohorts[ITEMS], training->model->evidence.cold_users,
-						 &bayes.catalogue) != JOB_OK)
+		posterior_fill_cold(job, &bayes.posteriors[ITEMS], training->model->evidence.cold_users,
+							&bayes.catalogue) != JOB_OK)
 		return job->status;
 	return store_model(&bayes, training->model);
 }

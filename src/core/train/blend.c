@@ -4,8 +4,8 @@
  */
 #include "core/train/blend.h"
 
-#include "core/math/sort.h"
-#include "core/score/bulk.h"
+#include "core/base/sort.h"
+#include "core/list/bulk.h"
 #include "core/train/short_history.h"
 
 #define SAMPLE_USERS 101
@@ -22,30 +22,29 @@ typical_score(Job *job, const Model *model, const Log *log, float fallback)
 	JobMark mark = job_mark(job);
 	uint32_t n_users = MIN(log->n_users, SAMPLE_USERS);
 	Request request = {.count = TYPICAL_LIST_LENGTH};
-	Ranked *lists = NEW_ROWS(job, Ranked, SAMPLE_USERS, TYPICAL_LIST_LENGTH);
 	uint32_t users[SAMPLE_USERS];
-	uint32_t lengths[SAMPLE_USERS];
+	ListPage pages[SAMPLE_USERS];
 	float means[SAMPLE_USERS];
 	uint32_t n_means = 0;
 	float typical = fallback;
-	Crowd crowd;
+	Bulk bulk;
 
 	for (uint32_t k = 0; k < n_users; k++)
 		users[k] = sampled_user(log, k, n_users);
-	crowd_init(&crowd, job, model, log, NULL);
-	crowd_rank(&crowd, users, n_users, &request, lists, lengths);
+	bulk_init(&bulk, job, model, log, NULL);
+	bulk_pages(&bulk, users, n_users, &request, pages);
 
 	for (size_t k = 0; k < n_users && !job_failed(job); k++)
 	{
-		const Ranked *list = lists + k * TYPICAL_LIST_LENGTH;
+		const Ranked *list = pages[k].items;
 		double sum = 0;
 
 		/* A popular item in a model with other terms is only filling the list. */
-		for (uint32_t i = 0; i < lengths[k]; i++)
+		for (uint32_t i = 0; i < pages[k].count; i++)
 			if (list[i].basis != BASIS_POPULAR || model->ranker.prior_weight > 0)
 				sum += MAX(list[i].score, 0);
 		if (sum > 1e-20)
-			means[n_means++] = (float) MIN(sum / lengths[k], 1e20);
+			means[n_means++] = (float) MIN(sum / pages[k].count, 1e20);
 	}
 	if (n_means > 0)
 		typical = quantile(job, means, n_means, 0.5);
@@ -65,7 +64,7 @@ blend_reset(Estimator *estimator)
 double
 relative_cold_weight(const Options *options)
 {
-	return option_if_set(options->cold_weight, fmax(DEFAULT_COLD_WEIGHT, options->content_weight));
+	return option_value(options->cold_weight, fmax(DEFAULT_COLD_WEIGHT, options->content_weight));
 }
 
 static void

@@ -100,15 +100,15 @@ score_held_out(Job *job, const Model *model, const Log *kept, const Log *held_ou
 
 	for (uint32_t user = 0; user < held_out->n_users && sample->count < sample->capacity; user++)
 	{
-		Events history = log_events(kept, user);
+		UserHistory history = {log_events(kept, user),
+							   .stored_user = model->history.starts != NULL ? user : NO_INDEX};
 		Events tests = log_events(held_out, user);
 		Pair pair = {0};
 		Profile *profile;
 
 		if (tests.count == 0)
 			continue;
-		profile = profile_create(&scorer, &model->predictor, &history,
-								 model->history.starts != NULL ? user : NO_INDEX);
+		profile = profile_create(&scorer, &model->predictor, &history);
 		while (job_poll(job) == JOB_OK && sample->count < sample->capacity &&
 			   events_next_pair(FEEDBACK_LIKES, &tests, &pair))
 		{
@@ -131,9 +131,8 @@ try_fold(const Training *training, Status (*fit)(Training *), uint32_t fold, Sam
 	double share = MAX(FOLDS * WANTED_SCORES / (double) log_size(log), LEAST_USERS / log->n_users);
 	Split split = {SPLIT_RANDOM, 1.0 / FOLDS, ~training_seed(training), fold, 1, MIN(share, 1)};
 	Dataset dataset = *training->dataset;
-	Options options = *training->options;
 	Model model = *training->model;
-	Training trial = {.job = job, .dataset = &dataset, .options = &options, .model = &model};
+	Training trial = {job, &dataset, &(Settings){training->settings->used}, &model};
 	Log held_out;
 
 	if (split_log(job, log, &split, &dataset.log, &held_out) != JOB_OK ||

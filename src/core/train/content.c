@@ -7,8 +7,8 @@
  */
 #include <string.h>
 
+#include "core/base/tally.h"
 #include "core/math/svd.h"
-#include "core/math/tally.h"
 #include "core/model/description.h"
 #include "core/train/trainers.h"
 
@@ -61,8 +61,8 @@ fit_latent_space(const Training *training, Content *content)
 	Job *job = training->job;
 	const Matrix *descriptions = &content->descriptions;
 	uint32_t most = MIN(descriptions->n_rows, descriptions->n_columns);
-	SvdRequest request = {MIN((uint32_t) training->options->dimensions, most), SVD_OVERSAMPLING,
-						  SVD_ITERATIONS, training_seed(training)};
+	SvdRequest request = {MIN((uint32_t) training->settings->used.dimensions, most),
+						  SVD_OVERSAMPLING, SVD_ITERATIONS, training_seed(training)};
 	Svd svd;
 
 	if (svd_truncated(job, descriptions, NULL, request, &svd) != JOB_OK)
@@ -86,7 +86,7 @@ fit_content(Training *training)
 	if (catalogue == NULL || catalogue->terms.count + catalogue->n_features == 0)
 		return job->status;
 
-	latent = option_or(&training->options->dimensions, 0) > 0;
+	latent = RECORD_SETTING(training, dimensions, 0) > 0;
 	job_progress(job, "describing items", 0, 0);
 	if (fit_terms(job, catalogue, content) != JOB_OK ||
 		fit_features(job, catalogue, content) != JOB_OK ||
@@ -100,13 +100,13 @@ Status
 train_content(Training *training)
 {
 	Model *model = training->model;
-	Options *options = training->options;
+	const Options *options = &training->settings->used;
 
 	if (!content_present(&model->content))
 		return job_fail(training->job, JOB_BAD_INPUT,
 						"Give items a column of text, of text[], or features real[].",
 						"algorithm \"content\" finds no words, tags or features in items");
-	model->ranker.content_weight = option_or(&options->content_weight, 1);
-	model->ranker.cold_weight = option_or(&options->cold_weight, options->content_weight);
+	model->ranker.content_weight = RECORD_SETTING(training, content_weight, 1);
+	model->ranker.cold_weight = RECORD_SETTING(training, cold_weight, options->content_weight);
 	return training->job->status;
 }

@@ -7,9 +7,9 @@
  * chooses the ridge.  They are stored centred and divided by one common scale,
  * with the ridge divided by its square, which changes no prediction.
  */
+#include "core/base/random.h"
 #include "core/kernels/basic.h"
-#include "core/math/random.h"
-#include "core/score/forms.h"
+#include "core/score/signals.h"
 #include "core/train/calibration.h"
 #include "core/train/item_features.h"
 #include "core/train/ratings.h"
@@ -32,7 +32,7 @@ static void
 try_user(Training *training, Row ratings, uint64_t seed, Profile *profile, double *errors)
 {
 	Scorer scorer = scorer_for(training->job, training->model);
-	Factors *factors = &training->model->predictor.factors;
+	Factors *factors = estimator_factors(&training->model->predictor);
 	size_t width = PADDED(factors->rank);
 	uint32_t first_held = ratings.count;
 
@@ -68,7 +68,8 @@ static double
 choose_ridge(Training *training)
 {
 	Job *job = training->job;
-	size_t rank = training->model->predictor.factors.rank;
+	const Factors *factors = estimator_factors(&training->model->predictor);
+	size_t rank = factors->rank;
 	uint64_t seed = training_seed(training);
 	JobMark mark = job_mark(job);
 	Profile profile = {
@@ -76,6 +77,7 @@ choose_ridge(Training *training)
 		.items = NEW(job, uint32_t, TRIAL_RATINGS),
 		.values = NEW(job, float, TRIAL_RATINGS),
 		.vector = NEW(job, float, PADDED(rank)),
+		.factors = factors,
 	};
 	double errors[CANDIDATES] = {0};
 	Matrix ratings;
@@ -106,8 +108,8 @@ fit_content_regression(Training *training)
 {
 	Job *job = training->job;
 	Model *model = training->model;
-	Options *options = training->options;
-	Factors *factors = &model->predictor.factors;
+	const Options *options = &training->settings->used;
+	Factors *factors = &estimator_add(&model->predictor, FORM_FACTORS)->factors;
 	ItemFeatures features;
 	double variance;
 	size_t size;
@@ -133,7 +135,8 @@ fit_content_regression(Training *training)
 	model->predictor.cold_weight = 0;
 
 	if (!option_is_set(options->regularization))
-		options->regularization = fmin(choose_ridge(training) * variance, MAX_PENALTY);
+		RECORD_SETTING(training, regularization,
+					   fmin(choose_ridge(training) * variance, MAX_PENALTY));
 	factors->regression.ridge = (float) MIN(options->regularization / variance, GREATEST_RIDGE);
 	return plain_item_means(training, model->baseline.item_means);
 }

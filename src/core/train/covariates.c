@@ -12,8 +12,8 @@
 
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/math/dense.h"
-#include "core/math/parallel.h"
 #include "core/math/sparse.h"
 #include "core/math/svd.h"
 
@@ -31,7 +31,7 @@
 typedef struct Pattern
 {
 	float *scales; /* by user */
-	Matrix scaled[PARTIES];
+	Matrix scaled[N_SIDES];
 } Pattern;
 
 typedef struct Filling
@@ -110,7 +110,7 @@ scale_by_item(void *argument, size_t begin, size_t end, int thread)
 }
 
 static Status
-decompose_pattern(const Training *training, const Matrix ratings[PARTIES], Svd *svd)
+decompose_pattern(const Training *training, const Matrix ratings[N_SIDES], Svd *svd)
 {
 	Job *job = training->job;
 	uint64_t entries = matrix_entries(&ratings[USERS]);
@@ -221,8 +221,8 @@ finish_covariates(Job *job, Filling *work, bool has_constant)
  * item's offset is its expected rating.
  */
 Status
-make_covariates(const Training *training, const Matrix ratings[PARTIES],
-				const ItemFeatures *catalogue, Covariates covariates[PARTIES], float **item_terms)
+make_covariates(const Training *training, const Matrix ratings[N_SIDES],
+				const ItemFeatures *catalogue, Covariates covariates[N_SIDES], float **item_terms)
 {
 	Job *job = training->job;
 	Matrix raters = ratings[ITEMS];

@@ -35,8 +35,8 @@ extern Status catalogue_covariates(const Training *training, ItemFeatures *catal
  * A user's raw spectral columns are the sum of the rated items' rows of
  * item_terms (items x PATTERN_COLUMNS), over the root of their number.
  */
-extern Status make_covariates(const Training *training, const Matrix ratings[PARTIES],
-							  const ItemFeatures *catalogue, Covariates covariates[PARTIES],
+extern Status make_covariates(const Training *training, const Matrix ratings[N_SIDES],
+							  const ItemFeatures *catalogue, Covariates covariates[N_SIDES],
 							  float **item_terms);
 
 #endif

@@ -16,9 +16,9 @@
 
 #include <string.h>
 
+#include "core/base/parallel.h"
 #include "core/kernels/basic.h"
 #include "core/kernels/residuals.h"
-#include "core/math/parallel.h"
 
 /* Multiplications per chunk. */
 #define DESCENT_GRAIN ((size_t) 1 << 19)
@@ -50,37 +50,37 @@ enum
 typedef struct Pass
 {
 	const Descent *descent;
-	Party party;
+	Side side;
 	float step;
 } Pass;
 
 Status
-descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge, Descent *descent)
+descent_create(Job *job, const Matrix ratings[N_SIDES], size_t rank, float ridge, Descent *descent)
 {
 	size_t most_rows = MAX(ratings[USERS].n_rows, ratings[ITEMS].n_rows);
 
 	*descent = (Descent){job, rank, ridge, .sums = NEW_ROWS(job, double, LINE_DEGREE, most_rows)};
-	for (Party party = USERS; party < PARTIES; party++)
+	for (Side side = USERS; side < N_SIDES; side++)
 	{
-		size_t size = ratings[party].n_rows * PADDED(rank);
+		size_t size = ratings[side].n_rows * PADDED(rank);
 
-		descent->sides[party] = (DescentSide){
-			.ratings = &ratings[party],
+		descent->sides[side] = (DescentSide){
+			.ratings = &ratings[side],
 			.vectors = NEW_ZERO(job, float, size),
 			.gradients = NEW_ZERO(job, float, size),
 			.directions = NEW_ZERO(job, float, size),
-			.scales = NEW(job, float, ratings[party].n_rows),
+			.scales = NEW(job, float, ratings[side].n_rows),
 		};
 	}
 	return job->status;
 }
 
-/* Runs a body over a party's rows, and adds up each row's sums in order, unless totals is NULL. */
+/* Runs a body over a side's rows, and adds up each row's sums in order, unless totals is NULL. */
 static Status
 run_pass(Pass pass, ParallelBody body, double totals[LINE_DEGREE])
 {
 	const Descent *descent = pass.descent;
-	const Matrix *ratings = descent->sides[pass.party].ratings;
+	const Matrix *ratings = descent->sides[pass.side].ratings;
 
 	if (parallel_rows(descent->job, ratings->starts, ratings->n_rows,
 					  DESCENT_GRAIN / PADDED(descent->rank), body, &pass) != JOB_OK)
@@ -96,7 +96,7 @@ evaluate_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Pass *pass = argument;
 	const Descent *descent = pass->descent;
-	const DescentSide *side = &descent->sides[pass->party];
+	const DescentSide *side = &descent->sides[pass->side];
 	const BasicKernels *basic = basic_kernels();
 	size_t width = PADDED(descent->rank);
 
@@ -112,7 +112,7 @@ evaluate_rows(void *argument, size_t begin, size_t end, int thread)
 		for (size_t d = 0; d < width; d++)
 			gradient[d] = descent->ridge * vector[d];
 		squares =
-			residual_kernels()->gradient(vector, descent->sides[OTHER(pass->party)].vectors, width,
+			residual_kernels()->gradient(vector, descent->sides[OTHER(pass->side)].vectors, width,
 										 matrix_row(side->ratings, row), gradient, &curvature);
 		side->scales[row] = 1 / (descent->ridge + curvature / descent->rank + LEAST_CURVATURE);
 
@@ -131,8 +131,8 @@ descent_evaluate(Descent *descent)
 	double totals[LINE_DEGREE] = {0};
 	double previous = descent->steepness;
 
-	for (Party party = USERS; party < PARTIES; party++)
-		run_pass((Pass){descent, party}, evaluate_rows, totals);
+	for (Side side = USERS; side < N_SIDES; side++)
+		run_pass((Pass){descent, side}, evaluate_rows, totals);
 	descent->cost = totals[SUM_COST];
 	descent->steepness = totals[SUM_STEEPNESS];
 	descent->momentum =
@@ -145,7 +145,7 @@ turn_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Pass *pass = argument;
 	const Descent *descent = pass->descent;
-	const DescentSide *side = &descent->sides[pass->party];
+	const DescentSide *side = &descent->sides[pass->side];
 	size_t width = PADDED(descent->rank);
 	float momentum = (float) descent->momentum;
 
@@ -183,7 +183,7 @@ static void
 move_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Pass *pass = argument;
-	const DescentSide *side = &pass->descent->sides[pass->party];
+	const DescentSide *side = &pass->descent->sides[pass->side];
 	size_t width = PADDED(pass->descent->rank);
 
 	for (size_t i = begin * width; i < end * width; i++)
@@ -231,8 +231,8 @@ descent_step(Descent *descent)
 	double coefficients[LINE_DEGREE] = {0};
 	double step;
 
-	for (Party party = USERS; party < PARTIES; party++)
-		run_pass((Pass){descent, party}, turn_rows, products);
+	for (Side side = USERS; side < N_SIDES; side++)
+		run_pass((Pass){descent, side}, turn_rows, products);
 	coefficients[0] = descent->ridge * products[SUM_XD];
 	coefficients[1] = descent->ridge * products[SUM_DD] / 2;
 	run_pass((Pass){descent, USERS}, sum_line_rows, coefficients);
@@ -241,8 +241,8 @@ descent_step(Descent *descent)
 	descent->cut_short = step * sqrt(products[SUM_DD]) > LONGEST_STEP * sqrt(products[SUM_XX]);
 	if (descent->cut_short)
 		step = LONGEST_STEP * sqrt(products[SUM_XX] / products[SUM_DD]);
-	for (Party party = USERS; party < PARTIES && step > 0; party++)
-		run_pass((Pass){descent, party, (float) step}, move_rows, NULL);
+	for (Side side = USERS; side < N_SIDES && step > 0; side++)
+		run_pass((Pass){descent, side, (float) step}, move_rows, NULL);
 	descent_evaluate(descent);
 
 	/* Directions are conjugate only if each is followed to its minimum. */

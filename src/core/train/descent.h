@@ -23,7 +23,7 @@ typedef struct Descent
 	Job *job;
 	size_t rank;
 	float ridge;
-	DescentSide sides[PARTIES];
+	DescentSide sides[N_SIDES];
 	double *sums; /* scratch, by row */
 
 	/* From descent_evaluate. */
@@ -35,7 +35,7 @@ typedef struct Descent
 } Descent;
 
 /* The vectors start at 0, for the caller to set. */
-extern Status descent_create(Job *job, const Matrix ratings[PARTIES], size_t rank, float ridge,
+extern Status descent_create(Job *job, const Matrix ratings[N_SIDES], size_t rank, float ridge,
 							 Descent *descent);
 
 /* Sets the cost and the gradients. */

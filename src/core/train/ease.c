@@ -17,7 +17,7 @@
  */
 #include "core/train/ease.h"
 
-#include "core/math/parallel.h"
+#include "core/base/parallel.h"
 #include "core/similarity/gram.h"
 #include "core/train/trainers.h"
 
@@ -108,13 +108,13 @@ static void
 prune_rows(void *argument, size_t begin, size_t end, int thread)
 {
 	const Pruning *pruning = argument;
-	Sifter *sifter = &pruning->top->sifters[thread];
+	Selector *selector = &pruning->top->selectors[thread];
 
 	for (size_t subject = begin; subject < end; subject++)
 	{
-		sift_kernels()->sift_row(sifter, subject, triangle_row(pruning->swept, subject),
-								 pruning->targets);
-		sifter_close_row(sifter, subject);
+		select_kernels()->select_row(selector, subject, triangle_row(pruning->swept, subject),
+									 pruning->targets);
+		selector_close_row(selector, subject);
 	}
 }
 
@@ -188,7 +188,7 @@ select_tail(Job *job, const Pairs *pairs, const Triangle *swept, double regulari
 
 static Status
 fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, uint32_t head,
-			 double regularization, Neighbours *result)
+			 double regularization, ItemWeights *result)
 {
 	double exponent = settings->penalty_exponent;
 	TopWeights top;
@@ -220,7 +220,7 @@ fit_by_items(Job *job, const Matrix *strengths, const EaseSettings *settings, ui
 
 Status
 fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings, double regularization,
-		 Neighbours *result)
+		 ItemWeights *result)
 {
 	uint32_t *counts = matrix_column_counts(job, strengths);
 	double n_users = strengths->n_rows;
@@ -255,22 +255,25 @@ Status
 train_ease(Training *training)
 {
 	Job *job = training->job;
-	Options *options = training->options;
+	const Options *options = &training->settings->used;
+	Neighbours *neighbours =
+		estimator_add_neighbours(&training->model->ranker, NEIGHBOURS_ITEM_SUM);
 	EaseSettings settings = ease_defaults(job);
 	Matrix strengths;
 
-	settings.user_exponent = option_or(&options->user_exponent, settings.user_exponent);
-	settings.penalty_exponent = option_or(&options->penalty_exponent, settings.penalty_exponent);
-	settings.neighbours = option_or(&options->neighbors, settings.neighbours);
-	settings.exact_items = option_or(&options->exact_items, settings.exact_items);
+	settings.user_exponent = RECORD_SETTING(training, user_exponent, settings.user_exponent);
+	settings.penalty_exponent =
+		RECORD_SETTING(training, penalty_exponent, settings.penalty_exponent);
+	settings.neighbours = RECORD_SETTING(training, neighbors, settings.neighbours);
+	settings.exact_items = RECORD_SETTING(training, exact_items, settings.exact_items);
 	job_progress(job, "comparing items", 0, 0);
 	if (log_to_strengths(job, &training->dataset->log, &training->model->weighting, &strengths) !=
 		JOB_OK)
 		return job->status;
 	if (!option_is_set(options->regularization))
-		options->regularization = ease_default_regularization(job, &strengths, &settings);
-	fit_ease(job, &strengths, &settings, options->regularization,
-			 &training->model->ranker.neighbours);
+		RECORD_SETTING(training, regularization,
+					   ease_default_regularization(job, &strengths, &settings));
+	fit_ease(job, &strengths, &settings, options->regularization, &neighbours->items);
 	matrix_free(job, &strengths);
 	return job->status;
 }

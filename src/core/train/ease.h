@@ -5,7 +5,7 @@
 #ifndef RECSYS_EASE_H
 #define RECSYS_EASE_H
 
-#include "core/model/neighbours.h"
+#include "core/similarity/item_weights.h"
 
 typedef struct EaseSettings
 {
@@ -24,14 +24,13 @@ extern double ease_default_regularization(Job *job, const Matrix *strengths,
 										  const EaseSettings *settings);
 
 /*
- * Makes weights of the form NEIGHBOURS_ITEM_SUM, in about
- * min(items, exact_items) ^ 3 operations, or fewer if users are few.
+ * Takes about min(items, exact_items) ^ 3 operations, or fewer if users are few.
  */
 extern Status fit_ease(Job *job, const Matrix *strengths, const EaseSettings *settings,
-					   double regularization, Neighbours *result);
+					   double regularization, ItemWeights *result);
 
 /* ease_users.c: the same, exact for every item, by a system between users. */
 extern Status fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *settings,
-								double regularization, Neighbours *result);
+								double regularization, ItemWeights *result);
 
 #endif

@@ -11,8 +11,8 @@
  * rows at a time, and never held.  The difference magnifies errors, so H is
  * made without rounding.
  */
+#include "core/base/parallel.h"
 #include "core/kernels/basic.h"
-#include "core/math/parallel.h"
 #include "core/similarity/gram.h"
 #include "core/train/ease.h"
 
@@ -110,7 +110,7 @@ prune_band(void *argument, size_t begin, size_t end, int thread)
 	float *column = side->scratch + thread * scratch_floats(side);
 	float *table = column + side->width; /* H Z for the band, by user */
 	float *rows = table + BAND * side->width;
-	Sifter *sifter = &side->top.sifters[thread];
+	Selector *selector = &side->top.selectors[thread];
 
 	for (size_t item = begin; item < end; item++)
 	{
@@ -126,13 +126,13 @@ prune_band(void *argument, size_t begin, size_t end, int thread)
 	}
 	for (size_t item = begin; item < end; item++)
 	{
-		sift_kernels()->sift_row(sifter, item, rows + (item - begin) * stride, side->targets);
-		sifter_close_row(sifter, item);
+		select_kernels()->select_row(selector, item, rows + (item - begin) * stride, side->targets);
+		selector_close_row(selector, item);
 	}
 }
 
 static Status
-prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
+prune(Job *job, UserSide *side, uint32_t kept, ItemWeights *result)
 {
 	uint32_t n_items = side->by_item.n_rows;
 	JobMark mark;
@@ -152,7 +152,7 @@ prune(Job *job, UserSide *side, uint32_t kept, Neighbours *result)
 
 Status
 fit_ease_by_users(Job *job, const Matrix *strengths, const EaseSettings *settings,
-				  double regularization, Neighbours *result)
+				  double regularization, ItemWeights *result)
 {
 	UserSide side = {.width = PADDED((size_t) strengths->n_rows)};
 

@@ -4,21 +4,22 @@
  *
  * EASE leads on dense data, a random walk on sparse data, and ALS where tastes
  * have few dimensions; their errors differ, so a sum usually beats each.  The
- * sum is still one model: item-item weights add up into one sparse matrix, and
- * the formula adds the factors' score to theirs.
+ * first two are merged into one signal, which is as quick to serve as either.
  *
  * Penalties are multiples of defaults that follow the data, so that what is
  * found on a sample, or was found a year ago, suits all of today's rows.
+ *
+ * On ratings and likes the ranker learns which items a user will like, and
+ * bayesian_mf predicts: ranking by predicted rating favours obscure items.
  */
 #include "core/train/ensemble.h"
 
-#include "core/similarity/weight_sum.h"
 #include "core/similarity/item_weights.h"
-#include "core/similarity/supports.h"
 #include "core/train/blend.h"
 #include "core/train/ease.h"
 #include "core/train/evidence.h"
 #include "core/train/popular.h"
+#include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
 /* The items that ease solves exactly.  Only much data repays the larger system. */
@@ -39,15 +40,28 @@ const FamilySpec families[N_FAMILIES] = {
 	{"als", offsetof(Options, als_weight), offsetof(Options, als_popularity_exponent)},
 };
 
+double
+family_exponent(const Options *options, Family family)
+{
+	return option_value(options->popularity_exponent, 0) +
+		   option_value(option_get(options, families[family].exponent), 0);
+}
+
 /* Factors cannot be scaled item by item, so a sum that has them takes their exponent. */
 double
-ranker_exponent(const Options *options, Family family)
+sum_exponent(const Options *options)
 {
-	double exponent = option_if_set(options->popularity_exponent, 0);
+	return options->als_weight > 0 ? family_exponent(options, FAMILY_ALS) :
+									 option_value(options->popularity_exponent, 0);
+}
 
-	if (family == N_FAMILIES)
-		return options->als_weight > 0 ? ranker_exponent(options, FAMILY_ALS) : exponent;
-	return exponent + option_if_set(option_get(options, families[family].exponent), 0);
+bool
+shares_are_set(const Options *options)
+{
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (!option_is_set(family_share(options, family)))
+			return false;
+	return true;
 }
 
 void
@@ -55,24 +69,24 @@ family_defaults(Family family, Options *options)
 {
 	if (family == FAMILY_EASE)
 	{
-		option_or(&options->ease_penalty, 1);
-		option_or(&options->ease_user_exponent, 0.5);
-		option_or(&options->penalty_exponent, 0.25);
+		option_fill(&options->ease_penalty, 1);
+		option_fill(&options->ease_user_exponent, 0.5);
+		option_fill(&options->penalty_exponent, 0.25);
 	}
 	else if (family == FAMILY_KNN)
 	{
-		option_or(&options->similarity, SIMILARITY_RANDOM_WALK);
-		option_or(&options->neighbors, 100);
-		option_or(&options->source_exponent, 0.75);
-		option_or(&options->target_exponent, 0.3);
-		option_or(&options->user_exponent, 1);
+		option_fill(&options->similarity, SIMILARITY_RANDOM_WALK);
+		option_fill(&options->neighbors, 100);
+		option_fill(&options->source_exponent, 0.75);
+		option_fill(&options->target_exponent, 0.3);
+		option_fill(&options->user_exponent, 1);
 	}
 	else
 	{
-		option_or(&options->factors, 64);
-		option_or(&options->iterations, 12);
-		option_or(&options->alpha, PLAIN_ALPHA);
-		option_or(&options->als_penalty, 1);
+		option_fill(&options->factors, 64);
+		option_fill(&options->iterations, 12);
+		option_fill(&options->alpha, PLAIN_ALPHA);
+		option_fill(&options->als_penalty, 1);
 	}
 }
 
@@ -83,7 +97,7 @@ kept_weights(uint32_t n_items)
 }
 
 static void
-fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Estimator *part)
 {
 	EaseSettings settings = ease_defaults(job);
 	double head = matrix_entries(strengths) > MANY_PAIRS ? MORE_EXACT_ITEMS : EXACT_ITEMS;
@@ -92,47 +106,55 @@ fit_ease_part(Job *job, const Matrix *strengths, const Options *options, Part *p
 	settings.user_exponent = (float) options->ease_user_exponent;
 	settings.penalty_exponent = (float) options->penalty_exponent;
 	settings.exact_items =
-		(uint32_t) MIN(settings.exact_items, option_if_set(options->exact_items, head));
+		(uint32_t) MIN(settings.exact_items, option_value(options->exact_items, head));
 	settings.neighbours = kept_weights(strengths->n_columns);
 	penalty = options->ease_penalty * ease_default_regularization(job, strengths, &settings);
-	fit_ease(job, strengths, &settings, penalty, &part->neighbours);
+	fit_ease(job, strengths, &settings, penalty,
+			 &estimator_add_neighbours(part, NEIGHBOURS_ITEM_SUM)->items);
 }
 
 static void
-fit_knn_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+fit_knn_part(Job *job, const Matrix *strengths, const Options *options, Estimator *part)
 {
 	SimilaritySettings settings = similarity_defaults((Similarity) options->similarity, false);
 
 	settings.neighbours = (uint32_t) options->neighbors;
-	settings.min_support = (uint32_t) option_if_set(options->min_support, settings.min_support);
+	settings.min_support = (uint32_t) option_value(options->min_support, settings.min_support);
 	settings.cold_users = cold_users(options);
-	settings.shrinkage = (float) option_if_set(options->shrinkage, settings.shrinkage);
+	settings.shrinkage = (float) option_value(options->shrinkage, settings.shrinkage);
 	settings.source_exponent = (float) options->source_exponent;
 	settings.target_exponent = (float) options->target_exponent;
-	settings.witness_exponent = (float) options->user_exponent;
-	find_similar_items(job, strengths, &settings, &part->neighbours);
+	settings.user_exponent = (float) options->user_exponent;
+	find_similar_items(job, strengths, &settings,
+					   &estimator_add_neighbours(part, NEIGHBOURS_ITEM_SUM)->items);
 }
 
 static void
-fit_als_part(Job *job, const Matrix *strengths, const Options *options, Part *part)
+fit_als_part(Job *job, const Matrix *strengths, const Options *options, Estimator *part)
 {
 	Options own = *options;
 
 	/* The best penalty grows as the root of the confidence, so the two can be searched apart. */
 	double alpha = sqrt((1 + PLAIN_ALPHA) * (1 + own.alpha)) - 1;
 
-	option_or(&own.regularization, own.als_penalty * als_default_penalty(strengths, alpha));
-	fit_confidence_factors(job, strengths, &own, &part->factors);
+	option_fill(&own.regularization, own.als_penalty * als_default_penalty(strengths, alpha));
+	fit_confidence_factors(job, strengths, &own, &estimator_add(part, FORM_FACTORS)->factors);
+}
+
+static ItemWeights *
+part_weights(const Estimator *part)
+{
+	return &estimator_find(part, FORM_NEIGHBOURS)->neighbours.items;
 }
 
 Status
 part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
-		 const Options *options, Part *part)
+		 const Options *options, Estimator *part)
 {
 	Matrix strengths;
 	uint32_t *users;
 
-	part_free(job, part);
+	estimator_free_signals(job, part);
 	if (log_to_strengths(job, log, weighting, &strengths) != JOB_OK)
 		return job->status;
 	if (family == FAMILY_EASE)
@@ -144,43 +166,28 @@ part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 	users = matrix_column_counts(job, &strengths);
 	matrix_free(job, &strengths);
 
-	forget_cold_items(job, users, log->n_items, cold_users(options), &part->neighbours,
-					  &part->factors);
+	forget_cold_items(job, users, log->n_items, cold_users(options), part);
 	if (family == FAMILY_EASE && options->min_support > 1 &&
-		count_supports(job, log, &part->neighbours) == JOB_OK)
-		neighbours_prune(job, &part->neighbours, users, 0, (uint32_t) options->min_support);
+		count_supports(job, log, part_weights(part)) == JOB_OK)
+		item_weights_prune(job, part_weights(part), users, 0, (uint32_t) options->min_support);
 	job_free(job, users);
 	return job->status;
 }
 
-void
-part_free(Job *job, Part *part)
-{
-	if (job_failed(job))
-		return;
-	neighbours_free(job, &part->neighbours);
-	job_free(job, part->factors.vectors);
-	job_free(job, part->factors.diagonal);
-	*part = (Part){0};
-}
-
 Status
-part_model(Job *job, const Model *base, const Part *part, float *multipliers, Model *model)
+part_model(Job *job, const Model *base, const Estimator *part, float *multipliers, Model *model)
 {
 	*model = *base;
 	model->predictor = (Estimator){0};
 	model->short_history = (ShortHistory){0};
-	model->ranker = (Estimator){
-		.prior = base->popularity,
-		.trend = multipliers,
-		.factors = part->factors,
-		.neighbours = part->neighbours,
-	};
+	model->ranker = *part;
+	model->ranker.prior = base->popularity;
+	model->ranker.multipliers = multipliers;
 	return job_failed(job) ? job->status : model_prepare(job, model);
 }
 
 float
-part_scale(Job *job, const Model *base, const Log *log, const Part *part)
+part_scale(Job *job, const Model *base, const Log *log, const Estimator *part)
 {
 	JobMark mark = job_mark(job);
 	Model plain = *base;
@@ -210,9 +217,9 @@ scale_targets(Job *job, const Model *base, double exponent, const Matrix *weight
 /* The factors' scale is tied to their fold-in, so the weights are scaled to match it. */
 static void
 sum_neighbours(Job *job, const Model *base, const Log *log, const Options *options,
-			   Part parts[N_FAMILIES], Neighbours *sum)
+			   Estimator parts[N_FAMILIES], Estimator *sum)
 {
-	Neighbours sparse[N_FAMILIES];
+	ItemWeights sparse[N_FAMILIES];
 	float weights[N_FAMILIES];
 	size_t count = 0;
 	double unit = 1;
@@ -226,29 +233,71 @@ sum_neighbours(Job *job, const Model *base, const Log *log, const Options *optio
 		if (weight == 0)
 			continue;
 		weights[count] = (float) MIN(weight / part_scale(job, base, log, &parts[family]), 1e15);
-		sparse[count++] = parts[family].neighbours;
-		scale_targets(job, base,
-					  ranker_exponent(options, family) - ranker_exponent(options, N_FAMILIES),
-					  &parts[family].neighbours.weights);
+		sparse[count++] = *part_weights(&parts[family]);
+		scale_targets(job, base, family_exponent(options, family) - sum_exponent(options),
+					  &part_weights(&parts[family])->weights);
 	}
 	if (count > 0 && !job_failed(job))
-		neighbours_sum(job, sparse, weights, count,
-					   (uint32_t) fmax(kept_weights(base->items.count), options->neighbors), sum);
+		item_weights_sum(job, sparse, weights, count,
+						 (uint32_t) fmax(kept_weights(base->items.count), options->neighbors),
+						 &estimator_add_neighbours(sum, NEIGHBOURS_ITEM_SUM)->items);
 }
 
 Status
 parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
-		  Part parts[N_FAMILIES], Part *sum)
+		  Estimator parts[N_FAMILIES], Estimator *sum)
 {
-	*sum = (Part){0};
-	sum_neighbours(job, base, log, options, parts, &sum->neighbours);
+	if (job_failed(job))
+		return job->status;
+	sum_neighbours(job, base, log, options, parts, sum);
 	if (options->als_weight > 0)
 	{
-		sum->factors = parts[FAMILY_ALS].factors;
-		parts[FAMILY_ALS].factors = (Factors){0};
+		estimator_add(sum, FORM_FACTORS)->factors = *estimator_factors(&parts[FAMILY_ALS]);
+		parts[FAMILY_ALS] = (Estimator){0};
 	}
 
 	for (Family family = 0; family < N_FAMILIES; family++)
-		part_free(job, &parts[family]);
+		estimator_free_signals(job, &parts[family]);
 	return job->status;
+}
+
+/* bayesian_mf would take all of a handful of ratings for noise. */
+AlgorithmId
+choose_predictor(const Model *model)
+{
+	return model->n_pairs < FEW_RATINGS ? ALGORITHM_ALS : ALGORITHM_BAYESIAN_MF;
+}
+
+Status
+train_ensemble(Training *training)
+{
+	Job *job = training->job;
+	const Log *log = &training->dataset->log;
+	Options *used = &training->settings->used;
+	Model *model = training->model;
+	Estimator parts[N_FAMILIES] = {0};
+	Training predicting = *training;
+	Settings own;
+
+	/* A search may have changed the options that these follow. */
+	ASSERT(shares_are_set(used));
+	if (fit_weighting(training) != JOB_OK || fit_popularity(training) != JOB_OK)
+		return job->status;
+	fit_dislikes(training);
+
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (family_share(used, family) > 0)
+		{
+			family_defaults(family, used);
+			part_fit(job, family, log, &model->weighting, used, &parts[family]);
+		}
+	if (parts_sum(job, model, log, used, parts, &model->ranker) != JOB_OK ||
+		model->feedback == FEEDBACK_EVENTS)
+		return job->status;
+
+	/* The options factors and iterations are the ranker's, so the predictor is given none. */
+	options_init(&own.used);
+	own.used.seed = used->seed;
+	predicting.settings = &own;
+	return algorithms[choose_predictor(model)].train_predictor(&predicting);
 }

@@ -31,18 +31,15 @@ family_share(const Options *options, Family family)
 	return option_get(options, families[family].share);
 }
 
-/*
- * The popularity exponent of a ranker that holds one family's part, or for
- * N_FAMILIES the result of parts_sum.
- */
-extern double ranker_exponent(const Options *options, Family family);
+/* The popularity exponent of a ranker that holds one family's part, and of parts_sum's. */
+extern double family_exponent(const Options *options, Family family);
+extern double sum_exponent(const Options *options);
 
-/* What one family, or a sum of them, adds to a ranker.  It starts zeroed. */
-typedef struct Part
-{
-	Neighbours neighbours;
-	Factors factors;
-} Part;
+/* Has a search, or the user, settled every family's share? */
+extern bool shares_are_set(const Options *options);
+
+/* The algorithm that predicts ratings and likes beside the sum. */
+extern AlgorithmId choose_predictor(const Model *model);
 
 /* Gives the family's options their defaults where they are not set. */
 extern void family_defaults(Family family, Options *options);
@@ -50,23 +47,24 @@ extern void family_defaults(Family family, Options *options);
 /* The weights that ease, and a sum, keep for each item. */
 extern uint32_t kept_weights(uint32_t n_items);
 
-/* Fits on the log under the weighting, replacing what the part held. */
+/* A part is an estimator with one family's signal, or with their sum.  This replaces its signals.
+ */
 extern Status part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
-					   const Options *options, Part *part);
-extern void part_free(Job *job, Part *part);
+					   const Options *options, Estimator *part);
 
 /*
  * A prepared model that ranks by the part alone, with the popularity and
  * weighting of a base.  multipliers may be NULL.
  */
-extern Status part_model(Job *job, const Model *base, const Part *part, float *multipliers,
+extern Status part_model(Job *job, const Model *base, const Estimator *part, float *multipliers,
 						 Model *model);
 
 /* The part's typical score, which is the unit of its share. */
-extern float part_scale(Job *job, const Model *base, const Log *log, const Part *part);
+extern float part_scale(Job *job, const Model *base, const Log *log, const Estimator *part);
 
-/* Sums the families whose share is above 0.  It consumes all the parts. */
+/* Adds to a ranker the signals of the families whose share is above 0.  It consumes all the parts.
+ */
 extern Status parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
-						Part parts[N_FAMILIES], Part *sum);
+						Estimator parts[N_FAMILIES], Estimator *sum);
 
 #endif

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "core/kernels/basic.h"
-#include "core/similarity/supports.h"
+#include "core/similarity/item_weights.h"
 
 #define DEFAULT_MIN_USERS 2
 
@@ -34,13 +34,13 @@
 uint32_t
 cold_users(const Options *options)
 {
-	return (uint32_t) option_if_set(options->min_users, DEFAULT_MIN_USERS) - 1;
+	return (uint32_t) option_value(options->min_users, DEFAULT_MIN_USERS) - 1;
 }
 
 void
 fit_item_evidence(Training *training)
 {
-	const Options *options = training->options;
+	const Options *options = &training->settings->used;
 	ItemEvidence *evidence = &training->model->evidence;
 
 	if (algorithms[training->algorithm].links_no_items)
@@ -48,19 +48,19 @@ fit_item_evidence(Training *training)
 	evidence->cold_users = cold_users(options);
 	evidence->known_users = evidence->cold_users + USERS_TO_KNOW;
 	if (training->algorithm == ALGORITHM_AUTO)
-		evidence->min_support = (uint32_t) option_if_set(options->min_support, 0);
+		evidence->min_support = (uint32_t) option_value(options->min_support, 0);
 	if (training->model->feedback != FEEDBACK_EVENTS)
 		evidence->shrinkage = COSINE_SHRINKAGE;
 }
 
 /*
  * Under the other algorithms a low_strength is always the user's own, and it
- * then holds for every low rating.  auto finds one by itself: see auto.c.
+ * then holds for every low rating.  auto finds one by itself: see tune/auto.c.
  */
 void
 fit_dislikes(Training *training)
 {
-	const Options *options = training->options;
+	const Options *options = &training->settings->used;
 	Model *model = training->model;
 	const Baseline *baseline = &model->baseline;
 	bool as_given = training->algorithm != ALGORITHM_AUTO && options->low_strength > 0;
@@ -69,13 +69,13 @@ fit_dislikes(Training *training)
 	model->dislikes = (Dislikes){0};
 	if (model->feedback == FEEDBACK_EVENTS || algorithms[training->algorithm].links_no_items)
 		return;
-	below = (float) option_if_set(options->dislike_below,
-								  as_given ? baseline->low : model_indifference(model));
+	below = (float) option_value(options->dislike_below,
+								 as_given ? baseline->low : model_indifference(model));
 	below = MIN(below, model->weighting.threshold);
 	if (below > baseline->low)
 		model->dislikes =
 			(Dislikes){below, below - baseline->low, MOST_DISLIKE, TWIN_CORRELATION,
-					   (uint32_t) option_if_set(options->dislike_twins, DEFAULT_DISLIKE_TWINS)};
+					   (uint32_t) option_value(options->dislike_twins, DEFAULT_DISLIKE_TWINS)};
 }
 
 static double
@@ -110,16 +110,19 @@ forget_vectors(Job *job, const uint32_t *item_users, uint32_t n_items, uint32_t 
 
 Status
 forget_cold_items(Job *job, const uint32_t *item_users, uint32_t n_items, uint32_t cold_users,
-				  Neighbours *neighbours, Factors *factors)
+				  Estimator *estimator)
 {
-	if (job_failed(job))
-		return job->status;
-	if (neighbours->form != NEIGHBOURS_NONE)
-		neighbours_prune(job, neighbours, item_users, cold_users + 1, 0);
+	for (uint32_t i = 0; i < estimator->n_signals && !job_failed(job); i++)
+	{
+		Signal *signal = &estimator->signals[i];
 
-	/* A learned prior comes with vectors that suit cold items: see cohort_fill_cold. */
-	if (factors->fold_in != FOLD_IN_NONE && factors->regression.learned.precision == NULL)
-		forget_vectors(job, item_users, n_items, cold_users, factors);
+		if (signal->form == FORM_NEIGHBOURS)
+			item_weights_prune(job, &signal->neighbours.items, item_users, cold_users + 1, 0);
+
+		/* A learned prior comes with vectors that suit cold items: see posterior_fill_cold. */
+		if (signal->form == FORM_FACTORS && signal->factors.regression.learned.precision == NULL)
+			forget_vectors(job, item_users, n_items, cold_users, &signal->factors);
+	}
 	return job->status;
 }
 
@@ -130,7 +133,7 @@ settle_ranker(Training *training)
 	Job *job = training->job;
 	const Log *log = &training->dataset->log;
 	Model *model = training->model;
-	Estimator *ranker = &model->ranker;
+	Signal *signal = estimator_find(&model->ranker, FORM_NEIGHBOURS);
 	JobMark mark = job_mark(job);
 	const uint32_t *users = model->item_users;
 	Matrix strengths;
@@ -138,14 +141,13 @@ settle_ranker(Training *training)
 	if (model->feedback != FEEDBACK_EVENTS &&
 		log_to_strengths(job, log, &model->weighting, &strengths) == JOB_OK)
 		users = matrix_column_counts(job, &strengths);
-	forget_cold_items(job, users, log->n_items, model->evidence.cold_users, &ranker->neighbours,
-					  &ranker->factors);
+	forget_cold_items(job, users, log->n_items, model->evidence.cold_users, &model->ranker);
 	job_release(job, mark);
 
 	/* Only the similarities count users as they go. */
-	if (ranker->neighbours.form != NEIGHBOURS_NONE &&
-		(ranker->neighbours.supports == NULL || training->algorithm == ALGORITHM_AUTO))
-		count_supports(job, log, &ranker->neighbours);
+	if (signal != NULL &&
+		(signal->neighbours.items.supports == NULL || training->algorithm == ALGORITHM_AUTO))
+		count_supports(job, log, &signal->neighbours.items);
 	return job->status;
 }
 
@@ -161,6 +163,5 @@ apply_evidence(Training *training)
 	else
 		model->dislikes = (Dislikes){0};
 	return forget_cold_items(training->job, model->item_users, model->items.count,
-							 model->evidence.cold_users, &model->predictor.neighbours,
-							 &model->predictor.factors);
+							 model->evidence.cold_users, &model->predictor);
 }

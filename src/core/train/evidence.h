@@ -22,7 +22,7 @@ extern void fit_dislikes(Training *training);
  * and the vectors that hold nothing but the error of their solver.
  */
 extern Status forget_cold_items(Job *job, const uint32_t *item_users, uint32_t n_items,
-								uint32_t cold_users, Neighbours *neighbours, Factors *factors);
+								uint32_t cold_users, Estimator *estimator);
 
 /* The same for both estimators of a trained model, whose supports it then completes. */
 extern Status apply_evidence(Training *training);

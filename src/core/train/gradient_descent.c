@@ -27,24 +27,24 @@ descend(Training *training, Factors *factors)
 {
 	Job *job = training->job;
 	Model *model = training->model;
-	Options *options = training->options;
+	const Options *options = &training->settings->used;
 	double deviation = model->baseline.deviation;
-	uint32_t iterations = (uint32_t) option_or(&options->iterations, DEFAULT_ITERATIONS);
+	uint32_t iterations = (uint32_t) RECORD_SETTING(training, iterations, DEFAULT_ITERATIONS);
 	size_t width = PADDED(factors->rank);
-	Matrix ratings[PARTIES];
+	Matrix ratings[N_SIDES];
 	Descent descent;
 
 	if (standard_ratings(training, model->baseline.item_means, ratings) != JOB_OK)
 		return job->status;
-	option_or(&options->regularization, MIN(default_ridge(ratings) * deviation, MAX_PENALTY));
+	RECORD_SETTING(training, regularization, MIN(default_ridge(ratings) * deviation, MAX_PENALTY));
 	factors->regression = (Regression){
 		.ridge = (float) MIN(options->regularization / deviation, GREATEST_RIDGE),
 		.offset_ridge = NO_OFFSET,
 	};
 	descent_create(job, ratings, factors->rank, factors->regression.ridge, &descent);
-	for (Party party = USERS; party < PARTIES; party++)
-		randomise_vectors(training, &ratings[party], party, INITIAL_DEVIATION, factors->rank, width,
-						  descent.sides[party].vectors);
+	for (Side side = USERS; side < N_SIDES; side++)
+		randomise_vectors(training, &ratings[side], side, INITIAL_DEVIATION, factors->rank, width,
+						  descent.sides[side].vectors);
 
 	descent_evaluate(&descent);
 	for (uint32_t iteration = 0; iteration < iterations; iteration++)

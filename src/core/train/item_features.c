@@ -4,8 +4,8 @@
  */
 #include "core/train/item_features.h"
 
+#include "core/base/tally.h"
 #include "core/math/svd.h"
-#include "core/math/tally.h"
 
 /* A regression needs the span of the leading directions, not each one exactly. */
 #define REDUCTION_ITERATIONS 3

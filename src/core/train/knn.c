@@ -27,27 +27,29 @@ default_settings(bool on_ratings)
 }
 
 static SimilaritySettings
-chosen_settings(Options *options, bool on_ratings)
+chosen_settings(const Training *training, bool on_ratings)
 {
 	SimilaritySettings settings = similarity_defaults(
-		(Similarity) option_or(&options->similarity, default_settings(on_ratings).similarity),
+		(Similarity) RECORD_SETTING(training, similarity, default_settings(on_ratings).similarity),
 		on_ratings);
 
-	settings.neighbours =
-		option_or(&options->neighbors, on_ratings ? NEIGHBOURS_FOR_RATINGS : settings.neighbours);
-	settings.min_support = option_or(&options->min_support, settings.min_support);
-	settings.shrinkage = option_or(&options->shrinkage, settings.shrinkage);
+	settings.neighbours = RECORD_SETTING(training, neighbors,
+										 on_ratings ? NEIGHBOURS_FOR_RATINGS : settings.neighbours);
+	settings.min_support = RECORD_SETTING(training, min_support, settings.min_support);
+	settings.shrinkage = RECORD_SETTING(training, shrinkage, settings.shrinkage);
 	if (similarity_has_exponents(&settings))
 	{
-		settings.source_exponent = option_or(&options->source_exponent, settings.source_exponent);
-		settings.target_exponent = option_or(&options->target_exponent, settings.target_exponent);
-		settings.witness_exponent = option_or(&options->user_exponent, settings.witness_exponent);
+		settings.source_exponent =
+			RECORD_SETTING(training, source_exponent, settings.source_exponent);
+		settings.target_exponent =
+			RECORD_SETTING(training, target_exponent, settings.target_exponent);
+		settings.user_exponent = RECORD_SETTING(training, user_exponent, settings.user_exponent);
 	}
 	return settings;
 }
 
 static Status
-fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *neighbours)
+fit_item_weights(Training *training, SimilaritySettings settings, ItemWeights *similar)
 {
 	Job *job = training->job;
 	const Log *log = &training->dataset->log;
@@ -60,26 +62,23 @@ fit_item_weights(Training *training, SimilaritySettings settings, Neighbours *ne
 		return job->status;
 	if (similarity_takes_residuals(&settings))
 		subtract_centres(job, training->model, CENTERING_BASELINE, &matrix);
-	find_similar_items(job, &matrix, &settings, neighbours);
+	find_similar_items(job, &matrix, &settings, similar);
 	matrix_free(job, &matrix);
 	return job->status;
 }
 
-/* Makes the predictor's weights a mean form, with the prior that it centres on. */
+/* Completes a mean form, and gives the predictor the prior that it centres on. */
 static Status
-predict_by_means(Training *training, NeighbourForm form)
+predict_by_means(Training *training, Neighbours *neighbours)
 {
-	Options *options = training->options;
 	Model *model = training->model;
-	Neighbours *neighbours = &model->predictor.neighbours;
 	float *prior;
 
-	neighbours->form = form;
-	neighbours->centering = option_or(&options->centering, CENTERING_BASELINE);
-	neighbours->nearest = option_or(&options->nearest, 0);
+	neighbours->centering = RECORD_SETTING(training, centering, CENTERING_BASELINE);
+	neighbours->nearest = RECORD_SETTING(training, nearest, 0);
 	neighbours->regularization =
-		option_or(&options->regularization,
-				  neighbours->centering == CENTERING_BASELINE ? DEFAULT_REGULARIZATION : 0);
+		RECORD_SETTING(training, regularization,
+					   neighbours->centering == CENTERING_BASELINE ? DEFAULT_REGULARIZATION : 0);
 	if (neighbours->centering == CENTERING_BASELINE)
 		return training->job->status;
 
@@ -88,7 +87,7 @@ predict_by_means(Training *training, NeighbourForm form)
 		return training->job->status;
 	for (uint32_t item = 0; item < model->items.count; item++)
 		prior[item] = model->baseline.mean;
-	if (form == NEIGHBOURS_ITEM_MEAN && neighbours->centering == CENTERING_MEAN)
+	if (neighbours->form == NEIGHBOURS_ITEM_MEAN && neighbours->centering == CENTERING_MEAN)
 		plain_item_means(training, prior);
 	model->predictor.prior = prior;
 	return training->job->status;
@@ -98,39 +97,43 @@ predict_by_means(Training *training, NeighbourForm form)
 Status
 train_item_knn_events(Training *training)
 {
-	if (!option_is_set(training->options->similarity))
-		option_or(&training->options->shrinkage, EVENT_SHRINKAGE);
-	return fit_item_weights(training, chosen_settings(training->options, false),
-							&training->model->ranker.neighbours);
+	if (!option_is_set(training->settings->used.similarity))
+		RECORD_SETTING(training, shrinkage, EVENT_SHRINKAGE);
+	return fit_item_weights(
+		training, chosen_settings(training, false),
+		&estimator_add_neighbours(&training->model->ranker, NEIGHBOURS_ITEM_SUM)->items);
 }
 
 Status
 train_user_knn_events(Training *training)
 {
-	Neighbours *neighbours = &training->model->ranker.neighbours;
+	Neighbours *neighbours =
+		estimator_add_neighbours(&training->model->ranker, NEIGHBOURS_USER_SUM);
 
-	fit_item_weights(training, default_settings(false), neighbours);
-	neighbours->form = NEIGHBOURS_USER_SUM;
-	neighbours->users.measure.settings = chosen_settings(training->options, false);
+	fit_item_weights(training, default_settings(false), &neighbours->items);
+	neighbours->users.measure.settings = chosen_settings(training, false);
 	return training->job->status;
 }
 
 static Status
 fit_item_predictor(Training *training)
 {
-	fit_item_weights(training, chosen_settings(training->options, true),
-					 &training->model->predictor.neighbours);
-	return predict_by_means(training, NEIGHBOURS_ITEM_MEAN);
+	Neighbours *neighbours =
+		estimator_add_neighbours(&training->model->predictor, NEIGHBOURS_ITEM_MEAN);
+
+	fit_item_weights(training, chosen_settings(training, true), &neighbours->items);
+	return predict_by_means(training, neighbours);
 }
 
 static Status
 fit_user_predictor(Training *training)
 {
-	Neighbours *neighbours = &training->model->predictor.neighbours;
+	Neighbours *neighbours =
+		estimator_add_neighbours(&training->model->predictor, NEIGHBOURS_USER_MEAN);
 
-	fit_item_weights(training, default_settings(true), neighbours);
-	neighbours->users.measure.settings = chosen_settings(training->options, true);
-	return predict_by_means(training, NEIGHBOURS_USER_MEAN);
+	fit_item_weights(training, default_settings(true), &neighbours->items);
+	neighbours->users.measure.settings = chosen_settings(training, true);
+	return predict_by_means(training, neighbours);
 }
 
 /*
@@ -140,14 +143,14 @@ fit_user_predictor(Training *training)
 Status
 train_item_knn_ratings(Training *training)
 {
-	Options *options = training->options;
+	const Options *options = &training->settings->used;
 
 	if (!option_is_set(options->similarity) && !option_is_set(options->centering))
 	{
-		option_or(&options->neighbors, 300);
-		option_or(&options->nearest, 30);
-		option_or(&options->shrinkage, 300);
-		option_or(&options->regularization, 0.05);
+		RECORD_SETTING(training, neighbors, 300);
+		RECORD_SETTING(training, nearest, 30);
+		RECORD_SETTING(training, shrinkage, 300);
+		RECORD_SETTING(training, regularization, 0.05);
 	}
 	return train_calibrated(training, fit_item_predictor);
 }

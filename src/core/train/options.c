@@ -4,7 +4,7 @@
  */
 #include "core/train/options.h"
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "core/train/train.h"
 
 #define FOR(algorithm) (UINT32_C(1) << ALGORITHM_##algorithm)

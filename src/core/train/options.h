@@ -2,16 +2,16 @@
  * options.h
  *		What a user may set, in one table.
  *
- * Every option but the language is held as a double, which is NAN until the
- * user sets it or a trainer takes its default.  A choice is its position in
- * the list of names; a boolean is 0 or 1.
+ * Options are a request, which training never changes.  All but the language are
+ * doubles, and NAN where they are left open.  A choice is its position in the
+ * list of names; a boolean is 0 or 1.
  */
 #ifndef RECSYS_OPTIONS_H
 #define RECSYS_OPTIONS_H
 
 #include <math.h>
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 /* The largest regularization or shrinkage. */
 #define MAX_PENALTY 1e12
@@ -89,6 +89,12 @@ typedef struct Options
 	char language[128];
 } Options;
 
+/* The record of a training.  As a request, it repeats that training without a search. */
+typedef struct Settings
+{
+	Options used; /* what was asked, what a search chose, and each default that was taken */
+} Settings;
+
 typedef enum OptionType
 {
 	OPTION_INTEGER,
@@ -137,17 +143,16 @@ option_put(Options *options, size_t offset, double value)
 }
 
 static inline double
-option_if_set(double option, double fallback)
+option_value(double option, double fallback)
 {
 	return option_is_set(option) ? option : fallback;
 }
 
-/* Returns the option, first giving it the default if it is not set. */
+/* Sets the option if it is open, and returns it. */
 static inline double
-option_or(double *option, double fallback)
+option_fill(double *option, double value)
 {
-	if (!option_is_set(*option))
-		*option = fallback;
+	*option = option_value(*option, value);
 	return *option;
 }
 

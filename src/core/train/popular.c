@@ -103,7 +103,8 @@ fit_popularity(Training *training)
 	Job *job = training->job;
 	Model *model = training->model;
 	uint32_t n_items = training->dataset->log.n_items;
-	double half_life = half_life_or_default(training, &training->options->popularity_half_life);
+	double half_life =
+		half_life_or_default(training, &training->settings->used.popularity_half_life);
 	double *likes;
 	double most = 0;
 
@@ -138,7 +139,7 @@ measure_trends(Training *training)
 {
 	Job *job = training->job;
 	uint32_t n_items = training->dataset->log.n_items;
-	double half_life = half_life_or_default(training, &training->options->trend_half_life);
+	double half_life = half_life_or_default(training, &training->settings->used.trend_half_life);
 	double *recent = count_likes(training, half_life, NULL);
 	double *total = count_likes(training, 0, NULL);
 	float *trends = NEW(job, float, n_items);
@@ -198,24 +199,24 @@ Status
 fit_trend(Training *training)
 {
 	Job *job = training->job;
-	const Options *options = training->options;
+	const Options *options = &training->settings->used;
 	Estimator *ranker = &training->model->ranker;
 	bool trending = training->dataset->log.times != NULL && options->trend > 0;
-	double exponent = ranker_exponent(options, N_FAMILIES);
+	double exponent = sum_exponent(options);
 	float *trends;
 
-	job_free(job, ranker->trend);
-	ranker->trend = NULL;
+	job_free(job, ranker->multipliers);
+	ranker->multipliers = NULL;
 	if (!trending && exponent == 0)
 		return job->status;
 
 	trends = trending ? measure_trends(training) : NULL;
-	ranker->trend = NEW(job, float, training->model->items.count);
+	ranker->multipliers = NEW(job, float, training->model->items.count);
 	if (job_failed(job))
 		return job->status;
-	popularity_powers(training->model, exponent, ranker->trend);
+	popularity_powers(training->model, exponent, ranker->multipliers);
 	if (trending)
-		apply_trends(training->model, trends, options->trend, ranker->trend);
+		apply_trends(training->model, trends, options->trend, ranker->multipliers);
 	job_free(job, trends);
 	return job->status;
 }

@@ -31,7 +31,6 @@ Status
 train_pure_svd(Training *training)
 {
 	Job *job = training->job;
-	Options *options = training->options;
 	Matrix strengths;
 	SvdRequest request;
 	Svd svd;
@@ -41,15 +40,15 @@ train_pure_svd(Training *training)
 		JOB_OK)
 		return job->status;
 	request = (SvdRequest){
-		.rank = (uint32_t) option_or(&options->factors, default_factors(training->model)),
+		.rank = (uint32_t) RECORD_SETTING(training, factors, default_factors(training->model)),
 		.oversampling = SVD_OVERSAMPLING,
-		.iterations = (uint32_t) option_or(&options->iterations, SVD_ITERATIONS),
+		.iterations = (uint32_t) RECORD_SETTING(training, iterations, SVD_ITERATIONS),
 		.seed = training_seed(training),
 	};
 	if (svd_truncated(job, &strengths, NULL, request, &svd) != JOB_OK)
 		return job->status;
 
-	training->model->ranker.factors =
+	estimator_add(&training->model->ranker, FORM_FACTORS)->factors =
 		(Factors){.fold_in = FOLD_IN_PROJECTION, .rank = request.rank, .vectors = svd.right};
 	svd.right = NULL;
 	svd_free(job, &svd);

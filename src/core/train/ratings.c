@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-#include "core/math/parallel.h"
-#include "core/math/random.h"
+#include "core/base/parallel.h"
+#include "core/base/random.h"
 #include "core/math/sparse.h"
 
 /* A chunk of a sweep, in ratings; solving a row costs about its width in them. */
@@ -43,7 +43,7 @@ standardise_values(void *argument, size_t begin, size_t end, int thread)
 }
 
 Status
-standard_ratings(const Training *training, const float *centres, Matrix ratings[PARTIES])
+standard_ratings(const Training *training, const float *centres, Matrix ratings[N_SIDES])
 {
 	Job *job = training->job;
 	Standardising work = {&training->model->baseline, centres, &ratings[USERS]};
@@ -75,7 +75,7 @@ typical_count(const Matrix *ratings)
  * handful of ratings no pattern could stand out from that, so there it is eased.
  */
 double
-default_ridge(const Matrix ratings[PARTIES])
+default_ridge(const Matrix ratings[N_SIDES])
 {
 	double count = (double) matrix_entries(&ratings[USERS]);
 	double noise = sqrt(typical_count(&ratings[USERS])) + sqrt(typical_count(&ratings[ITEMS]));
@@ -84,10 +84,10 @@ default_ridge(const Matrix ratings[PARTIES])
 }
 
 Status
-randomise_vectors(const Training *training, const Matrix *ratings, Party party, float deviation,
+randomise_vectors(const Training *training, const Matrix *ratings, Side side, float deviation,
 				  size_t rank, size_t stride, float *vectors)
 {
-	return random_rows(training->job, ratings, random_bits(training_seed(training), party),
+	return random_rows(training->job, ratings, random_bits(training_seed(training), side),
 					   deviation, rank, stride, vectors);
 }
 
@@ -144,9 +144,9 @@ fit_regression(Training *training, uint32_t default_factors, bool learns_prior,
 			   Status (*fill)(Training *training, Factors *factors))
 {
 	Job *job = training->job;
-	Factors *factors = &training->model->predictor.factors;
+	Factors *factors = &estimator_add(&training->model->predictor, FORM_FACTORS)->factors;
 	size_t n_items = training->model->items.count;
-	uint32_t rank = (uint32_t) option_or(&training->options->factors, default_factors);
+	uint32_t rank = (uint32_t) RECORD_SETTING(training, factors, default_factors);
 	JobMark mark;
 
 	if (rank > MAX_REGRESSION_RANK)
@@ -168,13 +168,14 @@ void
 store_item_vectors(Model *model, const float *rows, size_t stride, bool with_offsets)
 {
 	Estimator *predictor = &model->predictor;
-	size_t rank = predictor->factors.rank;
+	const Factors *factors = estimator_factors(predictor);
+	size_t rank = factors->rank;
 
 	for (size_t item = 0; item < model->items.count; item++)
 	{
 		const float *row = rows + item * stride;
 
-		memcpy(predictor->factors.vectors + item * PADDED(rank), row, rank * sizeof(float));
+		memcpy(factors->vectors + item * PADDED(rank), row, rank * sizeof(float));
 		if (with_offsets)
 			predictor->prior[item] = model->baseline.mean + model->baseline.deviation * row[rank];
 	}

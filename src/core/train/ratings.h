@@ -9,14 +9,14 @@
 #include "core/train/train.h"
 
 /* Arrays of two hold the users' and then the items' half of something. */
-typedef enum Party
+typedef enum Side
 {
 	USERS,
 	ITEMS,
-	PARTIES
-} Party;
+	N_SIDES
+} Side;
 
-#define OTHER(party) (ITEMS - (party))
+#define OTHER(side) (ITEMS - (side))
 
 /* baseline.c: fit_baseline, but for likes without calibration. */
 extern Status fit_biases(Training *training);
@@ -29,13 +29,13 @@ extern Status plain_item_means(const Training *training, float *means);
  * is the item's entry in centres, or the mean rating if that is NULL.
  */
 extern Status standard_ratings(const Training *training, const float *centres,
-							   Matrix ratings[PARTIES]);
+							   Matrix ratings[N_SIDES]);
 
 /* A ridge for factors of standardised ratings that suits the matrix's density. */
-extern double default_ridge(const Matrix ratings[PARTIES]);
+extern double default_ridge(const Matrix ratings[N_SIDES]);
 
-/* random_rows, with a seed of the party's own. */
-extern Status randomise_vectors(const Training *training, const Matrix *ratings, Party party,
+/* random_rows, with a seed of the side's own. */
+extern Status randomise_vectors(const Training *training, const Matrix *ratings, Side side,
 								float deviation, size_t rank, size_t stride, float *vectors);
 
 /* Runs a sweep over all its rows. */

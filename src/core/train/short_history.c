@@ -8,10 +8,10 @@
  */
 #include "core/train/short_history.h"
 
-#include "core/math/random.h"
-#include "core/math/sort.h"
-#include "core/math/tally.h"
-#include "core/math/top.h"
+#include "core/base/random.h"
+#include "core/base/sort.h"
+#include "core/base/tally.h"
+#include "core/base/top.h"
 #include "core/score/dislikes.h"
 #include "core/train/blend.h"
 
@@ -126,8 +126,8 @@ weigh_terms(const Model *model, const Log *log, const Options *options, double t
 {
 	bool only_fills = options->popularity_weight == 0 && model->algorithm != ALGORITHM_AUTO;
 	double popularity = options->short_popularity_weight;
-	double usual = option_if_set(options->content_weight, 0);
-	double content = option_if_set(options->short_content_weight, usual);
+	double usual = option_value(options->content_weight, 0);
+	double content = option_value(options->short_content_weight, usual);
 	double cold = relative_cold_weight(options);
 	double cold_history = 0;
 

@@ -4,8 +4,8 @@
  */
 #include "core/train/strengths.h"
 
+#include "core/base/sort.h"
 #include "core/data/present.h"
-#include "core/math/sort.h"
 
 #define DEFAULT_DAMPING 0.5
 #define DEFAULT_DECAY_FLOOR 0.1
@@ -31,20 +31,21 @@ default_threshold(Job *job, const Matrix *ratings)
 }
 
 double
-relevant_rating(Job *job, const Log *log, Options *options)
+relevant_rating(Job *job, const Log *log, const Options *options)
 {
+	double threshold = options->relevant;
 	Matrix ratings;
 
 	if (log->feedback == FEEDBACK_EVENTS)
 		return 0;
 	if (log->feedback == FEEDBACK_LIKES)
 		return 0.5;
-	if (!option_is_set(options->relevant) && log_to_values(job, log, &ratings) == JOB_OK)
+	if (!option_is_set(threshold) && log_to_values(job, log, &ratings) == JOB_OK)
 	{
-		options->relevant = default_threshold(job, &ratings);
+		threshold = default_threshold(job, &ratings);
 		matrix_free(job, &ratings);
 	}
-	return options->relevant;
+	return threshold;
 }
 
 static float
@@ -61,19 +62,23 @@ median_weight(Job *job, const Log *log)
 }
 
 void
-weighting_follow_options(Weighting *weighting, const Log *log, Options *options)
+weighting_follow_settings(const Training *training)
 {
+	const Log *log = &training->dataset->log;
+	const Options *options = &training->settings->used;
+	Weighting *weighting = &training->model->weighting;
+
 	if (log->feedback == FEEDBACK_EVENTS)
-		weighting->damping = (float) option_or(&options->damping, DEFAULT_DAMPING);
+		weighting->damping = (float) RECORD_SETTING(training, damping, DEFAULT_DAMPING);
 	else
-		weighting->low_strength = (float) option_or(&options->low_strength, 0);
+		weighting->low_strength = (float) RECORD_SETTING(training, low_strength, 0);
 	if (log->times == NULL)
 		return;
 
-	weighting->half_life = (float) option_if_set(options->half_life, 0);
-	weighting->repeat_half_life = (float) option_if_set(options->repeat_half_life, 0);
+	weighting->half_life = (float) option_value(options->half_life, 0);
+	weighting->repeat_half_life = (float) option_value(options->repeat_half_life, 0);
 	if (weighting->half_life > 0)
-		weighting->decay_floor = (float) option_or(&options->decay_floor, DEFAULT_DECAY_FLOOR);
+		weighting->decay_floor = (float) RECORD_SETTING(training, decay_floor, DEFAULT_DECAY_FLOOR);
 }
 
 Status
@@ -81,13 +86,15 @@ fit_weighting(Training *training)
 {
 	Job *job = training->job;
 	const Log *log = &training->dataset->log;
-	Weighting *weighting = &training->model->weighting;
+	double threshold = relevant_rating(job, log, &training->settings->used);
 
-	*weighting = (Weighting){
+	if (log->feedback == FEEDBACK_RATINGS)
+		RECORD_SETTING(training, relevant, threshold);
+	training->model->weighting = (Weighting){
 		.unit = log->feedback == FEEDBACK_EVENTS ? median_weight(job, log) : 1,
-		.threshold = (float) relevant_rating(job, log, training->options),
+		.threshold = (float) threshold,
 		.reference_time = log_latest_time(job, log),
 	};
-	weighting_follow_options(weighting, log, training->options);
+	weighting_follow_settings(training);
 	return job->status;
 }

@@ -11,9 +11,9 @@
 extern Status fit_weighting(Training *training);
 
 /* The least value that counts as a like. */
-extern double relevant_rating(Job *job, const Log *log, Options *options);
+extern double relevant_rating(Job *job, const Log *log, const Options *options);
 
 /* Sets those fields of a weighting that do not depend on the events. */
-extern void weighting_follow_options(Weighting *weighting, const Log *log, Options *options);
+extern void weighting_follow_settings(const Training *training);
 
 #endif

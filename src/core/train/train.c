@@ -6,14 +6,13 @@
 
 #include <string.h>
 
-#include "core/eval/validation.h"
 #include "core/train/blend.h"
 #include "core/train/evidence.h"
 #include "core/train/strengths.h"
 #include "core/train/trainers.h"
 
 const Algorithm algorithms[N_ALGORITHMS] = {
-	[ALGORITHM_AUTO] = {"auto", train_auto},
+	[ALGORITHM_AUTO] = {"auto", train_ensemble},
 	[ALGORITHM_POPULAR] = {"popular", train_popular, .links_no_items = true},
 	[ALGORITHM_ALS] = {"als", train_als_events, train_als_ratings},
 	[ALGORITHM_BAYESIAN_MF] = {"bayesian_mf", NULL, train_bayesian_mf},
@@ -99,8 +98,8 @@ run_trainer(Training *training, const Algorithm *algorithm, const Dataset *histo
 	Model *model = training->model;
 
 	if (algorithm->needs_history)
-		training->options->history = HISTORY_STORED;
-	if (training->options->history == HISTORY_STORED)
+		training->settings->used.history = HISTORY_STORED;
+	if (training->settings->used.history == HISTORY_STORED)
 	{
 		model->users = history->users;
 		model->history = history->log;
@@ -109,7 +108,7 @@ run_trainer(Training *training, const Algorithm *algorithm, const Dataset *histo
 	if (model->feedback != FEEDBACK_EVENTS && algorithm->train_predictor != NULL)
 		return algorithm->train_predictor(training);
 
-	model->ranker.prior = model->popularity;
+	model->ranker = estimator_create(model->popularity);
 	blend_reset(&model->ranker);
 	if (algorithm->train_ranker(training) != JOB_OK)
 		return training->job->status;
@@ -117,37 +116,51 @@ run_trainer(Training *training, const Algorithm *algorithm, const Dataset *histo
 }
 
 Status
-train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options, Model *model,
-			Validation *validation)
+training_start(Training *training, Dataset *kept)
 {
-	Dataset kept;
-	Training training = {job, &kept, options, model, validation, *options, algorithm};
+	Job *job = training->job;
+	const Dataset *dataset = training->dataset;
 
-	if (validation != NULL)
-		*validation = (Validation){0};
-	if (algorithm_check(job, algorithm, dataset->log.feedback, dataset->catalogue != NULL) !=
-			JOB_OK ||
-		dataset_without_returns(job, dataset, &kept) != JOB_OK)
+	if (algorithm_check(job, training->algorithm, dataset->log.feedback,
+						dataset->catalogue != NULL) != JOB_OK ||
+		dataset_without_returns(job, dataset, kept) != JOB_OK)
 		return job->status;
-	if (log_size(&kept.log) == 0)
+	if (log_size(&kept->log) == 0)
 		return job_fail(
 			job, JOB_BAD_INPUT,
 			"Check that the source has rows with ids and feedback, and weights above 0.",
 			"there are no interactions to learn from");
+	training->dataset = kept;
+	return training_begin(training);
+}
 
-	if (validation != NULL && options->validate == 1 && algorithm != ALGORITHM_AUTO)
-		validate_algorithm(job, dataset, algorithm, options, validation);
-	if (training_begin(&training) != JOB_OK)
-		return job->status;
-	if (run_trainer(&training, &algorithms[algorithm], dataset) != JOB_OK ||
-		apply_evidence(&training) != JOB_OK)
+Status
+training_finish(Training *training, const Dataset *history)
+{
+	Job *job = training->job;
+	Model *model = training->model;
+
+	if (job_failed(job) ||
+		run_trainer(training, &algorithms[training->algorithm], history) != JOB_OK ||
+		apply_evidence(training) != JOB_OK)
 		return job->status;
 
 	job_progress(job, "indexing", 0, 0);
 	model_prepare(job, model);
-	blend_model(job, &kept.log, options, model);
-	model->settings = options_to_json(job, options);
+	blend_model(job, &training->dataset->log, &training->settings->used, model);
+	model->settings = options_to_json(job, &training->settings->used);
 	if (model->settings != NULL)
 		model->settings_length = (uint32_t) strlen(model->settings);
 	return job->status;
+}
+
+Status
+fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options,
+		  Model *model)
+{
+	Training training = {job, dataset, &(Settings){*options}, model, algorithm};
+	Dataset kept;
+
+	training_start(&training, &kept);
+	return training_finish(&training, dataset);
 }

@@ -9,8 +9,6 @@
 #include "core/model/model.h"
 #include "core/train/options.h"
 
-typedef struct Validation Validation;
-
 /*
  * What a trainer is handed.  The model already has its items, weighting,
  * popularity and content; for ratings and likes its baseline; and its stored
@@ -20,12 +18,13 @@ typedef struct Training
 {
 	Job *job;
 	const Dataset *dataset;
-	Options *options;
+	Settings *settings;
 	Model *model;
-	Validation *validation; /* where a trainer that validates reports */
-	Options given;			/* the options before any default was written back */
 	AlgorithmId algorithm;
 } Training;
+
+/* The value of an option.  If that is open, the default is taken and recorded. */
+#define RECORD_SETTING(training, name, value) option_fill(&(training)->settings->used.name, value)
 
 /*
  * A ranker's trainer starts from a ranker whose prior is popularity, with a
@@ -54,17 +53,21 @@ extern Status algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback
 							  bool has_catalogue);
 
 /*
- * Trains a prepared model, which is the job's and points into the dataset.
- * Every default that was used is written back into the options, so that they
- * repeat the training.  validation may be NULL.
+ * Trains a prepared model, which is the job's and points into the dataset.  It
+ * does not search, so auto needs its shares: see tune/auto.h.
  */
-extern Status train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, Options *options,
-						  Model *model, Validation *validation);
+extern Status fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm,
+						const Options *options, Model *model);
+
+/* Its two halves.  In the first, the training's dataset gives way to kept, which lacks the returns.
+ */
+extern Status training_start(Training *training, Dataset *kept);
+extern Status training_finish(Training *training, const Dataset *history);
 
 static inline uint64_t
 training_seed(const Training *training)
 {
-	return (uint64_t) option_or(&training->options->seed, 0);
+	return (uint64_t) RECORD_SETTING(training, seed, 0);
 }
 
 #endif

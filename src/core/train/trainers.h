@@ -7,7 +7,7 @@
 
 #include "core/train/train.h"
 
-extern Status train_auto(Training *training);
+extern Status train_ensemble(Training *training);
 extern Status train_popular(Training *training);
 extern Status train_als_events(Training *training);
 extern Status train_als_ratings(Training *training);
@@ -35,8 +35,8 @@ extern Status fit_content(Training *training);
 extern Status fit_popularity(Training *training);
 extern Status fit_trend(Training *training);
 
-/* als_events.c: confidence-weighted factors of a matrix of strengths. */
-extern Status fit_confidence_factors(Job *job, const Matrix *strengths, Options *options,
+/* als_events.c: confidence-weighted factors of a matrix of strengths; no option may be open. */
+extern Status fit_confidence_factors(Job *job, const Matrix *strengths, const Options *options,
 									 Factors *factors);
 extern double als_default_penalty(const Matrix *strengths, double alpha);
 

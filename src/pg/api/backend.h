@@ -10,7 +10,7 @@
 #ifndef RECSYS_BACKEND_H
 #define RECSYS_BACKEND_H
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 /* The job is destroyed when the context is reset or deleted, and only so. */
 extern Job *backend_job(MemoryContext context);

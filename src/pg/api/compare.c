@@ -11,9 +11,9 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "core/eval/compare.h"
 #include "core/eval/fold.h"
 #include "core/train/popular.h"
+#include "core/tune/compare.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
 #include "pg/api/json_options.h"
@@ -263,7 +263,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 						 listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
 					 &shared, columns.feedback, items != NULL);
 	split = parse_split(split_name, &method, OidIsValid(columns.time_type), &n_folds);
-	split.seed = (uint64) option_if_set(shared.seed, 0);
+	split.seed = (uint64) option_value(shared.seed, 0);
 
 	backend_report_begin(job, "compare");
 	reader_load(job, source, &columns, items, &shared, &dataset);

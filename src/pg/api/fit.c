@@ -19,6 +19,7 @@
 
 #include "core/math/blas.h"
 #include "core/model/format.h"
+#include "core/tune/auto.h"
 #include "pg/api/backend.h"
 #include "pg/api/json_options.h"
 #include "pg/source/reader.h"
@@ -185,7 +186,7 @@ read_options(Group *group, Jsonb *json, HistoryChoice history)
 				errmsg("algorithm \"%s\" needs a catalogue, which %s does not take",
 					   algorithms[group->algorithm].name, group->function),
 				errhint("Use recsys.train, with items."));
-	if (option_or(&group->options.history, history) != history)
+	if (option_fill(&group->options.history, history) != history)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("option \"history\" does not apply to %s", group->function),
 				errhint("Leave it out: fit stores its users' history, and item_similarity "
@@ -195,7 +196,7 @@ read_options(Group *group, Jsonb *json, HistoryChoice history)
 
 	/* An analyst expects the plain cosine, which can be checked by counting. */
 	if (history == HISTORY_LIVE && group->columns.feedback == FEEDBACK_EVENTS)
-		option_or(&group->options.shrinkage, 0);
+		option_fill(&group->options.shrinkage, 0);
 }
 
 static Group *
@@ -264,6 +265,7 @@ train_group(Group *group)
 {
 	Job *job = group->job;
 	Dataset dataset;
+	Settings settings;
 	Model model;
 	const char *bytes;
 	size_t size;
@@ -275,7 +277,7 @@ train_group(Group *group)
 	if (log_size(&dataset.log) == 0)
 		return NULL;
 
-	train_model(job, &dataset, group->algorithm, &group->options, &model, NULL);
+	train_model(job, &dataset, group->algorithm, &group->options, &settings, &model, NULL);
 	backend_check(job);
 	bytes = model_encode(job, &model, LAYOUT_STORED, &size);
 	backend_check(job);

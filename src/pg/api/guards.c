@@ -284,7 +284,7 @@ detail_decline(const Decline *decline)
 static void
 refuse_if_declined(const Run *run, const Jsonb *facts, const Model *served)
 {
-	Succession succession = {&run->dataset, &run->options,		  &run->model,
+	Succession succession = {&run->dataset, &run->settings.used,  &run->model,
 							 served,		run->validation.ndcg, served_ndcg(run, facts)};
 	Decline decline = find_decline(run->job, &succession);
 

@@ -7,7 +7,7 @@
 
 #include "utils/timestamp.h"
 
-#include "core/eval/validation.h"
+#include "core/tune/auto.h"
 #include "pg/source/reader.h"
 #include "pg/store/views.h"
 
@@ -25,6 +25,7 @@ typedef struct Run
 	Job *job;
 	Dataset dataset;
 	RowCounts rows;
+	Settings settings;
 	Model model;
 	Validation validation;
 } Run;

@@ -11,7 +11,7 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 
-#include "core/kernels/dispatch.h"
+#include "core/base/dispatch.h"
 #include "pg/api/settings.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"

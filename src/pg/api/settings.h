@@ -7,7 +7,7 @@
 
 #include "utils/guc.h"
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 extern void settings_define(void);
 

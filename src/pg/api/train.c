@@ -87,7 +87,7 @@ read_source(Run *run)
 static void
 fit(Run *run)
 {
-	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->model,
+	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->settings, &run->model,
 				&run->validation);
 	backend_check(run->job);
 	if (stores_history(run) && run->views.inputs.history.text != NULL)
@@ -95,7 +95,7 @@ fit(Run *run)
 
 	/* An algorithm that stores the neighbours' rows still reads the user's own live. */
 	if (stores_history(run) && !asked_to_store_history(run))
-		run->options.history = HISTORY_LIVE;
+		run->settings.used.history = HISTORY_LIVE;
 }
 
 static void
@@ -114,7 +114,7 @@ static char *
 describe_version(const Run *run, size_t size)
 {
 	const Model *model = &run->model;
-	const char *settings = options_to_json(run->job, &run->options);
+	const char *settings = options_to_json(run->job, &run->settings.used);
 	const char *metrics = validation_to_json(run->job, &run->validation);
 
 	backend_check(run->job);

@@ -10,8 +10,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "core/math/top.h"
-#include "core/score/rank.h"
+#include "core/base/top.h"
 #include "core/train/train.h"
 #include "pg/api/backend.h"
 #include "pg/api/json_options.h"
@@ -24,7 +23,7 @@
 /* Goes through the items that are shown. */
 typedef struct Walk
 {
-	const Sieve *shown; /* NULL for all */
+	const ItemFilter *shown; /* NULL for all */
 	uint32 next_item;
 
 	/* For similarities: the current item's neighbours, best first. */
@@ -41,8 +40,8 @@ start_walk(Call *call)
 
 	if (availability != NULL)
 	{
-		sieve_complete(&availability->shown);
-		walk->shown = &availability->shown;
+		filter_complete(&availability->shown.filter);
+		walk->shown = &availability->shown.filter;
 	}
 	return walk;
 }
@@ -50,7 +49,7 @@ start_walk(Call *call)
 static bool
 is_shown(const Walk *walk, uint32 item)
 {
-	return walk->shown == NULL || sieve_passes(walk->shown, item);
+	return walk->shown == NULL || filter_passes(walk->shown, item);
 }
 
 static bool
@@ -99,7 +98,7 @@ static bool
 next_factors(Call *call, void *state, ResultRow *row)
 {
 	Walk *walk = state;
-	const Factors *factors = &model_factored(call->session->model)->factors;
+	const Factors *factors = estimator_factors(model_factored(call->session->model));
 
 	if (!walk_on(walk, call->session->model))
 		return false;
@@ -117,7 +116,7 @@ static void *
 start_similarities(Call *call)
 {
 	const Model *model = call->session->model;
-	const Neighbours *stored = model_item_weights(model);
+	const ItemWeights *stored = model_item_weights(model);
 	Walk *walk = start_walk(call);
 	uint32 capacity = COMPUTED_NEIGHBOURS;
 
@@ -137,25 +136,25 @@ start_similarities(Call *call)
 static void
 compute_neighbours(Scorer *scorer, Walk *walk)
 {
-	Request request = {COMPUTED_NEIGHBOURS};
-	Ranked list[COMPUTED_NEIGHBOURS];
-	uint32 length;
+	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){walk->item, walk->item}};
+	ListPage page;
 
 	if (walk->shown != NULL && walk->shown->n_known < scorer->model->items.count)
 	{
 		request.among = walk->shown->passed;
 		request.n_among = walk->shown->n_known;
 	}
-	length = rank_similar(scorer, walk->item, (Row){0}, &request, list);
+	page = list_page(scorer, &request);
 	backend_check(scorer->job);
-	for (uint32 k = 0; k < length && list[k].score > 0; k++)
-		top_offer(&walk->neighbours, list[k].score, k, list[k].item);
+	for (uint32 k = 0; k < page.count && page.items[k].score > 0; k++)
+		top_offer(&walk->neighbours, page.items[k].score, k, page.items[k].item);
+	page_free(scorer, &page);
 }
 
 static void
 find_neighbours(Session *session, Walk *walk)
 {
-	const Neighbours *stored = model_item_weights(session->model);
+	const ItemWeights *stored = model_item_weights(session->model);
 	Row row = stored != NULL ? matrix_row(&stored->weights, walk->item) : (Row){0};
 
 	top_init(&walk->neighbours, walk->neighbours.entries, walk->neighbours.capacity);

@@ -6,81 +6,37 @@
 
 #include <math.h>
 
-#include "core/score/diversity.h"
 #include "pg/api/backend.h"
 #include "pg/serve/operations.h"
-#include "pg/serve/selection.h"
 #include "pg/source/feedback.h"
 
-/* The part of a list that a call asks for. */
-typedef struct ListPage
-{
-	uint32 first;
-	uint32 end;
-	double diversity;
-} ListPage;
-
-static ListPage
-read_page(const Call *call)
-{
-	uint32 count = call_count(call, PARAMETER_N);
-	uint32 skip = call_count(call, PARAMETER_SKIP);
-
-	return (ListPage){skip, count > 0 ? Min(skip + count, MAX_COUNT) : 0, call_diversity(call)};
-}
-
-/* The positions in the list of its first items, once diversity has reordered them. */
-static uint32 *
-diverse_order(Session *session, const Ranked *list, uint32 length, const ListPage *page)
-{
-	uint32 *order = MemoryContextAllocHuge(CurrentMemoryContext, length * sizeof(uint32));
-	Ranked *known = MemoryContextAllocHuge(CurrentMemoryContext, length * sizeof(Ranked));
-
-	for (uint32 k = 0; k < length; k++)
-	{
-		known[k] = list[k];
-		if (is_newcomer(&session->numbering, list[k].item))
-			known[k].item = NO_INDEX;
-	}
-	diversify(&session->scorer, known, length, page->diversity, page->end, order);
-	backend_check(session->scorer.job);
-	return order;
-}
-
 static void
-emit_page(const Call *call, const ListPage *page, const UserHistory *history)
+emit_page(const Call *call, UserHistory history)
 {
-	Session *session = call->session;
-	Scorer *scorer = &session->scorer;
-	Selection selection = selection_read(
-		call, page->diversity > 0 ? ROUND_UP(page->end, DIVERSITY_WINDOW) : page->end);
-	Profile *profile = session_profile(scorer, model_ranker(session->model), history);
-	Ranked *list;
-	uint32 length = selection_rank(&selection, scorer, &(Subject){profile, history->newer}, &list);
-	const uint32 *order = NULL;
+	Request request = call_request(call);
+	Scorer *scorer = &call->session->scorer;
 	ResultRow row = {0};
+	ListPage page;
 
+	request.history = history;
+	page = list_page(scorer, &request);
 	backend_check(scorer->job);
-	if (page->diversity > 0)
-		order = diverse_order(session, list, length, page);
-	for (uint32 k = page->first; k < Min(length, page->end); k++)
+	for (uint32 k = 0; k < page.count; k++)
 	{
-		ranked_columns(call, k, &list[order != NULL ? order[k] : k], row.values);
+		ranked_columns(call, request.skip + k, &page.items[k], row.values);
 		call_emit(call, &row);
 	}
-	job_free(scorer->job, list);
-	profile_free(scorer, profile);
+	page_free(scorer, &page);
 }
 
 static void
 recommend(Call *call)
 {
-	ListPage page = read_page(call);
 	Id user;
 	UserHistory history = history_of_user(session_history(call->session), call->session->model,
 										  call_id(call, PARAMETER_USER, &user));
 
-	emit_page(call, &page, &history);
+	emit_page(call, history);
 }
 
 const Operation recommend_operation = {
@@ -134,16 +90,16 @@ next_value(const Model *model, ArrayIterator values)
 
 /* Drops the items that the caller may not see, as if they were unknown. */
 static void
-drop_hidden(Sieve *secrecy, Events *events)
+drop_hidden(ItemFilter *visible, Events *events)
 {
 	uint32 count = 0;
 
-	sieve_ask(secrecy, events->items, events->count);
+	filter_ask(visible, events->items, events->count);
 	for (uint32 k = 0; k < events->count; k++)
 	{
 		events->items[count] = events->items[k];
 		events->values[count] = events->values[k];
-		count += sieve_passes(secrecy, events->items[k]);
+		count += filter_passes(visible, events->items[k]);
 	}
 	events->count = count;
 }
@@ -152,7 +108,7 @@ static UserHistory
 read_basket(const Call *call)
 {
 	Session *session = call->session;
-	Sieve *secrecy = session_secrecy(session);
+	ItemFilter *visible = session_visible_items(session);
 	IdCursor items = call_ids(call, PARAMETER_ITEMS);
 	ArrayIterator values = basket_values(call, items.count);
 	Events events = {0, palloc(items.count * sizeof(uint32)), palloc(items.count * sizeof(float))};
@@ -161,29 +117,22 @@ read_basket(const Call *call)
 	{
 		Id id;
 		double value = next_value(session->model, values);
-		uint32 item;
+		uint32 item = session_number(session, id_cursor_next(&items, &id));
 
-		if (id_cursor_next(&items, &id) == NULL || !value_is_usable(value))
-			continue;
-		item = session->has_catalogue ? numbering_add(&session->numbering, &id, false) :
-										ids_find(&session->model->items, &id);
-		if (item == NO_INDEX)
+		if (item == NO_INDEX || !value_is_usable(value))
 			continue;
 		events.items[events.count] = item;
 		events.values[events.count++] = (float) value;
 	}
-	if (secrecy != NULL)
-		drop_hidden(secrecy, &events);
+	if (visible != NULL)
+		drop_hidden(visible, &events);
 	return history_of_events(&session->numbering, events);
 }
 
 static void
 recommend_for_items(Call *call)
 {
-	ListPage page = read_page(call);
-	UserHistory basket = read_basket(call);
-
-	emit_page(call, &page, &basket);
+	emit_page(call, read_basket(call));
 }
 
 const Operation recommend_for_items_operation = {
@@ -198,26 +147,27 @@ static void
 similar_items(Call *call)
 {
 	Session *session = call->session;
-	Selection selection = selection_read(call, call_count(call, PARAMETER_N));
+	Request request = call_request(call);
 	Id id;
-	Subject subject = {.like = session_item(session, call_id(call, PARAMETER_ITEM, &id), true)};
-	Ranked *list;
-	uint32 length = selection_rank(&selection, &session->scorer, &subject, &list);
+	NamedItem like = session_item(session, call_id(call, PARAMETER_ITEM, &id), true);
+	ListPage page;
 
+	request.like = &like;
+	page = list_page(&session->scorer, &request);
 	backend_check(session->scorer.job);
-	for (uint32 k = 0; k < length; k++)
+	for (uint32 k = 0; k < page.count; k++)
 	{
-		uint32 other = list[k].item;
+		uint32 other = page.items[k].item;
 		int64 support = is_newcomer(&session->numbering, other) ?
 							-1 :
-							item_support(session->model, subject.like.item, other);
+							item_support(session->model, like.item, other);
 		ResultRow row = {{Int64GetDatum((int64) k + 1), call_item_datum(call, other),
-						  Float8GetDatum(list[k].score), Int64GetDatum(support)},
+						  Float8GetDatum(page.items[k].score), Int64GetDatum(support)},
 						 {[3] = support < 0}};
 
 		call_emit(call, &row);
 	}
-	job_free(session->scorer.job, list);
+	page_free(&session->scorer, &page);
 }
 
 const Operation similar_items_operation = {

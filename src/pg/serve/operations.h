@@ -31,4 +31,11 @@ extern const Operation describe_operation;
 extern const Estimator *require_factors(const Model *model);
 extern Datum factors_datum(const float *vector, uint32 rank);
 
+/* request.c: all but the user or item whom the list is for.  It lasts as the current context does.
+ */
+extern Request call_request(const Call *call);
+
+/* Fills rank, item_id, score and basis. */
+extern void ranked_columns(const Call *call, uint32 position, const Ranked *ranked, Datum *values);
+
 #endif

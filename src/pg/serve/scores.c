@@ -11,8 +11,6 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "core/score/explain.h"
-#include "core/score/formula.h"
 #include "pg/api/backend.h"
 #include "pg/serve/operations.h"
 #include "pg/source/language.h"
@@ -36,8 +34,10 @@ static Profile *
 fold_in_user(Session *session, Scorer *scorer, const Estimator *estimator, const Id *user)
 {
 	UserHistory history = history_of_user(session_history(session), session->model, user);
+	Profile *profile = profile_create(scorer, estimator, &history);
 
-	return session_profile(scorer, estimator, &history);
+	backend_check(scorer->job);
+	return profile;
 }
 
 static void
@@ -144,10 +144,10 @@ emit_reason(const Call *call, const Reason *reason)
 	}
 	else if (reason->index != NO_INDEX)
 	{
-		Sieve *secrecy = session_secrecy(session);
+		ItemFilter *visible = session_visible_items(session);
 
 		row.values[1] = call_item_datum(call, reason->index);
-		row.nulls[1] = secrecy != NULL && !sieve_test(secrecy, reason->index);
+		row.nulls[1] = visible != NULL && !filter_test(visible, reason->index);
 	}
 	call_emit(call, &row);
 }
@@ -163,10 +163,7 @@ explain_score(Call *call)
 	Profile *profile = fold_in_user(session, scorer, model_ranker(session->model), user);
 	Explanation explanation;
 
-	if (named.item != NO_INDEX)
-		explain_item(scorer, profile, named.item, &explanation);
-	else
-		explain_new_item(scorer, profile, named.vector, &explanation);
+	explain_item(scorer, profile, named.item, named.vector, &explanation);
 	backend_check(scorer->job);
 
 	/* The sum of no rows would be NULL, where the score is 0. */

@@ -161,14 +161,23 @@ session_availability(Session *session)
 	return session->availability;
 }
 
-Sieve *
-session_secrecy(Session *session)
+ItemFilter *
+session_visible_items(Session *session)
 {
 	Availability *availability = session_availability(session);
 
 	if (availability == NULL || !OidIsValid(lookup_secured_table(availability->shown.lookup)))
 		return NULL;
-	return &availability->shown;
+	return &availability->shown.filter;
+}
+
+uint32
+session_number(Session *session, const Id *id)
+{
+	if (id == NULL)
+		return NO_INDEX;
+	return session->has_catalogue ? numbering_add(&session->numbering, id, false) :
+									ids_find(&session->model->items, id);
 }
 
 NamedItem
@@ -179,9 +188,9 @@ session_item(Session *session, const Id *id, bool numbered)
 
 	if (item != NO_INDEX)
 	{
-		Sieve *secrecy = session_secrecy(session);
+		ItemFilter *visible = session_visible_items(session);
 
-		if (secrecy == NULL || sieve_test(secrecy, item))
+		if (visible == NULL || filter_test(visible, item))
 			named.number = named.item = item;
 	}
 	else if (id != NULL && session->has_catalogue &&
@@ -194,13 +203,4 @@ session_item(Session *session, const Id *id, bool numbered)
 		named.vector = availability_vector(availability, named.number);
 	}
 	return named;
-}
-
-Profile *
-session_profile(Scorer *scorer, const Estimator *estimator, const UserHistory *history)
-{
-	Profile *profile = profile_create(scorer, estimator, &history->events, history->stored_user);
-
-	backend_check(scorer->job);
-	return profile;
 }

@@ -9,7 +9,7 @@
 #ifndef RECSYS_SESSION_H
 #define RECSYS_SESSION_H
 
-#include "core/score/profile.h"
+#include "core/list/list.h"
 #include "pg/source/availability.h"
 #include "pg/source/history.h"
 #include "pg/store/cache.h"
@@ -35,14 +35,6 @@ typedef struct Session
 	void *memo; /* the operation's own */
 } Session;
 
-/* An item that a call names. */
-typedef struct NamedItem
-{
-	uint32 number; /* in the statement; NO_INDEX if it needs none */
-	uint32 item;   /* in the model, or NO_INDEX */
-	Row vector;	   /* a newcomer's content */
-} NamedItem;
-
 /* Reads the current version of a managed model, which checks the permission. */
 extern Session *session_of_table(Oid table);
 extern Session *session_of_value(struct varlena *value);
@@ -57,17 +49,16 @@ extern void session_end(Session *session);
 extern History *session_history(Session *session);
 extern Availability *session_availability(Session *session);
 
-/* The sieve of the items that row-level security lets the caller see, or NULL for all. */
-extern Sieve *session_secrecy(Session *session);
+/* The filter of the items that row-level security lets the caller see, or NULL for all. */
+extern ItemFilter *session_visible_items(Session *session);
+
+/* The id may be NULL, and the result NO_INDEX.  Only with a catalogue are newcomers numbered. */
+extern uint32 session_number(Session *session, const Id *id);
 
 /*
  * The id may be NULL.  An item that is hidden from the caller counts as unknown.
  * A newcomer gets a number only if that is asked for, or it may have content.
  */
 extern NamedItem session_item(Session *session, const Id *id, bool numbered);
-
-/* Folds in a history, on any scorer of the model. */
-extern Profile *session_profile(Scorer *scorer, const Estimator *estimator,
-								const UserHistory *history);
 
 #endif

@@ -10,10 +10,9 @@
 
 #include "miscadmin.h"
 
-#include "core/score/bulk.h"
+#include "core/list/bulk.h"
 #include "pg/api/backend.h"
 #include "pg/serve/operations.h"
-#include "pg/serve/selection.h"
 
 /* A batch's results take at most this much, and this fraction of the memory that is left. */
 #define BATCH_BYTES ((size_t) 4 << 20)
@@ -22,31 +21,23 @@
 /* What an allocation of a job costs beyond its size. */
 #define BLOCK_OVERHEAD 128
 
-/* One user's result, which is a block of the job's. */
-typedef struct Outcome
-{
-	void *data;
-	uint32 length;
-} Outcome;
-
 typedef struct Stream
 {
 	Job *job;
 	Population population;
-	Crowd crowd;
+	Bulk bulk;
 	Ids users; /* those to be served */
-
-	/* How to compute a user's outcome. */
-	const Estimator *estimator;
-	ProfileVisitor visitor;
-	Selection selection;
 
 	/* The batch holds users first up to first + count. */
 	uint32 capacity;
 	uint32 first;
 	uint32 count;
 	uint32 *members; /* their numbers in the population */
-	Outcome *outcomes;
+
+	/* Its results are lists or vectors. */
+	Request request;
+	ListPage *pages;
+	float *vectors;
 
 	/* The next row. */
 	uint32 position;
@@ -54,10 +45,12 @@ typedef struct Stream
 } Stream;
 
 static void
-gather_crowd(Session *session, Job *job, const Population *population, Crowd *crowd)
+gather_bulk(Session *session, Job *job, const Population *population, Bulk *bulk)
 {
-	crowd_init(crowd, job, session->model, &population->log,
-			   session_history(session) != NULL ? &population->users : NULL);
+	bulk_init(bulk, job, session->model, &population->log,
+			  session_history(session) != NULL ? &population->users : NULL);
+	if (population->newer.starts != NULL)
+		bulk->newer = &population->newer;
 }
 
 /* The distinct ids in user_ids, in their order as ids. */
@@ -98,41 +91,29 @@ stream_create(Session *session, IdCursor *listed, size_t outcome_bytes)
 		stream->population = history_of_all(history, session->model);
 		stream->users = stream->population.users;
 	}
-	gather_crowd(session, job, &stream->population, &stream->crowd);
+	gather_bulk(session, job, &stream->population, &stream->bulk);
 
 	batch_bytes = Min(BATCH_BYTES, job_available(job) / BATCH_SHARE);
 	stream->capacity = Min(batch_bytes / (outcome_bytes + BLOCK_OVERHEAD) + 1, stream->users.count);
 	stream->members = NEW(job, uint32, stream->capacity);
-	stream->outcomes = NEW(job, Outcome, stream->capacity);
 	backend_check(job);
 	return stream;
 }
 
-/* Returns the outcome of the user at the stream's position, or NULL after the last. */
-static const Outcome *
-stream_outcome(Stream *stream)
+/* Moves on to the next batch of users, and returns false if there are none. */
+static bool
+stream_advance(Stream *stream)
 {
-	if (stream->position < stream->count)
-		return &stream->outcomes[stream->position];
-
-	for (uint32 k = 0; k < stream->count; k++)
-		job_free(stream->job, stream->outcomes[k].data);
 	stream->first += stream->count;
 	stream->count = Min(stream->capacity, stream->users.count - stream->first);
 	stream->position = 0;
-	if (stream->count == 0)
-		return NULL;
-
 	for (uint32 k = 0; k < stream->count; k++)
 	{
 		Id id = ids_get(&stream->users, stream->first + k);
 
 		stream->members[k] = ids_find(&stream->population.users, &id);
 	}
-	crowd_visit(&stream->crowd, stream->estimator, stream->members, stream->count, stream->visitor,
-				stream);
-	backend_check(stream->job);
-	return &stream->outcomes[0];
+	return stream->count > 0;
 }
 
 static Datum
@@ -141,33 +122,22 @@ stream_user(const Call *call, const Stream *stream)
 	return call_user_datum(call, &stream->users, stream->first + stream->position);
 }
 
-static void
-make_list(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
-{
-	const Stream *stream = argument;
-	Subject subject = {profile, population_newer(&stream->population, stream->members[position])};
-	Ranked *list;
-	uint32 length = selection_rank(&stream->selection, scorer, &subject, &list);
-
-	stream->outcomes[position] = (Outcome){list, length};
-}
-
 static void *
 start_lists(Call *call)
 {
 	Session *session = call->session;
-	Selection selection = selection_read(call, call_count(call, PARAMETER_N));
+	Request request = call_request(call);
 	IdCursor listed = call_ids(call, PARAMETER_USERS);
 	size_t longest;
 	Stream *stream;
 
-	selection_settle(&selection);
-	longest =
-		Min(selection.request.count, session->model->items.count + session->numbering.n_newcomers);
+	/* Threads cannot ask the catalogue. */
+	if (request.available != NULL)
+		filter_complete(request.available);
+	longest = Min(request.count, session->model->items.count + session->numbering.n_newcomers);
 	stream = stream_create(session, listed.omitted ? NULL : &listed, longest * sizeof(Ranked));
-	stream->estimator = model_ranker(session->model);
-	stream->visitor = make_list;
-	stream->selection = selection;
+	stream->request = request;
+	stream->pages = palloc(stream->capacity * sizeof(ListPage));
 	return stream;
 }
 
@@ -175,18 +145,23 @@ static bool
 next_list_row(Call *call, void *state, ResultRow *row)
 {
 	Stream *stream = state;
-	const Outcome *outcome;
 
-	while ((outcome = stream_outcome(stream)) != NULL && stream->rank == outcome->length)
+	while (stream->position == stream->count ||
+		   stream->rank == stream->pages[stream->position].count)
 	{
 		CHECK_FOR_INTERRUPTS();
-		stream->position++;
 		stream->rank = 0;
+		if (stream->position < stream->count)
+			job_free(stream->job, stream->pages[stream->position++].items);
+		else if (stream_advance(stream))
+			bulk_pages(&stream->bulk, stream->members, stream->count, &stream->request,
+					   stream->pages);
+		else
+			return false;
+		backend_check(stream->job);
 	}
-	if (outcome == NULL)
-		return false;
 	row->values[0] = stream_user(call, stream);
-	ranked_columns(call, stream->rank, (const Ranked *) outcome->data + stream->rank,
+	ranked_columns(call, stream->rank, &stream->pages[stream->position].items[stream->rank],
 				   row->values + 1);
 	stream->rank++;
 	return true;
@@ -202,27 +177,13 @@ const Operation recommend_all_operation = {
 	.n_type_arguments = 2,
 };
 
-/* A history that says nothing gives zeros. */
-static void
-copy_vector(void *argument, Scorer *scorer, const Profile *profile, size_t position, int thread)
-{
-	const Stream *stream = argument;
-	uint32 rank = stream->estimator->factors.rank;
-	float *vector = NEW_ZERO(scorer->job, float, rank);
-
-	if (vector != NULL && profile->vector != NULL)
-		memcpy(vector, profile->vector, rank * sizeof(float));
-	stream->outcomes[position] = (Outcome){vector, rank};
-}
-
 static void *
 start_factors(Call *call)
 {
-	const Estimator *estimator = require_factors(call->session->model);
-	Stream *stream = stream_create(call->session, NULL, estimator->factors.rank * sizeof(float));
+	size_t size = estimator_factors(require_factors(call->session->model))->rank * sizeof(float);
+	Stream *stream = stream_create(call->session, NULL, size);
 
-	stream->estimator = estimator;
-	stream->visitor = copy_vector;
+	stream->vectors = job_alloc(stream->job, stream->capacity, size);
 	return stream;
 }
 
@@ -230,13 +191,17 @@ static bool
 next_factors_row(Call *call, void *state, ResultRow *row)
 {
 	Stream *stream = state;
-	const Outcome *outcome = stream_outcome(stream);
+	size_t rank = estimator_factors(model_factored(call->session->model))->rank;
 
-	if (outcome == NULL)
-		return false;
+	if (stream->position == stream->count)
+	{
+		if (!stream_advance(stream))
+			return false;
+		bulk_vectors(&stream->bulk, stream->members, stream->count, stream->vectors);
+		backend_check(stream->job);
+	}
 	row->values[0] = stream_user(call, stream);
-	row->values[1] = factors_datum(outcome->data, outcome->length);
-	stream->position++;
+	row->values[1] = factors_datum(stream->vectors + stream->position++ * rank, rank);
 	return true;
 }
 
@@ -249,7 +214,7 @@ const Operation user_factors_operation = {
 typedef struct Search
 {
 	Population population;
-	Crowd crowd;
+	Bulk bulk;
 	Top top;
 } Search;
 
@@ -257,26 +222,31 @@ static void
 search_begin(Search *search, Session *session)
 {
 	search->population = history_of_all(session_history(session), session->model);
-	gather_crowd(session, backend_job(CurrentMemoryContext), &search->population, &search->crowd);
+	gather_bulk(session, backend_job(CurrentMemoryContext), &search->population, &search->bulk);
 }
 
 static void
-search_reserve(Search *search, uint64 count)
+search_reserve(Search *search, uint32 count)
 {
 	uint32 capacity = Min(count, search->population.users.count);
 
-	top_init(&search->top, NEW(search->crowd.job, Scored, capacity), capacity);
-	backend_check(search->crowd.job);
+	top_init(&search->top, NEW(search->bulk.job, Scored, capacity), capacity);
+	backend_check(search->bulk.job);
 }
 
 static void
-emit_user(const Call *call, const Search *search, uint32 rank, const Scored *entry)
+emit_users(const Call *call, const Search *search)
 {
-	ResultRow row = {{Int64GetDatum(rank),
-					  call_user_datum(call, &search->population.users, entry->index),
-					  Float8GetDatum(entry->score)}};
+	backend_check(search->bulk.job);
+	for (uint32 k = 0; k < search->top.count; k++)
+	{
+		const Scored *entry = &search->top.entries[k];
+		ResultRow row = {{Int64GetDatum((int64) k + 1),
+						  call_user_datum(call, &search->population.users, entry->index),
+						  Float8GetDatum(entry->score)}};
 
-	call_emit(call, &row);
+		call_emit(call, &row);
+	}
 }
 
 static void
@@ -294,10 +264,8 @@ similar_users(Call *call)
 	if (user == NO_INDEX)
 		return;
 	search_reserve(&search, count);
-	crowd_similar_users(&search.crowd, user, &search.top);
-	backend_check(search.crowd.job);
-	for (uint32 k = 0; k < search.top.count; k++)
-		emit_user(call, &search, k + 1, &search.top.entries[k]);
+	bulk_similar_users(&search.bulk, user, &search.top);
+	emit_users(call, &search);
 }
 
 const Operation similar_users_operation = {
@@ -307,21 +275,6 @@ const Operation similar_users_operation = {
 	.list = similar_users,
 };
 
-/* The core leaves out those who have an item only if the model knows it. */
-static bool
-has_newcomer(const Population *population, uint32 user, uint32 item)
-{
-	Events newer = population_newer(population, user);
-	Pair pair = {0};
-
-	while (events_next_had(population->log.feedback, &newer, &pair))
-	{
-		if (pair.item == item)
-			return true;
-	}
-	return false;
-}
-
 /* An item that nothing is known of has no audience, rather than an arbitrary one. */
 static void
 audience(Call *call)
@@ -330,23 +283,13 @@ audience(Call *call)
 	Id id;
 	NamedItem named = session_item(call->session, call_id(call, PARAMETER_ITEM, &id), false);
 	Search search;
-	uint64 owners = 0;
-	uint32 rank = 0;
 
 	if ((named.item == NO_INDEX && named.vector.count == 0) || count == 0)
 		return;
 	search_begin(&search, call->session);
-	for (uint32 user = 0; named.item == NO_INDEX && user < search.population.users.count; user++)
-		owners += has_newcomer(&search.population, user, named.number);
-	search_reserve(&search, count + owners);
-	crowd_audience(&search.crowd, named.item, named.vector, &search.top);
-	backend_check(search.crowd.job);
-
-	for (uint32 k = 0; k < search.top.count && rank < count; k++)
-	{
-		if (!has_newcomer(&search.population, search.top.entries[k].index, named.number))
-			emit_user(call, &search, ++rank, &search.top.entries[k]);
-	}
+	search_reserve(&search, count);
+	bulk_audience(&search.bulk, &named, &search.top);
+	emit_users(call, &search);
 }
 
 const Operation audience_operation = {

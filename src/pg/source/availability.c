@@ -47,10 +47,11 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 		context,
 		model,
 		type,
-		.available = {lookup_create(view, "item_id", condition, "item_id", type), result,
-					  .share = 1},
-		.shown = {lookup_create(view, "item_id", NULL, "item_id", type), result},
-		.described = {lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
+		.available = {{.share = 1},
+					  lookup_create(view, "item_id", condition, "item_id", type),
+					  result},
+		.shown = {{0}, lookup_create(view, "item_id", NULL, "item_id", type), result},
+		.described = {{0}, lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
 	MemoryContextSwitchTo(caller);
 	return result;
 }
@@ -61,37 +62,6 @@ availability_is_current(const Availability *availability, Oid view)
 	return lookup_is_current(availability->available.lookup, view) &&
 		   lookup_is_current(availability->shown.lookup, view) &&
 		   lookup_is_current(availability->described.lookup, view);
-}
-
-static void
-sieve_begin(Sieve *sieve)
-{
-	*sieve = (Sieve){sieve->lookup, sieve->owner, sieve->key_column, sieve->share};
-	lookup_begin(sieve->lookup);
-}
-
-Availability *
-availability_begin(Availability *previous, MemoryContext context, Oid table, const Model *model,
-				   Numbering *numbering)
-{
-	Oid view = store_view(table, ITEMS_VIEW);
-	Availability *availability = previous;
-
-	if (previous == NULL || !availability_is_current(previous, view))
-	{
-		availability = availability_create(context, view, model);
-		if (previous != NULL)
-			MemoryContextDelete(previous->context);
-	}
-	sieve_begin(&availability->available);
-	sieve_begin(&availability->shown);
-	sieve_begin(&availability->described);
-	availability->numbering = numbering;
-	availability->descriptions = NULL;
-	availability->n_descriptions = 0;
-	availability->row_type = NULL;
-	availability->reader = NULL;
-	return availability;
 }
 
 /* Grows an array of the statement's, filling it with zeros. */
@@ -107,17 +77,20 @@ extend(const Availability *availability, void *array, size_t old_size, size_t ne
 }
 
 static void
-record_verdict(Sieve *sieve, uint32 item, int verdict)
+record_verdict(Question *question, uint32 item, int verdict)
 {
-	if (item >= sieve->capacity)
+	ItemFilter *filter = &question->filter;
+
+	if (item >= filter->capacity)
 	{
-		const Numbering *numbering = sieve->owner->numbering;
+		const Numbering *numbering = question->owner->numbering;
 		uint32 capacity = ROUND_UP(numbering->known->count + numbering->capacity, 4);
 
-		sieve->verdicts = extend(sieve->owner, sieve->verdicts, sieve->capacity / 4, capacity / 4);
-		sieve->capacity = capacity;
+		filter->verdicts =
+			extend(question->owner, filter->verdicts, filter->capacity / 4, capacity / 4);
+		filter->capacity = capacity;
 	}
-	sieve->verdicts[item / 4] |= verdict << (item % 4 * 2);
+	filter->verdicts[item / 4] |= verdict << (item % 4 * 2);
 }
 
 static void
@@ -147,88 +120,112 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 static void
 read_row(void *argument, TupleTableSlot *slot)
 {
-	Sieve *sieve = argument;
-	Availability *availability = sieve->owner;
+	Question *question = argument;
+	Availability *availability = question->owner;
 	Numbering *numbering = availability->numbering;
 	Id id;
 	uint32 item;
 
-	if (slot->tts_isnull[sieve->key_column] ||
-		!id_from_datum(availability->item_type, slot->tts_values[sieve->key_column], &id))
+	if (slot->tts_isnull[question->key_column] ||
+		!id_from_datum(availability->item_type, slot->tts_values[question->key_column], &id))
 		return;
 	item = numbering_add(numbering, &id, true);
-	if (sieve_verdict(sieve, item) & VERDICT_ASKED)
+	if (filter_verdict(&question->filter, item) & VERDICT_ASKED)
 		return;
-	record_verdict(sieve, item, VERDICT_PASSES);
-	if (sieve == &availability->described && is_newcomer(numbering, item))
+	record_verdict(question, item, VERDICT_PASSES);
+	if (question == &availability->described && is_newcomer(numbering, item))
 		keep_row(availability, item - numbering->known->count, slot);
 }
 
-void
-sieve_complete(Sieve *sieve)
+static void
+complete(ItemFilter *filter)
 {
-	const Numbering *numbering = sieve->owner->numbering;
+	Question *question = (Question *) filter;
+	const Numbering *numbering = question->owner->numbering;
 	uint32 count = 0;
 
-	if (sieve->complete)
-		return;
-	lookup_all(sieve->lookup, read_row, sieve);
+	lookup_all(question->lookup, read_row, question);
 
-	sieve->passed = NEW(numbering->job, uint32, sieve->capacity);
+	filter->passed = NEW(numbering->job, uint32, filter->capacity);
 	backend_check(numbering->job);
-	for (uint32 item = 0; item < sieve->capacity; item++)
+	for (uint32 item = 0; item < filter->capacity; item++)
 	{
-		if (!sieve_passes(sieve, item))
+		if (!filter_passes(filter, item))
 			continue;
-		sieve->passed[count++] = item;
-		sieve->n_known += !is_newcomer(numbering, item);
+		filter->passed[count++] = item;
+		filter->n_known += !is_newcomer(numbering, item);
 	}
-	sieve->n_newcomers =
-		numbering_sort(numbering, sieve->passed + sieve->n_known, count - sieve->n_known);
-	sieve->share = (double) Max(sieve->n_known, 1) / numbering->known->count;
-	sieve->complete = true;
+	filter->n_newcomers =
+		numbering_sort(numbering, filter->passed + filter->n_known, count - filter->n_known);
+	filter->share = (double) Max(filter->n_known, 1) / numbering->known->count;
+	filter->host = NULL;
 }
 
-void
-sieve_expect(Sieve *sieve, size_t count)
+static void
+expect(ItemFilter *filter, size_t count)
 {
-	if (!sieve->complete && lookup_prefers_all(sieve->lookup, count))
-		sieve_complete(sieve);
+	if (lookup_prefers_all(((Question *) filter)->lookup, count))
+		complete(filter);
 }
 
-void
-sieve_ask(Sieve *sieve, const uint32 *items, uint32 count)
+static void
+ask(ItemFilter *filter, const uint32 *items, uint32 count)
 {
+	Question *question = (Question *) filter;
 	uint32 n_keys = 0;
 	Id *keys;
 
-	if (sieve->complete)
-		return;
 	for (uint32 i = 0; i < count; i++)
-		n_keys += sieve_verdict(sieve, items[i]) == 0;
+		n_keys += filter_verdict(filter, items[i]) == 0;
 	if (n_keys > 0)
-		sieve_expect(sieve, n_keys);
-	if (n_keys == 0 || sieve->complete)
+		expect(filter, n_keys);
+	if (n_keys == 0 || filter->host == NULL)
 		return;
 
 	keys = MemoryContextAllocHuge(CurrentMemoryContext, n_keys * sizeof(Id));
 	n_keys = 0;
 	for (uint32 i = 0; i < count; i++)
 	{
-		if (sieve_verdict(sieve, items[i]) == 0)
-			keys[n_keys++] = numbering_id(sieve->owner->numbering, items[i]);
+		if (filter_verdict(filter, items[i]) == 0)
+			keys[n_keys++] = numbering_id(question->owner->numbering, items[i]);
 	}
-	lookup_many(sieve->lookup, keys, n_keys, read_row, sieve);
+	lookup_many(question->lookup, keys, n_keys, read_row, question);
 	for (uint32 i = 0; i < count; i++)
-		record_verdict(sieve, items[i], VERDICT_ASKED);
+		record_verdict(question, items[i], VERDICT_ASKED);
 	pfree(keys);
 }
 
-bool
-sieve_test(Sieve *sieve, uint32 item)
+static void
+question_begin(Question *question)
 {
-	sieve_ask(sieve, &item, 1);
-	return sieve_passes(sieve, item);
+	static const FilterHost host = {ask, expect, complete};
+
+	question->filter = (ItemFilter){&host, question->filter.share};
+	lookup_begin(question->lookup);
+}
+
+Availability *
+availability_begin(Availability *previous, MemoryContext context, Oid table, const Model *model,
+				   Numbering *numbering)
+{
+	Oid view = store_view(table, ITEMS_VIEW);
+	Availability *availability = previous;
+
+	if (previous == NULL || !availability_is_current(previous, view))
+	{
+		availability = availability_create(context, view, model);
+		if (previous != NULL)
+			MemoryContextDelete(previous->context);
+	}
+	question_begin(&availability->available);
+	question_begin(&availability->shown);
+	question_begin(&availability->described);
+	availability->numbering = numbering;
+	availability->descriptions = NULL;
+	availability->n_descriptions = 0;
+	availability->row_type = NULL;
+	availability->reader = NULL;
+	return availability;
 }
 
 static Description *
@@ -270,7 +267,7 @@ availability_describe(Availability *availability, const uint32 *items, uint32 co
 {
 	if (!content_present(&availability->model->content))
 		return;
-	sieve_ask(&availability->described, items, count);
+	filter_ask(&availability->described.filter, items, count);
 	for (uint32 i = 0; i < count; i++)
 	{
 		Description *description = description_of(availability, items[i]);

@@ -14,7 +14,7 @@
 #include "varatt.h"
 #endif
 
-#include "core/math/random.h"
+#include "core/base/random.h"
 #include "pg/source/feedback.h"
 
 /*

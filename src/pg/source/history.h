@@ -5,17 +5,10 @@
 #ifndef RECSYS_HISTORY_H
 #define RECSYS_HISTORY_H
 
-#include "core/model/model.h"
+#include "core/score/profile.h"
 #include "pg/source/numbering.h"
 
 typedef struct History History;
-
-typedef struct UserHistory
-{
-	Events events;		/* with the model's items, sorted */
-	Events newer;		/* with newcomers, each one's together */
-	uint32 stored_user; /* in the model's stored history, or NO_INDEX */
-} UserHistory;
 
 /* The histories of many users. */
 typedef struct Population

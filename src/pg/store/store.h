@@ -17,7 +17,7 @@
 #include "utils/jsonb.h"
 #include "utils/uuid.h"
 
-#include "core/job.h"
+#include "core/base/job.h"
 
 #define MODEL_TABLE "recsys_model"
 #define SOURCE_VIEW "recsys_source"

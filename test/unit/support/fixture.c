@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
+#include "core/base/random.h"
 #include "core/data/catalogue.h"
-#include "core/math/random.h"
 
 #define TASTES 4
 
@@ -95,4 +95,26 @@ fixture_index(const Ids *ids, int64_t id)
 		if (ids->numbers[index] == id)
 			return index;
 	return NO_INDEX;
+}
+
+Status
+fixture_train(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options,
+			  Model *model)
+{
+	Settings settings;
+
+	return train_model(job, dataset, algorithm, options, &settings, model, NULL);
+}
+
+void
+fixture_add_signal(Job *job, const Dataset *dataset, Model *model)
+{
+	SimilaritySettings settings = similarity_defaults(SIMILARITY_JACCARD, false);
+	Estimator *estimator = model->ranker.prior != NULL ? &model->ranker : &model->predictor;
+	Matrix values;
+
+	settings.neighbours = 5;
+	if (log_to_values(job, &dataset->log, &values) == JOB_OK)
+		find_similar_items(job, &values, &settings,
+						   &estimator_add_neighbours(estimator, NEIGHBOURS_ITEM_SUM)->items);
 }

@@ -4,7 +4,8 @@
 #ifndef RECSYS_TEST_FIXTURE_H
 #define RECSYS_TEST_FIXTURE_H
 
-#include "core/train/train.h"
+#include "core/list/list.h"
+#include "core/tune/auto.h"
 
 typedef struct FixtureRow
 {
@@ -29,6 +30,13 @@ extern Dataset fixture_random(Job *job, Feedback feedback, uint32_t n_users, uin
 
 /* Gives each item of the dataset a few words of its taste, and two features. */
 extern void fixture_catalogue(Job *job, Dataset *dataset);
+
+/* train_model, without validation. */
+extern Status fixture_train(Job *job, const Dataset *dataset, AlgorithmId algorithm,
+							const Options *options, Model *model);
+
+/* Gives a trained model's ranker, or else its predictor, one more signal: Jaccard neighbours. */
+extern void fixture_add_signal(Job *job, const Dataset *dataset, Model *model);
 
 /* The index of an integer id, or NO_INDEX. */
 extern uint32_t fixture_index(const Ids *ids, int64_t id);

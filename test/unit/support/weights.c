@@ -42,7 +42,7 @@ row_holds_largest(Row row, const double *expected, uint32_t kept, uint32_t n_ite
 }
 
 bool
-weights_equal(const Neighbours *a, const Neighbours *b)
+weights_equal(const ItemWeights *a, const ItemWeights *b)
 {
 	const Matrix *left = &a->weights;
 	const Matrix *right = &b->weights;

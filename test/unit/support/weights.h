@@ -4,7 +4,7 @@
 #ifndef RECSYS_TEST_WEIGHTS_H
 #define RECSYS_TEST_WEIGHTS_H
 
-#include "core/model/neighbours.h"
+#include "core/similarity/item_weights.h"
 
 /* Users by items, from fixture_random, with values from 1 to 5 or all 1. */
 extern Matrix weights_sample(Job *job, uint32_t n_users, uint32_t n_items, size_t count,
@@ -18,6 +18,6 @@ extern bool row_holds_largest(Row row, const double *expected, uint32_t kept, ui
 							  double tolerance);
 
 /* Are the two the same, to the last bit? */
-extern bool weights_equal(const Neighbours *a, const Neighbours *b);
+extern bool weights_equal(const ItemWeights *a, const ItemWeights *b);
 
 #endif

@@ -7,10 +7,9 @@
 
 #include "core/eval/evaluate.h"
 #include "core/eval/validation.h"
+#include "core/list/bulk.h"
+#include "core/math/blas.h"
 #include "core/model/format.h"
-#include "core/score/bulk.h"
-#include "core/score/diversity.h"
-#include "core/score/explain.h"
 
 #define LIST_LENGTH 5
 #define SERVED_USERS 3
@@ -38,27 +37,31 @@ static void
 serve_user(Scorer *scorer, const Log *log, uint32_t user, Workout *workout)
 {
 	const Model *model = scorer->model;
-	Events events = log_events(log, user);
-	Profile *ranking = profile_create(scorer, model_ranker(model), &events, user);
-	Profile *predicting = profile_create(scorer, model_predictor(model), &events, user);
-	Request request = {.count = LIST_LENGTH, .include_seen = true};
-	Ranked list[2 * LIST_LENGTH];
-	uint32_t order[LIST_LENGTH];
+	Request request = {.count = LIST_LENGTH,
+					   .history = {log_events(log, user), .stored_user = user},
+					   .include_seen = true,
+					   .diversity = 0.5};
+	Profile *predicting = profile_create(scorer, model_predictor(model), &request.history);
 	Explanation explanation;
-	uint32_t length;
 
-	if (ranking == NULL || predicting == NULL)
+	if (predicting == NULL)
 		return;
-	length = rank_items(scorer, ranking, &request, list);
-	diversify(scorer, list, length, 0.5, length, order);
-	length += rank_similar(scorer, 0, (Row){0}, &request, list + length);
-	for (uint32_t k = 0; k < length; k++)
-		workout->not_finite |= !isfinite(list[k].score) ||
-							   !isfinite(predict_item(scorer, predicting, list[k].item, (Row){0}));
+	for (int similar = 0; similar <= 1; similar++)
+	{
+		const NamedItem first = {0};
+		ListPage page;
 
-	explain_item(scorer, predicting, 0, &explanation);
+		request.like = similar ? &first : NULL;
+		page = list_page(scorer, &request);
+		for (uint32_t k = 0; k < page.count; k++)
+			workout->not_finite |=
+				!isfinite(page.items[k].score) ||
+				!isfinite(predict_item(scorer, predicting, page.items[k].item, (Row){0}));
+		page_free(scorer, &page);
+	}
+
+	explain_item(scorer, predicting, 0, (Row){0}, &explanation);
 	job_free(scorer->job, explanation.reasons);
-	profile_free(scorer, ranking);
 	profile_free(scorer, predicting);
 }
 
@@ -79,19 +82,19 @@ serve_users(Job *job, const Model *model, const Log *log, Workout *workout)
 }
 
 static void
-serve_crowd(Job *job, const Model *model, const Log *log)
+serve_bulk(Job *job, const Model *model, const Log *log)
 {
 	Holdout holdout = {.history = *log, .test = *log};
 	Evaluation evaluation = {0};
 	Scored entries[LIST_LENGTH];
-	Crowd crowd;
+	Bulk bulk;
 	Top top;
 
-	crowd_init(&crowd, job, model, log, NULL);
+	bulk_init(&bulk, job, model, log, NULL);
 	top_init(&top, entries, LIST_LENGTH);
-	crowd_audience(&crowd, 0, (Row){0}, &top);
+	bulk_audience(&bulk, &(NamedItem){0}, &top);
 	top_init(&top, entries, LIST_LENGTH);
-	crowd_similar_users(&crowd, 0, &top);
+	bulk_similar_users(&bulk, 0, &top);
 	evaluate_model(job, model, &holdout, &(Criteria){LIST_LENGTH, 0, true}, &evaluation);
 }
 
@@ -110,22 +113,28 @@ workout_run(Job *job, Workout *workout)
 	Dataset dataset = fixture_dataset(job, workout->feedback, workout->rows, workout->n_rows);
 	Options options = choose_options(workout);
 	Validation validation;
+	Settings settings;
 	Model model;
 
 	fixture_catalogue(job, &dataset);
 	if (job_failed(job) ||
-		train_model(job, &dataset, workout->algorithm, &options, &model, &validation) != JOB_OK ||
+		train_model(job, &dataset, workout->algorithm, &options, &settings, &model, &validation) !=
+			JOB_OK ||
 		pass_through(job, &model, LAYOUT_STORED) != JOB_OK ||
 		model_prepare(job, &model) != JOB_OK || pass_through(job, &model, LAYOUT_IMAGE) != JOB_OK)
 		return job->status;
 	serve_users(job, &model, &dataset.log, workout);
-	serve_crowd(job, &model, &dataset.log);
+	serve_bulk(job, &model, &dataset.log);
 	return job->status;
 }
 
 void
 workout_each(void (*check)(Workout workout, const char *label))
 {
+	/* An emulator keeps memory for each time that OpenBLAS is loaded, so it is loaded once. */
+	Job *holder = job_create(1, NULL, NULL);
+
+	blas_hold(holder);
 	for (AlgorithmId algorithm = 0; algorithm < N_ALGORITHMS; algorithm++)
 		for (Feedback feedback = 0; feedback < FEEDBACK_KINDS; feedback++)
 		{
@@ -138,4 +147,5 @@ workout_each(void (*check)(Workout workout, const char *label))
 				check((Workout){algorithm, feedback}, label);
 			job_destroy(job);
 		}
+	job_destroy(holder);
 }

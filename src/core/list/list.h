@@ -1,0 +1,67 @@
+/*
+ * list.h
+ *		The one way from a request to a page of a list.
+ *
+ * The model's items go by their indexes.  A newcomer, which is an item that the
+ * model has never seen, has a number after them.
+ */
+#ifndef RECSYS_LIST_H
+#define RECSYS_LIST_H
+
+#include "core/list/filter.h"
+#include "core/score/formula.h"
+
+typedef struct NamedItem
+{
+	uint32_t number; /* NO_INDEX if it needs none */
+	uint32_t item;	 /* in the model, or NO_INDEX */
+	Row vector;		 /* a newcomer's content */
+} NamedItem;
+
+typedef struct Request
+{
+	/* The page is count items, after the first skip.  Their sum fits. */
+	uint32_t count;
+	uint32_t skip;
+
+	/* The list is the user's, or else of the items like one. */
+	UserHistory history;
+	const NamedItem *like;
+
+	/* Which items are eligible.  They may repeat in either array. */
+	const uint32_t *among; /* the model's items; NULL for all */
+	uint32_t n_among;
+	const uint32_t *exclude; /* newcomers too */
+	uint32_t n_exclude;
+	bool include_seen;
+	ItemFilter *available; /* NULL if all of the model's items are, and no others */
+
+	/* Beside among: newcomers that are available, in the order of their ids. */
+	const NamedItem *newcomers;
+	uint32_t n_newcomers;
+
+	double diversity; /* from 0 to 1 */
+} Request;
+
+/* Its items and its profile are the scorer's job's.  It is empty if that failed. */
+typedef struct ListPage
+{
+	Ranked *items;
+	uint32_t count;
+	Profile *profile; /* NULL for the items like one */
+} ListPage;
+
+/* A list does not depend on count and skip, so its pages never overlap. */
+extern ListPage list_page(Scorer *scorer, const Request *request);
+extern void page_free(Scorer *scorer, ListPage *page);
+
+/* similar.c: the score of other in the list of the items like item. */
+extern double item_similarity(Scorer *scorer, const NamedItem *item, const NamedItem *other);
+
+/* The item's largest item-item weight, or else 1, which is the scale of a cosine. */
+extern float similarity_scale(const Model *model, uint32_t item);
+
+/* The users that two items have in common, or -1 if it is not known. */
+extern int64_t item_support(const Model *model, uint32_t item, uint32_t other);
+
+#endif

@@ -1,0 +1,15 @@
+/*
+ * auto.h
+ *		Training as the user asks for it: with auto's search, and with validation.
+ */
+#ifndef RECSYS_AUTO_H
+#define RECSYS_AUTO_H
+
+#include "core/eval/validation.h"
+
+/* As fit_model.  validation may be NULL, and then nothing is validated. */
+extern Status train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm,
+						  const Options *options, Settings *settings, Model *model,
+						  Validation *validation);
+
+#endif
