@@ -75,6 +75,15 @@ ALTER TABLE copies ADD item_id int;
 SELECT recsys.attach('other');
 SELECT base_tables FROM recsys.models WHERE model = 'other';
 
+-- A table or a type that only lends its columns to a function has not passed to another.
+CREATE FUNCTION read_copies() RETURNS SETOF old_copies STABLE LANGUAGE plpgsql
+AS 'BEGIN RETURN QUERY TABLE public.old_copies; END';
+CREATE TYPE event AS (user_id int, item_id int);
+SELECT version FROM recsys.train('SELECT user_id, item_id FROM read_copies()', 'typed', 'popular',
+    history => $$SELECT e.* FROM old_copies c, jsonb_populate_record(NULL::event, to_jsonb(c)) e$$);
+SELECT version FROM recsys.retrain('typed');
+SELECT recsys.drop_model('typed');
+
 -- A view that goes with a column is reported at once, and by all that need it.
 SELECT recsys.attach('shop', items => 'TABLE store.products');
 ALTER TABLE store.products RENAME in_stock TO available;

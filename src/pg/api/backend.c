@@ -8,10 +8,12 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "portability/instr_time.h"
 #include "utils/backend_status.h"
 #include "utils/builtins.h"
+#include "utils/resowner.h"
 
 #include "pg/api/backend.h"
 #include "pg/api/settings.h"
@@ -201,4 +203,29 @@ backend_raise(const Job *job)
 							  "smaller model."));
 	ereport(ERROR, errcode(sqlstate_of(job->status)), errmsg("%s", job->message),
 			job->hint != NULL ? errhint("%s", job->hint) : 0);
+}
+
+ErrorData *
+backend_try(void (*attempt)(void *argument), void *argument)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		attempt(argument);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	return error;
 }

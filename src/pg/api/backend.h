@@ -33,4 +33,10 @@ backend_check(const Job *job)
 		backend_raise(job);
 }
 
+/*
+ * Calls attempt in a subtransaction that is rolled back, and returns its error
+ * or NULL.  A parallel query allows no subtransaction.
+ */
+extern ErrorData *backend_try(void (*attempt)(void *argument), void *argument);
+
 #endif

@@ -8,14 +8,13 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 
+#include "pg/api/backend.h"
 #include "pg/api/settings.h"
 #include "pg/store/inputs.h"
 
@@ -74,12 +73,20 @@ element_text(const Jsonb *array, uint32 index)
 			   pstrdup("");
 }
 
+/* The recorded names are those of dependencies, so a row type that a function returns counts. */
+static bool
+view_depends_on(const Managed *model, const Source *view, Oid relation)
+{
+	return DatumGetBool(MANAGED_QUERY(
+		model, "SELECT true FROM recsys._uses('pg_class', $2::oid) WHERE used = $3::oid",
+		psprintf("%u", view->relation), psprintf("%u", relation)));
+}
+
 /* A relation that the view does not read, under a name that it was made with; or InvalidOid. */
 static Oid
-find_swapped(const Jsonb *facts, const Source *view)
+find_swapped(const Managed *model, const Jsonb *facts, const Source *view)
 {
 	Jsonb *names = facts_object(facts_object(facts, "reads"), get_rel_name(view->relation));
-	const List *read = source_relations(view);
 
 	for (uint32 i = 0; names != NULL && JB_ROOT_IS_ARRAY(names) && i < JB_ROOT_COUNT(names); i++)
 	{
@@ -87,7 +94,7 @@ find_swapped(const Jsonb *facts, const Source *view)
 		Oid named = get_relname_relid(element_text(name, 1),
 									  get_namespace_oid(element_text(name, 0), true));
 
-		if (OidIsValid(named) && !list_member_oid(read, named))
+		if (OidIsValid(named) && !view_depends_on(model, view, named))
 			return named;
 	}
 	return InvalidOid;
@@ -110,7 +117,7 @@ inputs_refuse_swapped(const Managed *model, const Jsonb *facts)
 	for (size_t i = 0; i < lengthof(names); i++)
 	{
 		const Source *view = find_view(model, names[i]);
-		Oid swapped = view != NULL ? find_swapped(facts, view) : InvalidOid;
+		Oid swapped = view != NULL ? find_swapped(model, facts, view) : InvalidOid;
 
 		if (OidIsValid(swapped))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -122,32 +129,28 @@ inputs_refuse_swapped(const Managed *model, const Jsonb *facts)
 	}
 }
 
+typedef struct Comparison
+{
+	const Input *input;
+	const Source *view;
+} Comparison;
+
+static void
+require_columns_of_view(void *argument)
+{
+	const Comparison *comparison = argument;
+	const Source *view = comparison->view;
+	const Source *source = input_parse(view->argument, comparison->input);
+
+	for (int column = 0; column < view->columns->natts; column++)
+		source_require_column(source, source_column_name(view, column));
+}
+
 /* Are all the names in the text still there, and the view's columns among its own? */
 static bool
 text_is_current(const Input *input, const Source *view)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		const Source *source = input_parse(view->argument, input);
-
-		for (int column = 0; column < view->columns->natts; column++)
-			source_require_column(source, source_column_name(view, column));
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
+	ErrorData *error = backend_try(require_columns_of_view, &(Comparison){input, view});
 
 	if (error != NULL && error->sqlerrcode != ERRCODE_UNDEFINED_SCHEMA &&
 		ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
@@ -161,8 +164,8 @@ input_present(const Managed *model, const Jsonb *facts, const char *name)
 	Input input = input_recorded(facts, name);
 	const Source *view = facts == NULL || input.text != NULL ? find_view(model, name) : NULL;
 
-	if (view == NULL ||
-		(facts != NULL && (OidIsValid(find_swapped(facts, view)) || text_is_current(&input, view))))
+	if (view == NULL || (facts != NULL && (OidIsValid(find_swapped(model, facts, view)) ||
+										   text_is_current(&input, view))))
 		return input;
 	return (Input){.text = TextDatumGetCString(
 					   DirectFunctionCall1(pg_get_viewdef, ObjectIdGetDatum(view->relation))),
