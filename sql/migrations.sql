@@ -119,5 +119,17 @@ SELECT model FROM recsys.models;
 SELECT version FROM recsys.train('old_copies', 'other', 'popular', replace => true);
 SELECT count(*) FROM other.recommend(1);
 
+-- A role that may not use the extension still drops its own tables.
+REVOKE USAGE ON SCHEMA recsys FROM PUBLIC;
+SET ROLE regress_recsys_app;
+CREATE TEMPORARY TABLE recsys_model ();
+DROP TABLE recsys_model;
+RESET ROLE;
+
+-- A model is dropped although the library has been uninstalled.
+UPDATE pg_proc SET probin = '$libdir/recsys_gone' WHERE oid = 'recsys._sweep_cache'::regproc;
+DROP SCHEMA other CASCADE;
+UPDATE pg_proc SET probin = '$libdir/recsys' WHERE oid = 'recsys._sweep_cache'::regproc;
+
 DROP OWNED BY regress_recsys_app, regress_recsys_report;
 DROP ROLE regress_recsys_app, regress_recsys_report;

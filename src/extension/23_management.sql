@@ -82,7 +82,8 @@ CREATE OR REPLACE FUNCTION recsys._sweep_cache() RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_sweep_cache';
 COMMENT ON FUNCTION recsys._sweep_cache IS 'internal: removes the cache files of dropped models';
 
--- It is not in C, so that an unrelated DROP neither loads the library nor needs it.
+-- It is not in C, so that an unrelated DROP neither loads the library nor needs it.  No DROP
+-- fails because the library is missing, is older than this script, or is closed to the role.
 CREATE OR REPLACE FUNCTION recsys._after_drop() RETURNS event_trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -95,7 +96,11 @@ BEGIN
               AND object_name IN ('recsys_source', 'recsys_history', 'recsys_items')
     LOOP
         IF dropped.object_type = 'table' THEN
-            PERFORM recsys._sweep_cache();
+            BEGIN
+                PERFORM recsys._sweep_cache();
+            EXCEPTION WHEN undefined_file OR undefined_function OR insufficient_privilege THEN
+                NULL;
+            END;
         ELSIF EXISTS (SELECT FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
                       WHERE relname = 'recsys_model' AND nspname = dropped.schema_name) THEN
             RAISE WARNING 'model "%" has lost its view %', dropped.schema_name, dropped.object_name
@@ -116,7 +121,7 @@ CREATE OR REPLACE FUNCTION recsys._before_drop_extension() RETURNS event_trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM recsys._sweep_cache();
-EXCEPTION WHEN undefined_file OR insufficient_privilege THEN
+EXCEPTION WHEN undefined_file OR undefined_function OR insufficient_privilege THEN
     RETURN;
 END $$;
 COMMENT ON FUNCTION recsys._before_drop_extension IS 'internal: loads the library';

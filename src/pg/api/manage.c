@@ -3,8 +3,8 @@
  *		What is done to a model between trainings: rollback, grants, detach,
  *		attach, drop_model, and the care of its cache files.
  *
- * Each that changes the model takes the model's lock and becomes its owner; the statements
- *themselves are in the extension's script.
+ * Each that changes the model takes the model's lock and becomes its owner; the
+ * statements themselves are in the extension's script.
  */
 #include "postgres.h"
 
