@@ -107,4 +107,14 @@ my $updated =
 is_deeply([ split /\n/, $updated->($members) ], [ split /\n/, sql($node, $members) ],
 	'an update gives the objects that an installation does');
 
+my $strict = create_database(
+	'strict', qq{CREATE EXTENSION recsys VERSION '1.0.0'; $old;
+	ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+	ALTER EXTENSION recsys UPDATE});
+is( $strict->(
+		q{SELECT count(*) FROM pg_proc
+		WHERE pronamespace = 'recsys'::regnamespace AND NOT has_function_privilege('clerk', oid, 'EXECUTE')}),
+	0,
+	'default privileges do not close what the old functions have come to need');
+
 done_testing();
