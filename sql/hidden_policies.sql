@@ -37,6 +37,31 @@ SELECT count(*) FROM scalar.recommend(0);
 SELECT array_agg(because ORDER BY because) FROM shelved.explain_score(1, 3) WHERE kind = 'item';
 RESET ROLE;
 
+-- Stored history is served to a role that may read none of it, whatever the source calls.
+CREATE TABLE secrets AS TABLE orders;
+SELECT version FROM recsys.train('SELECT user_id, alias(item_id) AS item_id FROM secrets', 'kept',
+    'popular', options => '{"history": "stored"}');
+SELECT version FROM recsys.train('SELECT user_id, alias(item_id) AS item_id FROM secrets', 'live',
+    'popular');
+SELECT recsys.grant_usage('kept', 'public'), recsys.grant_usage('live', 'public');
+SET ROLE regress_recsys_guest;
+SELECT count(*) FROM kept.recommend(1, include_seen => true);
+\set SHOW_CONTEXT errors
+SELECT count(*) FROM live.similar_items(1);
+\set SHOW_CONTEXT never
+RESET ROLE;
+
+-- The functions are not run again when a table that they do not read changes.
+CREATE SEQUENCE calls;
+CREATE FUNCTION counted() RETURNS SETOF orders LANGUAGE plpgsql
+AS 'BEGIN PERFORM nextval(''public.calls''); RETURN QUERY TABLE public.orders; END';
+SELECT version FROM recsys.train('copies', 'counting', 'popular', history => 'SELECT * FROM counted()');
+SELECT count(*) FROM counting.recommend(0);
+SELECT setval('calls', 1, false);
+CREATE TABLE scratch ();
+SELECT count(*) FROM counting.recommend(0);
+SELECT currval('calls');
+
 ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
 ALTER TABLE aliases ENABLE ROW LEVEL SECURITY;
 ALTER TABLE products ENABLE ROW LEVEL SECURITY;
@@ -50,6 +75,10 @@ SELECT count(*) FROM stored.explain_score(1, 3);
 SELECT count(*) FROM bare.similar_items(1);
 SELECT count(*) FROM scalar.recommend(0);
 SELECT array_agg(because ORDER BY because) FROM shelved.explain_score(1, 3) WHERE kind = 'item';
+RESET ROLE;
+GRANT SELECT ON secrets TO PUBLIC;
+SET ROLE regress_recsys_guest;
+SELECT count(*) FROM kept.recommend(1);
 RESET ROLE;
 
 DROP OWNED BY regress_recsys_guest;

@@ -11,7 +11,6 @@
 #include "core/train/train.h"
 #include "pg/api/backend.h"
 #include "pg/serve/session.h"
-#include "pg/store/facts.h"
 
 /* Enough for a query that calls several functions of one model. */
 #define MAX_IDLE_SESSIONS 4
@@ -102,25 +101,20 @@ history_view(Session *session)
 	return session->history;
 }
 
-static bool
-asked_to_store_history(Oid table)
-{
-	StoredVersion version = store_current(table);
-
-	return facts_say(facts_object(store_facts(table, &version), "options"), "history", "stored");
-}
-
 /* Training makes the same checks, but policies can be enabled afterwards. */
 void
 session_check_policies(Session *session)
 {
+	bool asked = session->cached->asked_to_store_history;
 	const char *model;
 	Oid secured;
 
 	if (!OidIsValid(session->table) ||
-		(session->has_catalogue && !algorithms[session->model->algorithm].needs_history))
+		(session->has_catalogue && (asked || !algorithms[session->model->algorithm].needs_history)))
 		return;
-	secured = history_secured_table(history_view(session));
+
+	/* History that was stored on request is also for those who may read none of it. */
+	secured = history_secured_table(history_view(session), asked);
 	if (!OidIsValid(secured))
 		return;
 
@@ -132,12 +126,11 @@ session_check_policies(Session *session)
 				errdetail("Without a catalogue, any caller could be shown any item."),
 				errhint("Its owner can run: SELECT recsys.attach(%s, items => ...)",
 						quote_literal_cstr(model)));
-	if (!asked_to_store_history(session->table))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("table \"%s\" has row-level security, but model \"%s\" stores its rows",
-					   get_rel_name(secured), model),
-				errhint("Its owner can replace it with another algorithm, or accept that with the "
-						"option {\"history\": \"stored\"}."));
+	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("table \"%s\" has row-level security, but model \"%s\" stores its rows",
+				   get_rel_name(secured), model),
+			errhint("Its owner can replace it with another algorithm, or accept that with the "
+					"option {\"history\": \"stored\"}."));
 }
 
 History *
@@ -166,7 +159,8 @@ session_secrecy(Session *session)
 {
 	Availability *availability = session_availability(session);
 
-	if (availability == NULL || !OidIsValid(lookup_secured_table(availability->shown.lookup)))
+	if (availability == NULL ||
+		!OidIsValid(lookup_secured_table(availability->shown.lookup, false)))
 		return NULL;
 	return &availability->shown;
 }

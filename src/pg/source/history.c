@@ -94,9 +94,9 @@ history_begin(History *previous, MemoryContext context, Oid table, const Model *
 }
 
 Oid
-history_secured_table(const History *history)
+history_secured_table(const History *history, bool denial_ok)
 {
-	return lookup_secured_table(history->lookup);
+	return lookup_secured_table(history->lookup, denial_ok);
 }
 
 static bool

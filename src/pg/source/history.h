@@ -34,7 +34,7 @@ extern History *history_begin(History *previous, MemoryContext context, Oid tabl
 							  const Model *model, Numbering *numbering);
 
 /* As lookup_secured_table. */
-extern Oid history_secured_table(const History *history);
+extern Oid history_secured_table(const History *history, bool denial_ok);
 
 /* Sorts events in place, and sets those with newcomers apart. */
 extern UserHistory history_of_events(const Numbering *numbering, Events events);

@@ -15,6 +15,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
@@ -23,6 +24,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
+#include "pg/api/backend.h"
 #include "pg/source/lookup.h"
 #include "pg/source/pruning.h"
 #include "pg/source/source.h"
@@ -224,34 +226,56 @@ plan(Lookup *lookup, Reach reach)
 	return prepared;
 }
 
+static void
+report_watching(void *argument)
+{
+	errcontext("looking for row-level security behind the functions that the model reads");
+}
+
 /*
  * What a function reads shows only when it runs.  A lookup runs each function
  * in FROM, and the first row of all runs those in columns and conditions.
  */
-static Oid
-secured_behind_functions(Lookup *lookup)
+static void
+watch_functions(void *argument)
 {
+	Lookup *lookup = argument;
+	const Statement *one = &plan(lookup, REACH_ONE)->statement;
 	uint64 generation = watch_generation();
+	ErrorContextCallback context = {error_context_stack, report_watching};
 
-	if (lookup->watched_generation == generation && lookup->watched_role == GetUserId())
+	error_context_stack = &context;
+	lookup->secured = scan_run(one, bind_any_key(lookup), NULL, NULL);
+	if (!OidIsValid(lookup->secured))
+		lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
+	error_context_stack = context.previous;
+	lookup->watched_generation = generation;
+	lookup->watched_role = GetUserId();
+}
+
+static Oid
+secured_behind_functions(Lookup *lookup, bool denial_ok)
+{
+	ErrorData *error = NULL;
+
+	if (lookup->watched_generation == watch_generation() && lookup->watched_role == GetUserId())
 		return lookup->secured;
 	lookup->watched_generation = 0;
 	lookup->secured = InvalidOid;
-	if (watch_finds_policies())
-	{
-		const Statement *one = &plan(lookup, REACH_ONE)->statement;
+	if (!watch_finds_policies())
+		return InvalidOid;
 
-		lookup->secured = scan_run(one, bind_any_key(lookup), NULL, NULL);
-		if (!OidIsValid(lookup->secured))
-			lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
-	}
-	lookup->watched_generation = generation;
-	lookup->watched_role = GetUserId();
+	if (denial_ok && !IsInParallelMode())
+		error = backend_try(watch_functions, lookup);
+	else
+		watch_functions(lookup);
+	if (error != NULL && error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE)
+		ReThrowError(error);
 	return lookup->secured;
 }
 
 Oid
-lookup_secured_table(Lookup *lookup)
+lookup_secured_table(Lookup *lookup, bool denial_ok)
 {
 	const Statement *statement = &prepare(lookup, REACH_ONE)->statement;
 	ListCell *cell;
@@ -261,7 +285,7 @@ lookup_secured_table(Lookup *lookup)
 		if (check_enable_rls(lfirst_oid(cell), InvalidOid, true) == RLS_ENABLED)
 			return lfirst_oid(cell);
 	}
-	return statement->calls_functions ? secured_behind_functions(lookup) : InvalidOid;
+	return statement->calls_functions ? secured_behind_functions(lookup, denial_ok) : InvalidOid;
 }
 
 void

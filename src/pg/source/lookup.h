@@ -22,9 +22,12 @@ extern Lookup *lookup_create(Oid view, const char *columns, const char *conditio
 /* False once anything has changed that the lookup was made for. */
 extern bool lookup_is_current(const Lookup *lookup, Oid view);
 
-/* A table under the view, or under its functions, whose policies bind the current user, or
- * InvalidOid. */
-extern Oid lookup_secured_table(Lookup *lookup);
+/*
+ * A table under the view, or under its functions, whose policies bind the
+ * current user, or InvalidOid.  The functions are run to find that out; with
+ * denial_ok, a user who may not read the view gets InvalidOid and no error.
+ */
+extern Oid lookup_secured_table(Lookup *lookup, bool denial_ok);
 
 /* Starts a statement's account of what its reads have cost. */
 extern void lookup_begin(Lookup *lookup);

@@ -29,6 +29,15 @@ static bool hooked = false;
 static Oid *secured_table = NULL; /* the innermost watch's result; NULL outside any */
 static uint64 generation = 0;
 
+/* The relations that a watch has seen, by a hash of their OIDs.  A collision costs another look. */
+static bool was_read[4096];
+#define WAS_READ(relation) was_read[(relation) % lengthof(was_read)]
+
+/* Changes to any relation, and what pg_class said after so many of them. */
+static uint64 relation_changes = 1;
+static uint64 changes_at_search = 0;
+static bool found_policies = false;
+
 static bool
 may_read_tables(Oid function, void *context)
 {
@@ -61,8 +70,10 @@ examine_tables(const List *range_table)
 	{
 		const RangeTblEntry *entry = lfirst(cell);
 
-		if (secured_table == NULL || entry->rtekind != RTE_RELATION ||
-			entry->relkind == RELKIND_VIEW)
+		if (secured_table == NULL || !OidIsValid(entry->relid))
+			continue;
+		WAS_READ(entry->relid) = true;
+		if (entry->rtekind != RTE_RELATION || entry->relkind == RELKIND_VIEW)
 			continue;
 		if (snapshot_predates(entry->relid))
 			snapshot_raise_too_old(entry->relid);
@@ -124,7 +135,9 @@ watch_reads(void (*read)(void *argument), void *argument)
 static void
 relation_changed(Datum argument, Oid relation)
 {
-	generation++;
+	relation_changes++;
+	if (!OidIsValid(relation) || WAS_READ(relation))
+		generation++;
 }
 
 static void
@@ -147,8 +160,8 @@ watch_generation(void)
 	return generation;
 }
 
-bool
-watch_finds_policies(void)
+static bool
+search_for_policies(void)
 {
 	Relation catalog = table_open(RelationRelationId, AccessShareLock);
 	ScanKeyData key;
@@ -162,4 +175,16 @@ watch_finds_policies(void)
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 	return found;
+}
+
+bool
+watch_finds_policies(void)
+{
+	uint64 changes = relation_changes;
+
+	Assert(generation > 0);
+	if (changes_at_search != changes)
+		found_policies = search_for_policies();
+	changes_at_search = changes;
+	return found_policies;
 }

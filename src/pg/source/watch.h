@@ -16,10 +16,10 @@ extern bool watch_is_needed(List *queries);
  */
 extern Oid watch_reads(void (*read)(void *argument), void *argument);
 
-/* Has any table in the database row-level security? */
-extern bool watch_finds_policies(void);
-
-/* Changes whenever a table, a function or a role does. */
+/* Changes whenever a function or a role does, or a relation that a watch has seen read. */
 extern uint64 watch_generation(void);
+
+/* Has any table in the database row-level security?  Call watch_generation first. */
+extern bool watch_finds_policies(void);
 
 #endif

@@ -177,6 +177,7 @@ cache_find_version(Oid table, const StoredVersion *version)
 {
 	CacheKey key = {.table = table};
 	Entry *entry;
+	const Jsonb *facts;
 
 	memcpy(key.identity, version->id.data, UUID_LEN);
 	entry = entry_find(&key);
@@ -187,9 +188,11 @@ cache_find_version(Oid table, const StoredVersion *version)
 	entry = entry_create(&key);
 	entry->image =
 		loader_open(entry->cached.context, entry->job, table, version, &entry->cached.model);
-	entry->cached.stores_history =
-		entry->cached.model.history.starts != NULL &&
-		facts_say(facts_object(store_facts(table, version), "settings"), "history", "stored");
+	facts = store_facts(table, version);
+	entry->cached.stores_history = entry->cached.model.history.starts != NULL &&
+								   facts_say(facts_object(facts, "settings"), "history", "stored");
+	entry->cached.asked_to_store_history =
+		facts_say(facts_object(facts, "options"), "history", "stored");
 	return entry_list(entry);
 }
 

@@ -16,9 +16,10 @@
 typedef struct CachedModel
 {
 	Model model;
-	size_t stored_size;	   /* known for a value only */
-	bool stores_history;   /* for serving; user_knn may store it only to find neighbours */
-	MemoryContext context; /* lasts as long as the model */
+	size_t stored_size;			 /* known for a value only */
+	bool stores_history;		 /* for serving; user_knn may store it only to find neighbours */
+	bool asked_to_store_history; /* by the owner, who thus waives its policies */
+	MemoryContext context;		 /* lasts as long as the model */
 
 	/* What its users keep in that context between statements. */
 	dlist_head idle;
