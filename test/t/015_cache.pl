@@ -2,6 +2,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Recsys::Test;
 use Test::More;
@@ -125,6 +126,34 @@ recovers($standby, 'readers with a short timeout recover on a standby');
 unlink image_files($node);
 $node->restart;
 recovers($node, 'and after a restart');
+
+# Only a worker that was of no help makes a reader finish the file itself.
+my $hasty = session($node);
+for my $round (1, 2)
+{
+	unlink image_files($node);
+	wait_until('the mapping goes', sub { $hasty->maps !~ /recsys\.\d+/ });
+	my $folder = $file =~ s{[^/]+$}{}r;
+
+	$hasty->query("SET statement_timeout = '30ms'");
+	$hasty->error('SELECT FROM heavy.recommend(2, 1)');
+	is(scalar(grep { !/\.part/ } glob "$folder/recsys.*"), 0, "a timeout is heeded, round $round");
+	$hasty->query('SET statement_timeout = 0; SELECT FROM heavy.recommend(2, 1)');
+	wait_for_workers($node);
+}
+undef $hasty;
+
+SKIP:
+{
+	skip 'transaction_timeout came with PostgreSQL 17', 1 if $node->pg_version < 17;
+	unlink image_files($node);
+	sql($node, "ALTER DATABASE postgres SET transaction_timeout = '30ms'");
+	wait_until('a reader succeeds',
+		sub { $node->psql('postgres', 'SELECT FROM heavy.recommend(2, 1)', stderr => \my $error) == 0 });
+	$node->safe_psql('template1', 'ALTER DATABASE postgres RESET transaction_timeout');
+	wait_for_workers($node);
+	pass('and where a timeout ends their connections');
+}
 $standby->stop;
 unlink image_files($node);
 $node->append_conf('postgresql.conf', 'max_worker_processes = 0');
@@ -134,10 +163,19 @@ $standby->start;
 
 my $idle = session($node);
 $idle->query('SELECT FROM heavy.recommend(2, 1)');
-$idle->error('SELECT 1 / 0');
+$idle->query('BEGIN');
+$idle->error('SELECT 1 / 0') for 1, 2;
+$idle->query('ROLLBACK');
 like($idle->maps, qr/recsys\.\d+/, 'an idle connection keeps its model mapped');
-sql($node, 'DROP SCHEMA heavy CASCADE');
-is(scalar image_files($node), 0, 'DROP SCHEMA takes the files');
+
+my $dropper = session($node);
+$dropper->query('BEGIN; LOCK heavy.recsys_model');
+my $trainer = IPC::Run::start(plain_psql($node->connstr, "SELECT recsys.retrain('heavy')"),
+	'2>', \my $refusal);
+$node->poll_query_until('postgres', 'SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+$dropper->query('DROP SCHEMA heavy CASCADE; COMMIT');
+$trainer->finish;
+is(scalar image_files($node), 0, 'DROP SCHEMA takes the files, even while a training waits');
 wait_until('the mapping goes', sub { $idle->maps !~ /recsys\.\d+/ });
 is($idle->query(lists_sql('shop')), $lists, 'the idle connection lets go of it, and works on');
 

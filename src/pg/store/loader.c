@@ -7,14 +7,14 @@
  * it, under a lock for which the others wait.  It also has a background worker
  * queue for that lock, in case a timeout stops it short.
  *
- * Files are removed only by the holder of the model's writer's lock, since no
- * other can see which versions a writer has yet to commit.
+ * While a model exists, only the holder of its writer's lock removes its files,
+ * since no other can see which versions a writer has yet to commit.
  */
 #include "postgres.h"
 
 #include "access/xlog.h"
 #include "miscadmin.h"
-#include "utils/inval.h"
+#include "storage/lmgr.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
@@ -28,7 +28,7 @@
 /* A model that is stored in fewer bytes loads faster than a file is worth. */
 #define SMALL_MODEL_BYTES ((size_t) 128 << 10)
 
-/* The tables for which this backend began an image and was stopped. */
+/* The tables for which this backend began an image and was stopped, and has found none since. */
 static List *interrupted = NIL;
 
 void
@@ -74,6 +74,7 @@ table_exists(Oid table)
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table));
 }
 
+/* A table that is yet to be committed is invisible too, but its maker has it locked. */
 void
 loader_sweep(void)
 {
@@ -82,14 +83,12 @@ loader_sweep(void)
 	foreach(cell, image_tables())
 	{
 		Oid table = lfirst_oid(cell);
-		LOCKTAG writer = lock_tag(LOCK_WRITER, table, NULL);
 
-		if (table_exists(table) || !lock_if_free(&writer))
+		if (table_exists(table) || !ConditionalLockRelationOid(table, AccessShareLock))
 			continue;
-		AcceptInvalidationMessages();
 		if (!table_exists(table))
 			image_remove(table, NULL, NULL);
-		lock_release(&writer);
+		UnlockRelationOid(table, AccessShareLock);
 	}
 }
 
@@ -144,7 +143,6 @@ build_for_reader(Job *job, Oid table, const StoredVersion *version, Model *model
 	loaded = check_or_build(job, table, version, model);
 	if (must_finish)
 		RESUME_CANCEL_INTERRUPTS();
-	interrupted = list_delete_oid(interrupted, table);
 	return loaded;
 }
 
@@ -175,12 +173,10 @@ loader_open(MemoryContext context, Job *job, Oid table, const StoredVersion *ver
 	/* No event trigger fires for a DROP that is replayed. */
 	if (RecoveryInProgress())
 		loader_sweep();
-	if (image != NULL)
-		return image;
 
-	if (store_size(table, version) < SMALL_MODEL_BYTES)
+	if (image == NULL && store_size(table, version) < SMALL_MODEL_BYTES)
 		remove_other_versions(table, version);
-	else
+	else if (image == NULL)
 	{
 		lock_acquire(&builder);
 		image = loader_attach(context, table, version, model);
@@ -191,6 +187,7 @@ loader_open(MemoryContext context, Job *job, Oid table, const StoredVersion *ver
 		}
 		lock_release(&builder);
 	}
+	interrupted = list_delete_oid(interrupted, table);
 
 	if (image != NULL)
 		job_release(job, empty);

@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "port/atomics.h"
 #include "storage/fd.h"
+#include "utils/memutils.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
 
@@ -25,6 +26,7 @@
 static dlist_head mappings = DLIST_STATIC_INIT(mappings);
 static volatile sig_atomic_t in_use = false; /* keeps the handler out of the list */
 static TimeoutId timeout = MAX_TIMEOUTS;
+static MemoryContextCallback after_failure; /* has a function only while it is registered */
 
 static bool
 is_same_file(const struct stat *a, const struct stat *b)
@@ -62,17 +64,38 @@ release_deleted(void)
 	errno = saved_errno;
 }
 
-/* An error cancels every timeout, so this one is renewed after each transaction. */
+static void
+keep_looking(void)
+{
+	if (!dlist_is_empty(&mappings) && !get_timeout_active(timeout))
+		enable_timeout_every(
+			timeout, TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MILLISECONDS_BETWEEN_LOOKS),
+			MILLISECONDS_BETWEEN_LOOKS);
+}
+
+static void
+end_failed_transaction(void *argument)
+{
+	after_failure.func = NULL;
+	keep_looking();
+}
+
+/*
+ * An error cancels every timeout, so this one is renewed after each transaction.
+ * A failed one can have more errors, until its memory context goes.
+ */
 static void
 end_transaction(XactEvent event, void *argument)
 {
 	if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
 		return;
 	in_use = false;
-	if (!dlist_is_empty(&mappings) && !get_timeout_active(timeout))
-		enable_timeout_every(
-			timeout, TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MILLISECONDS_BETWEEN_LOOKS),
-			MILLISECONDS_BETWEEN_LOOKS);
+	keep_looking();
+	if (event == XACT_EVENT_ABORT && after_failure.func == NULL && TopTransactionContext != NULL)
+	{
+		after_failure.func = end_failed_transaction;
+		MemoryContextRegisterResetCallback(TopTransactionContext, &after_failure);
+	}
 }
 
 /* Memory contexts also go after the end of a transaction. */

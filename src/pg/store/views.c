@@ -12,7 +12,6 @@
 #include "utils/builtins.h"
 
 #include "pg/source/catalogue.h"
-#include "pg/store/locks.h"
 #include "pg/store/views.h"
 
 static void
@@ -66,7 +65,6 @@ static Oid
 create_model(const Managed *model, const Columns *columns)
 {
 	Oid table;
-	LOCKTAG writer;
 
 	if (IsReservedName(model->schema) || strcmp(model->schema, "recsys") == 0)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
@@ -78,8 +76,6 @@ create_model(const Managed *model, const Columns *columns)
 													columns->user.kind, columns->item.kind)));
 	if (OidIsValid(model->table) && table != model->table)
 		raise_renamed();
-	writer = lock_tag(LOCK_WRITER, table, NULL);
-	lock_acquire(&writer);
 	return table;
 }
 
