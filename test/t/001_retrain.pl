@@ -2,6 +2,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Recsys::Test;
 use Test::More;
@@ -76,6 +77,26 @@ SKIP:
 	like($run_job->(), qr/^succeeded/, 'pg_cron retrains');
 	is(sql($node, 'SELECT version FROM recsys.models'), 103, 'and its version is served');
 }
+
+# A commit shows its rows a moment before the catalog caches hear of its views.
+my $errors = '';
+
+sub start_pgbench
+{
+	my ($clients, $script) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir . '/script.sql';
+
+	append_to_file($file, $script);
+	return IPC::Run::start(
+		[ 'pgbench', '-n', '-T8', "-c$clients", "-f$file", $node->connstr('postgres') ],
+		'>', \my $output, '2>', sub { $errors .= shift });
+}
+
+my @benches = (
+	start_pgbench(6, 'SELECT FROM shop.recommend(1, 1)'),
+	start_pgbench(1, join '', map { "SELECT recsys.attach('shop', items => '$_');\n" } '', 'products'));
+$_->finish for @benches;
+is($errors, '', 'no reader fails while a catalogue comes and goes');
 
 lists($node);
 sql($node, "SELECT recsys.drop_model('shop')");

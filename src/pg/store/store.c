@@ -14,7 +14,9 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/stratnum.h"
+#include "access/table.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -210,6 +212,7 @@ read_head(Relation table, bool latest)
 
 	if (id != 0)
 	{
+		version.written_by = HeapTupleHeaderGetRawXmin(head->t_data);
 		version.id = *DatumGetUUIDP(id);
 		version.number = DatumGetInt64(get_column(table, head, COLUMN_SERVED));
 		version.has_catalogue = DatumGetBool(get_column(table, head, COLUMN_HAS_CATALOGUE));
@@ -219,6 +222,38 @@ read_head(Relation table, bool latest)
 	return version;
 }
 
+/*
+ * A commit's rows show a moment before the catalog caches hear of its views, so
+ * a cache's word that there is none is checked against pg_class.
+ */
+static Oid
+find_relation(Oid schema, const char *name)
+{
+	Oid relation = get_relname_relid(name, schema);
+	Relation catalog;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple row;
+
+	if (OidIsValid(relation))
+		return relation;
+	ScanKeyInit(&keys[0], Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum(name));
+	ScanKeyInit(&keys[1], Anum_pg_class_relnamespace, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(schema));
+	snapshot_push_latest();
+	catalog = table_open(RelationRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, ClassNameNspIndexId, true, GetActiveSnapshot(),
+							  lengthof(keys), keys);
+	row = systable_getnext(scan);
+	if (row != NULL)
+		relation = ((Form_pg_class) GETSTRUCT(row))->oid;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	PopActiveSnapshot();
+	return relation;
+}
+
 /* Whoever held the lock may have put another view in its place. */
 Oid
 store_find_view(Oid table, const char *name)
@@ -226,7 +261,7 @@ store_find_view(Oid table, const char *name)
 	Oid locked = InvalidOid;
 	Oid view;
 
-	while ((view = get_relname_relid(name, get_rel_namespace(table))) != locked)
+	while ((view = find_relation(get_rel_namespace(table), name)) != locked)
 	{
 		if (OidIsValid(view))
 			LockRelationOid(view, AccessShareLock);
@@ -270,7 +305,6 @@ store_current(Oid oid)
 {
 	Relation table = open_model(oid);
 	StoredVersion version;
-	StoredVersion locked_for;
 
 	if (!may_use(table))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -283,10 +317,10 @@ store_current(Oid oid)
 	version = read_head(table, false);
 	while (!views_are_in_snapshot(oid, version.has_catalogue) || version.number == 0)
 	{
-		locked_for = version;
+		TransactionId locked_for = version.written_by;
+
 		version = read_head(table, true);
-		if (uuids_equal(&version.id, &locked_for.id) &&
-			version.has_catalogue == locked_for.has_catalogue)
+		if (version.written_by == locked_for)
 			break;
 	}
 	relation_close(table, NoLock);

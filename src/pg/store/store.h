@@ -27,9 +27,10 @@
 typedef struct StoredVersion
 {
 	int64 number;
-	pg_uuid_t id;		/* random; the same id always means the same bytes */
-	bool has_catalogue; /* the model was given items, so lists must consult ITEMS_VIEW */
-	bool is_newer;		/* than the active snapshot */
+	pg_uuid_t id;			  /* random; the same id always means the same bytes */
+	bool has_catalogue;		  /* the model was given items, so lists must consult ITEMS_VIEW */
+	bool is_newer;			  /* than the active snapshot */
+	TransactionId written_by; /* that last changed the head */
 } StoredVersion;
 
 static inline bool
