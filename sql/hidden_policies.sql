@@ -81,5 +81,17 @@ SET ROLE regress_recsys_guest;
 SELECT count(*) FROM kept.recommend(1);
 RESET ROLE;
 
+-- A function that returned nothing has not shown what it reads.
+CREATE OR REPLACE FUNCTION shelf() RETURNS SETOF products STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('shop.is_open')::boolean THEN RETURN QUERY TABLE public.products; END IF;
+END $$;
+SET ROLE regress_recsys_guest;
+SET shop.is_open = false;
+SELECT count(*) FROM shelved.similar_items(1);
+SET shop.is_open = true;
+SELECT array_agg(because ORDER BY because) FROM shelved.explain_score(1, 3) WHERE kind = 'item';
+RESET ROLE;
+
 DROP OWNED BY regress_recsys_guest;
 DROP ROLE regress_recsys_guest;

@@ -243,13 +243,17 @@ watch_functions(void *argument)
 	const Statement *one = &plan(lookup, REACH_ONE)->statement;
 	uint64 generation = watch_generation();
 	ErrorContextCallback context = {error_context_stack, report_watching};
+	bool has_rows = false;
 
 	error_context_stack = &context;
-	lookup->secured = scan_run(one, bind_any_key(lookup), NULL, NULL);
+	lookup->secured = scan_run(one, bind_any_key(lookup), NULL, &has_rows);
 	if (!OidIsValid(lookup->secured))
-		lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
+		lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, &has_rows);
 	error_context_stack = context.previous;
-	lookup->watched_generation = generation;
+
+	/* Without a row, a function may have returned early or never run. */
+	if (has_rows || OidIsValid(lookup->secured))
+		lookup->watched_generation = generation;
 	lookup->watched_role = GetUserId();
 }
 

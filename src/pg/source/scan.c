@@ -42,7 +42,10 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 	MemoryContext outer;
 
 	if (execution->visitor == NULL)
+	{
+		*(bool *) execution->argument = true;
 		return false;
+	}
 	slot_getallattrs(slot);
 	outer = MemoryContextSwitchTo(execution->row_context);
 	execution->visitor(execution->argument, slot);

@@ -35,8 +35,9 @@ extern Statement scan_prepare(const char *query, Oid relation, Oid parameter_typ
 extern CachedPlan *scan_plan(const Statement *statement, ParamListInfo parameters);
 
 /*
- * Visits all the rows, or for a NULL visitor only looks for the first.  Returns
- * a table that a function read under row-level security, or InvalidOid.
+ * Visits all the rows; or for a NULL visitor stops at the first, and sets the
+ * bool that argument points to.  Returns a table that a function read under
+ * row-level security, or InvalidOid.
  */
 extern Oid scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor,
 					void *argument);
