@@ -75,6 +75,15 @@ ALTER TABLE copies ADD item_id int;
 SELECT recsys.attach('other');
 SELECT base_tables FROM recsys.models WHERE model = 'other';
 
+-- A table or a type that only lends its columns to a function has not passed to another.
+CREATE FUNCTION read_copies() RETURNS SETOF old_copies STABLE LANGUAGE plpgsql
+AS 'BEGIN RETURN QUERY TABLE public.old_copies; END';
+CREATE TYPE event AS (user_id int, item_id int);
+SELECT version FROM recsys.train('SELECT user_id, item_id FROM read_copies()', 'typed', 'popular',
+    history => $$SELECT e.* FROM old_copies c, jsonb_populate_record(NULL::event, to_jsonb(c)) e$$);
+SELECT version FROM recsys.retrain('typed');
+SELECT recsys.drop_model('typed');
+
 -- A view that goes with a column is reported at once, and by all that need it.
 SELECT recsys.attach('shop', items => 'TABLE store.products');
 ALTER TABLE store.products RENAME in_stock TO available;
@@ -109,6 +118,18 @@ DELETE FROM other.recsys_model WHERE version = 1 AND part = 0;
 SELECT model FROM recsys.models;
 SELECT version FROM recsys.train('old_copies', 'other', 'popular', replace => true);
 SELECT count(*) FROM other.recommend(1);
+
+-- A role that may not use the extension still drops its own tables.
+REVOKE USAGE ON SCHEMA recsys FROM PUBLIC;
+SET ROLE regress_recsys_app;
+CREATE TEMPORARY TABLE recsys_model ();
+DROP TABLE recsys_model;
+RESET ROLE;
+
+-- A model is dropped although the library has been uninstalled.
+UPDATE pg_proc SET probin = '$libdir/recsys_gone' WHERE oid = 'recsys._sweep_cache'::regproc;
+DROP SCHEMA other CASCADE;
+UPDATE pg_proc SET probin = '$libdir/recsys' WHERE oid = 'recsys._sweep_cache'::regproc;
 
 DROP OWNED BY regress_recsys_app, regress_recsys_report;
 DROP ROLE regress_recsys_app, regress_recsys_report;
