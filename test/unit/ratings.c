@@ -7,7 +7,7 @@
 #include "core/base/random.h"
 #include "core/data/catalogue.h"
 #include "core/model/format.h"
-#include "core/train/calibration.h"
+#include "core/train/ratings.h"
 #include "support/fixture.h"
 
 static const AlgorithmId predictors[] = {

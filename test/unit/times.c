@@ -6,7 +6,7 @@
 #include "check.h"
 #include "core/base/random.h"
 #include "core/data/present.h"
-#include "core/train/popular.h"
+#include "core/train/trainers.h"
 #include "support/fixture.h"
 
 #define N_ROWS 120

@@ -8,7 +8,7 @@
  */
 #include "core/eval/fold.h"
 
-#include "core/train/strengths.h"
+#include "core/train/trainers.h"
 
 #define RANDOM_FRACTION 0.2
 

@@ -168,12 +168,6 @@ has_content(const Model *model)
 }
 
 static bool
-has_item_evidence(const Model *model)
-{
-	return model->evidence.known_users > 0;
-}
-
-static bool
 has_short_history(const Model *model)
 {
 	return model->short_history.half_length > 0;
@@ -207,7 +201,7 @@ static const Section sections[] = {
 	{"RANK", archive_ranker, has_ranker, true},
 	{"PRED", archive_predictor, has_ratings, false},
 	{"CONT", archive_content, has_content, true},
-	{"EVID", archive_item_evidence, has_item_evidence, true},
+	{"EVID", archive_item_evidence, model_links_items, true},
 	{"SHRT", archive_short_history, has_short_history, true},
 	{"DISL", archive_dislikes, has_dislikes, true},
 	{"SGNL", archive_signals, has_further_signals, true},

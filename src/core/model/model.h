@@ -104,6 +104,13 @@ extern const ItemWeights *model_item_weights(const Model *model);
 /* The estimator whose factors describe the items, or NULL. */
 extern const Estimator *model_factored(const Model *model);
 
+/* Whether the model has learnt from which items share users, and so weighs their evidence. */
+static inline bool
+model_links_items(const Model *model)
+{
+	return model->evidence.known_users > 0;
+}
+
 /* Whether the model knows the item by its description and popularity alone. */
 static inline bool
 item_is_cold(const Model *model, uint32_t item)

@@ -9,7 +9,6 @@
  *
  * by solving exactly for all users and then for all items, in turn.
  */
-#include "core/train/calibration.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
 

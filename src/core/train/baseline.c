@@ -15,7 +15,6 @@
 #include <string.h>
 
 #include "core/base/parallel.h"
-#include "core/train/calibration.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
@@ -253,7 +252,7 @@ estimate_baseline(const Training *training, Baseline *baseline)
 }
 
 Status
-fit_biases(Training *training)
+fit_baseline(Training *training)
 {
 	Job *job = training->job;
 	Model *model = training->model;
@@ -270,14 +269,6 @@ fit_biases(Training *training)
 		memcpy(model->predictor.prior, model->baseline.item_means, n_items * sizeof(float));
 	job_release(job, mark);
 	return job->status;
-}
-
-Status
-fit_baseline(Training *training)
-{
-	if (fit_biases(training) != JOB_OK)
-		return training->job->status;
-	return train_calibrated(training, NULL);
 }
 
 Status

@@ -21,8 +21,8 @@
 
 #include "core/base/random.h"
 #include "core/math/dense.h"
-#include "core/train/calibration.h"
 #include "core/train/posterior.h"
+#include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
 /* With the offset, these fill one and two aligned rows. */

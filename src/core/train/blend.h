@@ -3,21 +3,13 @@
  *		The weights of popularity, content and own counts in the formula.
  *
  * The size of p depends on the algorithm and the data, so the options give these
- * weights relative to a typical score.
+ * weights relative to a typical score.  p also grows with the history, as the other
+ * terms do not, so a history of one item has weights and a typical score of its own.
  */
 #ifndef RECSYS_BLEND_H
 #define RECSYS_BLEND_H
 
 #include "core/train/train.h"
-
-#define TYPICAL_LIST_LENGTH 10
-
-/* The k'th of an even sample of so many of the log's users. */
-static inline uint32_t
-sampled_user(const Log *log, uint32_t k, uint32_t count)
-{
-	return (uint32_t) ((uint64_t) k * log->n_users / count);
-}
 
 /*
  * The median, over a sample of the log's users, of the mean score in their list
@@ -26,8 +18,8 @@ sampled_user(const Log *log, uint32_t k, uint32_t count)
  */
 extern float typical_score(Job *job, const Model *model, const Log *log, float fallback);
 
-/* The option cold_weight, or its default. */
-extern double relative_cold_weight(const Options *options);
+/* The short_popularity_weight that suits the shape of the data. */
+extern double default_short_popularity(const Model *model, const Log *log);
 
 /* Marks the estimator's four weights as not chosen, with NAN. */
 extern void blend_reset(Estimator *estimator);

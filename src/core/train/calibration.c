@@ -6,8 +6,6 @@
  * fitted to other ones: a trial model is trained without some pairs, and scores
  * them as serving would.  Small data needs several folds to collect enough.
  */
-#include "core/train/calibration.h"
-
 #include "core/data/split.h"
 #include "core/score/formula.h"
 #include "core/train/ratings.h"
@@ -142,7 +140,7 @@ try_fold(const Training *training, Status (*fit)(Training *), uint32_t fold, Sam
 	model.popularity = NULL;
 	if (model.history.starts != NULL)
 		model.history = dataset.log;
-	if (fit_popularity(&trial) != JOB_OK || fit_biases(&trial) != JOB_OK ||
+	if (fit_popularity(&trial) != JOB_OK || fit_baseline(&trial) != JOB_OK ||
 		(fit != NULL && fit(&trial) != JOB_OK))
 		return;
 

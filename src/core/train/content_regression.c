@@ -10,7 +10,6 @@
 #include "core/base/random.h"
 #include "core/kernels/basic.h"
 #include "core/score/signals.h"
-#include "core/train/calibration.h"
 #include "core/train/item_features.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"

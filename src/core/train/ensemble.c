@@ -18,7 +18,6 @@
 #include "core/train/blend.h"
 #include "core/train/ease.h"
 #include "core/train/evidence.h"
-#include "core/train/popular.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
@@ -299,5 +298,6 @@ train_ensemble(Training *training)
 	options_init(&own.used);
 	own.used.seed = used->seed;
 	predicting.settings = &own;
-	return algorithms[choose_predictor(model)].train_predictor(&predicting);
+	return choose_predictor(model) == ALGORITHM_ALS ? train_als_ratings(&predicting) :
+													  train_bayesian_mf(&predicting);
 }

@@ -43,8 +43,6 @@ fit_item_evidence(Training *training)
 	const Options *options = &training->settings->used;
 	ItemEvidence *evidence = &training->model->evidence;
 
-	if (algorithms[training->algorithm].links_no_items)
-		return;
 	evidence->cold_users = cold_users(options);
 	evidence->known_users = evidence->cold_users + USERS_TO_KNOW;
 	if (training->algorithm == ALGORITHM_AUTO)
@@ -67,7 +65,7 @@ fit_dislikes(Training *training)
 	float below;
 
 	model->dislikes = (Dislikes){0};
-	if (model->feedback == FEEDBACK_EVENTS || algorithms[training->algorithm].links_no_items)
+	if (model->feedback == FEEDBACK_EVENTS || !model_links_items(model))
 		return;
 	below = (float) option_value(options->dislike_below,
 								 as_given ? baseline->low : model_indifference(model));
@@ -156,7 +154,7 @@ apply_evidence(Training *training)
 {
 	Model *model = training->model;
 
-	if (algorithms[training->algorithm].links_no_items)
+	if (!model_links_items(model))
 		return training->job->status;
 	if (model->ranker.prior != NULL)
 		settle_ranker(training);

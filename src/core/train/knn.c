@@ -6,7 +6,6 @@
  * settings, and finds a user's neighbours in the stored history when it scores.
  */
 #include "core/similarity/item_weights.h"
-#include "core/train/calibration.h"
 #include "core/train/ratings.h"
 #include "core/train/trainers.h"
 

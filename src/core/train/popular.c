@@ -6,12 +6,9 @@
  * A user counts once for an item, however many events the pair has, and on
  * ratings only if they liked it.  A pair is as old as its latest event.
  */
-#include "core/train/popular.h"
-
 #include <string.h>
 
 #include "core/data/split.h"
-#include "core/train/ensemble.h"
 #include "core/train/trainers.h"
 
 /* A default half-life spans this share of the events, and at least this many. */
@@ -196,13 +193,12 @@ apply_trends(const Model *model, const float *trends, double power, float *multi
 }
 
 Status
-fit_trend(Training *training)
+fit_multipliers(Training *training, double exponent)
 {
 	Job *job = training->job;
 	const Options *options = &training->settings->used;
 	Estimator *ranker = &training->model->ranker;
 	bool trending = training->dataset->log.times != NULL && options->trend > 0;
-	double exponent = sum_exponent(options);
 	float *trends;
 
 	job_free(job, ranker->multipliers);

@@ -6,7 +6,6 @@
  * rows of V are the item vectors, and a user folds in by projection.
  */
 #include "core/math/svd.h"
-#include "core/train/popular.h"
 #include "core/train/trainers.h"
 
 #define LEAST_DEFAULT_FACTORS 2

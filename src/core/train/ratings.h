@@ -18,8 +18,18 @@ typedef enum Side
 
 #define OTHER(side) (ITEMS - (side))
 
-/* baseline.c: fit_baseline, but for likes without calibration. */
-extern Status fit_biases(Training *training);
+/*
+ * calibration.c: runs fit, which adds to a predictor that was started from the baseline, or is
+ * NULL for the baseline alone.  On likes it then sets the predictor's link,
+ * for which it runs fit again on copies of the training with some pairs held out.
+ */
+extern Status train_calibrated(Training *training, Status (*fit)(Training *training));
+
+/* The logistic link under which the scores best predict labels from 0 to 1. */
+extern Link fit_logistic(const float *scores, const float *labels, size_t count);
+
+/* baseline.c: fills the model's baseline, and starts the predictor from it. */
+extern Status fit_baseline(Training *training);
 
 /* baseline.c: each item's mean rating, not shrunk.  An item without ratings keeps its entry. */
 extern Status plain_item_means(const Training *training, float *means);

@@ -2,10 +2,9 @@
  * strengths.c
  *		Chooses the weighting that turns pairs into strengths.
  */
-#include "core/train/strengths.h"
-
 #include "core/base/sort.h"
 #include "core/data/present.h"
+#include "core/train/trainers.h"
 
 #define DEFAULT_DAMPING 0.5
 #define DEFAULT_DECAY_FLOOR 0.1

@@ -7,8 +7,9 @@
 #include <string.h>
 
 #include "core/train/blend.h"
+#include "core/train/ensemble.h"
 #include "core/train/evidence.h"
-#include "core/train/strengths.h"
+#include "core/train/ratings.h"
 #include "core/train/trainers.h"
 
 const Algorithm algorithms[N_ALGORITHMS] = {
@@ -80,14 +81,16 @@ training_begin(Training *training)
 	for (uint32_t user = 0; user < dataset->log.n_users; user++)
 		model->n_users += log_events(&dataset->log, user).count > 0;
 
-	if (model->feedback != FEEDBACK_EVENTS && fit_baseline(training) == JOB_OK)
+	if (model->feedback != FEEDBACK_EVENTS && fit_baseline(training) == JOB_OK &&
+		train_calibrated(training, NULL) == JOB_OK)
 	{
 		blend_reset(&model->predictor);
 		model->predictor.prior_weight = 1;
 	}
 	if (job_failed(job))
 		return job->status;
-	fit_item_evidence(training);
+	if (!algorithms[training->algorithm].links_no_items)
+		fit_item_evidence(training);
 	fit_dislikes(training);
 	return fit_content(training);
 }
@@ -112,7 +115,7 @@ run_trainer(Training *training, const Algorithm *algorithm, const Dataset *histo
 	blend_reset(&model->ranker);
 	if (algorithm->train_ranker(training) != JOB_OK)
 		return training->job->status;
-	return fit_trend(training);
+	return fit_multipliers(training, sum_exponent(&training->settings->used));
 }
 
 Status

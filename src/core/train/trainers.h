@@ -25,15 +25,36 @@ extern Status train_content_regression(Training *training);
 /* train.c: starts the model afresh, with all that every algorithm has. */
 extern Status training_begin(Training *training);
 
-/* baseline.c: fills the model's baseline, and starts the predictor from it. */
-extern Status fit_baseline(Training *training);
-
 /* content.c: fills the model's content, if the catalogue has any. */
 extern Status fit_content(Training *training);
 
+/* strengths.c: fills the model's weighting.  It may be run again as the options change. */
+extern Status fit_weighting(Training *training);
+
+/* The least value that counts as a like. */
+extern double relevant_rating(Job *job, const Log *log, const Options *options);
+
+/* Sets those fields of a weighting that do not depend on the events. */
+extern void weighting_follow_settings(const Training *training);
+
 /* popular.c: each follows the options, and may be run again as they change. */
 extern Status fit_popularity(Training *training);
-extern Status fit_trend(Training *training);
+extern Status fit_multipliers(Training *training, double exponent);
+
+/* A half-life in days that suits the pace of a log with times. */
+extern double default_half_life(Job *job, const Log *log, int64_t latest);
+
+/* Each item's trend, which is 1 for a steady one, in an array of the job's. */
+extern float *measure_trends(Training *training);
+
+/* 1 + the sum of the squares of the items' numbers of users. */
+extern double item_users_squared(const Model *model);
+
+/* Each item's (users / a typical item's users) ^ exponent. */
+extern void popularity_powers(const Model *model, double exponent, float *powers);
+
+/* Multiplies each item's multiplier by its trend to a power. */
+extern void apply_trends(const Model *model, const float *trends, double power, float *multipliers);
 
 /* als_events.c: confidence-weighted factors of a matrix of strengths; no option may be open. */
 extern Status fit_confidence_factors(Job *job, const Matrix *strengths, const Options *options,

@@ -10,7 +10,7 @@
 
 #include "core/base/parallel.h"
 #include "core/list/bulk.h"
-#include "core/train/popular.h"
+#include "core/train/trainers.h"
 #include "core/tune/study.h"
 
 #define POOL_WIDTH ((size_t) N_FAMILIES * TRIAL_DEPTH)

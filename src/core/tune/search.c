@@ -13,8 +13,8 @@
  * The steps that fit have an allowance of work; the others are cheap.
  */
 #include "core/similarity/item_weights.h"
+#include "core/train/blend.h"
 #include "core/train/evidence.h"
-#include "core/train/short_history.h"
 #include "core/tune/study.h"
 
 /* The work of a search grows with the events, up to a limit. */
@@ -42,21 +42,11 @@ enter_family(Study *study, Family family)
 	study_enter(study, trial_of_family, families[family].name);
 }
 
+/* Climbs a knob that every family has, under an option of its own. */
 static void
-tune_exponent(Study *study, Family family)
+climb_option(Study *study, Knob knob, size_t option)
 {
-	Knob knob = knobs.exponent;
-
-	knob.option = families[family].exponent;
-	study_climb(study, &knob);
-}
-
-static void
-tune_share(Study *study, Family family)
-{
-	Knob knob = knobs.share;
-
-	knob.option = families[family].share;
+	knob.option = option;
 	study_climb(study, &knob);
 }
 
@@ -124,7 +114,7 @@ start_families(Study *study, double work)
 			tune_trend(study);
 			tune_decay(study);
 		}
-		tune_exponent(study, family);
+		climb_option(study, knobs.exponent, families[family].exponent);
 		if (first && strengths_vary(study))
 		{
 			study->allowed = study->spent + work / 4;
@@ -156,7 +146,7 @@ tune_families(Study *study, double work)
 		enter_family(study, order[i]);
 		for (const Knob *knob = knobs.of_family[order[i]]; knob->values != NULL; knob++)
 			if (study_climb(study, knob))
-				tune_exponent(study, order[i]);
+				climb_option(study, knobs.exponent, families[order[i]].exponent);
 		study->scores[order[i]] = study_score(study);
 	}
 	study->allowed = INFINITY;
@@ -186,9 +176,9 @@ tune_shares(Study *study)
 		for (Family family = 0; family < N_FAMILIES; family++)
 		{
 			if (pooled[family] && family != best_family(study))
-				tune_share(study, family);
+				climb_option(study, knobs.share, families[family].share);
 			if (family_share(&study->best, family) > 0)
-				tune_exponent(study, family);
+				climb_option(study, knobs.exponent, families[family].exponent);
 		}
 		if (is_by_time(study))
 			tune_trend(study);

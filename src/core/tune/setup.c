@@ -2,7 +2,6 @@
  * setup.c
  *		The folds of a search, and the options from which it starts.
  */
-#include "core/train/popular.h"
 #include "core/train/trainers.h"
 #include "core/tune/study.h"
 

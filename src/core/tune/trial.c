@@ -7,8 +7,6 @@
  */
 #include "core/train/blend.h"
 #include "core/train/evidence.h"
-#include "core/train/popular.h"
-#include "core/train/strengths.h"
 #include "core/train/trainers.h"
 #include "core/tune/study.h"
 

@@ -12,7 +12,7 @@
 #include "utils/builtins.h"
 
 #include "core/eval/fold.h"
-#include "core/train/popular.h"
+#include "core/train/trainers.h"
 #include "core/tune/compare.h"
 #include "pg/api/arguments.h"
 #include "pg/api/backend.h"
