@@ -63,7 +63,6 @@ archive_items(Archive *archive, Model *model)
 	{
 		archive_indexes(archive, &model->by_popularity, n_items, n_items);
 		archive_indexes(archive, &model->ties, n_items, n_items);
-		archive_count(archive, &model->n_cold, n_items);
 		model_set_fallback(model);
 	}
 }

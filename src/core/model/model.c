@@ -79,12 +79,8 @@ model_prepare(Job *job, Model *model)
 	if (job_failed(job))
 		return job->status;
 
-	model->n_cold = 0;
 	for (uint32_t tie = 0; tie < n_items; tie++)
-	{
 		model->ties[model->by_popularity[tie]] = tie;
-		model->n_cold += item_is_cold(model, tie);
-	}
 	model_set_fallback(model);
 	if (model->feedback != FEEDBACK_EVENTS)
 		baseline_set_scale(&model->baseline);

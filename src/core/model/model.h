@@ -83,7 +83,6 @@ struct Model
 	/* Derived: items by falling popularity, then id; and each one's place. */
 	uint32_t *by_popularity;
 	uint32_t *ties;
-	uint32_t n_cold;
 	Matrix owners;		/* each item's users in the stored history; see model_index_owners */
 	Estimator fallback; /* popularity alone, for a user of whom nothing is known */
 };
