@@ -48,6 +48,14 @@ SELECT algorithm, outcome(algorithm, add_weeks('item_id')) AS sound,
        outcome(algorithm, add_weeks('any_item', 26)) AS two_weeks
 FROM algorithms;
 
+-- Nor is a range of which a few were ordered in advance, or a sale that takes most of two weeks.
+SELECT algorithm, outcome(algorithm, add_weeks('item_id + 5000', 27) || $$;
+               INSERT INTO sales SELECT min(user_id), item_id + 5000, '2024-02-01' FROM weeks GROUP BY item_id$$) AS ordered,
+       outcome(algorithm, add_weeks('item_id', 26) || $$;
+               INSERT INTO sales SELECT user_id, 55 + draw(10, user_id, item_id, k) * 100, occurred_at
+               FROM weeks, generate_series(1, 3) k WHERE week BETWEEN 25 AND 26$$) AS sale
+FROM algorithms;
+
 -- Here each item sells as before, but to the wrong customers: only popularity is unharmed.
 SELECT algorithm, outcome(algorithm, add_weeks('any_item / 100 * 100 + item_id % 100')) AS shuffled,
        outcome(algorithm, $$UPDATE sales SET item_id = draw(10, user_id, item_id) * 100 + item_id % 100
