@@ -1,11 +1,10 @@
 /*
  * report.c
- *		The verdict of a validation, as JSON and in words.
+ *		The verdict of a validation, as a sign and in words.
  */
 #include <math.h>
 #include <stdio.h>
 
-#include "core/base/json.h"
 #include "core/eval/validation.h"
 
 /* A difference of this many standard errors is more than noise. */
@@ -33,8 +32,8 @@ verdict(const Validation *validation)
 	return contest_sign(&validation->ndcg);
 }
 
-static bool
-was_measured(const Validation *validation)
+bool
+validation_has_metrics(const Validation *validation)
 {
 	return validation->ndcg.count > 0 || validation->rmse.count > 0;
 }
@@ -51,37 +50,6 @@ validation_loses(const Validation *validation)
 	return verdict(validation) < 0 || contest_sign(&validation->rmse) > 0;
 }
 
-static void
-write_contest(Json *json, const Contest *contest, const char *const keys[4])
-{
-	double values[] = {contest->score, contest->popularity, contest->error,
-					   (double) contest->count};
-
-	for (size_t i = 0; contest->count > 0 && i < LENGTH_OF(values); i++)
-		json_number(json, keys[i], round(values[i] * 1e4) / 1e4);
-}
-
-char *
-validation_to_json(Job *job, const Validation *validation)
-{
-	static const char *const ndcg_keys[] = {"ndcg", "popularity_ndcg", "ndcg_stderr", "users"};
-	static const char *const rmse_keys[] = {"rmse", "popularity_rmse", "rmse_stderr", "pairs"};
-	Json json = json_begin(job);
-
-	if (validation->chosen[0] == '\0' && !was_measured(validation))
-		return NULL;
-	if (validation->chosen[0] != '\0')
-		json_string(&json, "chosen", validation->chosen);
-	if (was_measured(validation))
-	{
-		json_string(&json, "split", validation->by_time ? "time" : "random");
-		json_boolean(&json, "beats_popularity", validation_wins(validation));
-	}
-	write_contest(&json, &validation->ndcg, ndcg_keys);
-	write_contest(&json, &validation->rmse, rmse_keys);
-	return json_end(&json);
-}
-
 char *
 validation_summary(Job *job, const Validation *validation)
 {
@@ -93,7 +61,7 @@ validation_summary(Job *job, const Validation *validation)
 	char predictions[64] = "";
 	char *summary;
 
-	if (validation->chosen[0] == '\0' && !was_measured(validation))
+	if (validation->chosen[0] == '\0' && !validation_has_metrics(validation))
 		return NULL;
 	summary = NEW(job, char, SUMMARY_SIZE);
 	if (summary == NULL)
@@ -109,7 +77,7 @@ validation_summary(Job *job, const Validation *validation)
 		snprintf(predictions, sizeof(predictions), "RMSE %.3f against %.3f", rmse->score,
 				 rmse->popularity);
 
-	if (was_measured(validation))
+	if (validation_has_metrics(validation))
 		snprintf(summary, SUMMARY_SIZE, "%s %s popularity on held-out rows: %s%s", choice,
 				 verdicts[verdict(validation) + 1], lists, predictions);
 	else

@@ -33,15 +33,13 @@ typedef struct Validation
 extern Status validate_algorithm(Job *job, const Dataset *dataset, AlgorithmId algorithm,
 								 const Options *options, Validation *validation);
 
+extern bool validation_has_metrics(const Validation *validation);
+
 /* Whether the model is ahead of popularity, or behind, by more than noise. */
 extern bool validation_wins(const Validation *validation);
 extern bool validation_loses(const Validation *validation);
 
-/*
- * Strings of the job's, or NULL if there is nothing to report: a JSON object,
- * whose key "beats_popularity" is validation_wins, and a line of plain words.
- */
-extern char *validation_to_json(Job *job, const Validation *validation);
+/* A line of plain words in a string of the job's, or NULL if there is nothing to report. */
 extern char *validation_summary(Job *job, const Validation *validation);
 
 #endif

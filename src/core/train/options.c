@@ -4,7 +4,6 @@
  */
 #include "core/train/options.h"
 
-#include "core/base/json.h"
 #include "core/train/train.h"
 
 #define FOR(algorithm) (UINT32_C(1) << ALGORITHM_##algorithm)
@@ -102,37 +101,4 @@ options_init(Options *options)
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 		if (spec->type != OPTION_TEXT)
 			option_put(options, spec->offset, NAN);
-}
-
-static void
-write_option(Json *json, const OptionSpec *spec, const char *field)
-{
-	double value;
-
-	if (spec->type == OPTION_TEXT)
-	{
-		if (*field != '\0')
-			json_string(json, spec->name, field);
-		return;
-	}
-
-	value = *(const double *) field;
-	if (!option_is_set(value))
-		return;
-	if (spec->type == OPTION_CHOICE)
-		json_string(json, spec->name, spec->choices[(size_t) value]);
-	else if (spec->type == OPTION_BOOLEAN)
-		json_boolean(json, spec->name, value != 0);
-	else
-		json_number(json, spec->name, value);
-}
-
-char *
-options_to_json(Job *job, const Options *options)
-{
-	Json json = json_begin(job);
-
-	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
-		write_option(&json, spec, (const char *) options + spec->offset);
-	return json_end(&json);
 }

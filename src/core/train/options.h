@@ -120,9 +120,6 @@ extern const OptionSpec option_specs[];
 
 extern void options_init(Options *options);
 
-/* The options that are set, as a JSON object in a string of the job's. */
-extern char *options_to_json(Job *job, const Options *options);
-
 static inline bool
 option_is_set(double option)
 {

@@ -148,9 +148,7 @@ training_finish(Training *training, const Dataset *history)
 	job_progress(job, "indexing", 0, 0);
 	model_prepare(job, model);
 	blend_model(job, &training->dataset->log, &training->settings->used, model);
-	model->settings = options_to_json(job, &training->settings->used);
-	if (model->settings != NULL)
-		model->settings_length = (uint32_t) strlen(model->settings);
+	model->settings = ""; /* whoever stores the model writes them out */
 	return job->status;
 }
 

@@ -15,8 +15,8 @@
 #include "core/train/popular.h"
 #include "core/tune/compare.h"
 #include "pg/api/arguments.h"
-#include "pg/api/backend.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json_options.h"
 #include "pg/source/reader.h"
 
 #define BAR_WIDTH 10
@@ -100,7 +100,7 @@ parse_entry(const char *entry, const Options *shared)
 				errmsg("an algorithm's settings must be a JSON object"),
 				errdetail("The entry is \"%s\".", entry),
 				errhint("Write it as in ARRAY['als {\"factors\": 32}', 'ease']."));
-	json = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(settings)));
+	json = json_parse(settings);
 	options_from_jsonb(json, contender.algorithm, NULL, &own);
 	if (option_is_set(own.feedback) || own.language[0] != '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -13,8 +13,8 @@
 #include "core/eval/evaluate.h"
 #include "core/eval/overlap.h"
 #include "pg/api/arguments.h"
-#include "pg/api/backend.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json_options.h"
 #include "pg/source/reader.h"
 #include "pg/store/cache.h"
 

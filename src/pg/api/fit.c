@@ -20,8 +20,8 @@
 #include "core/math/blas.h"
 #include "core/model/format.h"
 #include "core/tune/auto.h"
-#include "pg/api/backend.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json_options.h"
 #include "pg/source/reader.h"
 
 /* pg_dump doubles a bytea's size, and cannot pass 1 GB. */
@@ -118,7 +118,7 @@ options_as_jsonb(const text *given, Oid type)
 		return NULL;
 	if (type == JSONBOID)
 		return DatumGetJsonbP(PointerGetDatum(given));
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text_to_cstring(given))));
+	return json_parse(text_to_cstring(given));
 }
 
 /* Otherwise the model would depend on the order of the rows. */
@@ -279,6 +279,8 @@ train_group(Group *group)
 
 	train_model(job, &dataset, group->algorithm, &group->options, &settings, &model, NULL);
 	backend_check(job);
+	model.settings = settings_to_json(&settings, NULL);
+	model.settings_length = strlen(model.settings);
 	bytes = model_encode(job, &model, LAYOUT_STORED, &size);
 	backend_check(job);
 	if (size > MAX_VALUE_MEGABYTES * (size_t) 1024 * 1024)

@@ -15,9 +15,9 @@
 #include "core/eval/decline.h"
 #include "core/model/format.h"
 #include "core/train/ensemble.h"
-#include "pg/api/backend.h"
 #include "pg/api/guards.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json_options.h"
 #include "pg/store/loader.h"
 
 /* Data has collapsed when a count falls below this share of the served version's. */
@@ -41,8 +41,7 @@ items_with_users(const Model *model)
 	return count;
 }
 
-/* The catalogue's items that have users, which are those that a list can be sure of. */
-static int64
+int64
 items_listed(const Run *run)
 {
 	const Catalogue *catalogue = run->dataset.catalogue;
@@ -62,25 +61,19 @@ items_described(const Model *model)
 	return count;
 }
 
-char *
-guards_facts(const Run *run)
-{
-	return psprintf("\"items_with_users\": %lld, \"listed\": %lld, \"tuned_on\": %lld",
-					(long long) items_with_users(&run->model), (long long) items_listed(run),
-					(long long) (run->tuned_on > 0 ? run->tuned_on : run->model.n_pairs));
-}
-
 /* The interactions on which the settings were chosen, or else the fewest known to have had them. */
 static int64
 tuned_on(const Run *run, const Jsonb *facts)
 {
-	if (facts_text(facts, "tuned_on") != NULL)
-		return facts_count(facts, "tuned_on");
+	Jsonb *settings = json_get_object(facts, "settings");
+
+	if (json_get(facts, "tuned_on") != NULL || settings == NULL)
+		return json_get_count(facts, "tuned_on");
 	return DatumGetInt64(
 		MANAGED_QUERY(run->managed,
 					  "SELECT min((facts ->> 'interactions')::bigint) FROM %s "
-					  "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2::jsonb",
-					  facts_text(facts, "settings")));
+					  "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2",
+					  ARG_JSONB(settings)));
 }
 
 static int64
@@ -149,9 +142,9 @@ static bool
 report_collapse(int level, const Run *run, const Jsonb *facts)
 {
 	const Model *model = &run->model;
-	long long pairs = facts_count(facts, "interactions");
-	long long users = facts_count(facts, "users");
-	long long items = facts_count(facts, "items_with_users");
+	long long pairs = json_get_count(facts, "interactions");
+	long long users = json_get_count(facts, "users");
+	long long items = json_get_count(facts, "items_with_users");
 	long long items_now = items_with_users(model);
 
 	if (model->n_pairs >= COLLAPSE_SHARE * pairs && model->n_users >= COLLAPSE_SHARE * users &&
@@ -162,7 +155,7 @@ report_collapse(int level, const Run *run, const Jsonb *facts)
 			errdetail("It has %lld interactions between %u users and %lld items, where "
 					  "version %s had %lld between %lld and %lld.",
 					  (long long) model->n_pairs, model->n_users, items_now,
-					  facts_text(facts, "version"), pairs, users, items),
+					  json_get_text(facts, "version"), pairs, users, items),
 			errhint("Check the source. %s", way_out(level)));
 	return true;
 }
@@ -181,29 +174,29 @@ static void
 report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool had_catalogue,
 						  const Model *served)
 {
-	long long cold = facts_count(facts, "items") - facts_count(facts, "items_with_users");
+	long long cold = json_get_count(facts, "items") - json_get_count(facts, "items_with_users");
 	long long described = served != NULL ? items_described(served) : 0;
-	long long listed = facts_count(facts, "listed");
+	long long listed = json_get_count(facts, "listed");
 	char *detail;
 
 	if (run->dataset.catalogue == NULL)
 		return;
-	if (had_catalogue && facts_text(facts, "listed") == NULL)
+	if (had_catalogue && json_get_text(facts, "listed") == NULL)
 		listed = described > 0 ?
 					 described - cold :
-					 (long long) (PRESUMED_LISTED * facts_count(facts, "items_with_users"));
+					 (long long) (PRESUMED_LISTED * json_get_count(facts, "items_with_users"));
 
 	if (run->dataset.catalogue->n_listed == 0)
 		detail = "It is empty, so every list would be.";
 	else if (items_listed(run) < COLLAPSE_SHARE * listed)
 		detail =
 			psprintf("It has %lld of the source's items, where version %s had %s%lld.",
-					 (long long) items_listed(run), facts_text(facts, "version"),
-					 facts_text(facts, "listed") == NULL ? "presumably at least " : "", listed);
+					 (long long) items_listed(run), json_get_text(facts, "version"),
+					 json_get_text(facts, "listed") == NULL ? "presumably at least " : "", listed);
 	else if (items_described(&run->model) < COLLAPSE_SHARE * (described - cold) &&
 			 has_descriptions(run))
 		detail = psprintf("It describes %lld items, where version %s had %lld.",
-						  (long long) items_described(&run->model), facts_text(facts, "version"),
+						  (long long) items_described(&run->model), json_get_text(facts, "version"),
 						  described);
 	else
 		return;
@@ -215,17 +208,16 @@ report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool ha
 static void
 refuse_if_gone_bad(const Run *run, const Jsonb *facts)
 {
-	const char *used_to_win = facts_text(facts_object(facts, "metrics"), "beats_popularity");
 	const char *summary;
 
-	if (used_to_win == NULL || strcmp(used_to_win, "true") != 0 ||
+	if (!json_has(json_get_object(facts, "metrics"), "beats_popularity", "true") ||
 		!validation_loses(&run->validation))
 		return;
 	summary = validation_summary(run->job, &run->validation);
 	backend_check(run->job);
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("model \"%s\" now loses to popularity, which version %s beat",
-				   run->managed->schema, facts_text(facts, "version")),
+				   run->managed->schema, json_get_text(facts, "version")),
 			errdetail("The new validation says: %s", summary),
 			errhint("Check the source, or choose new settings with retune => true. " FORCE_HINT));
 }
@@ -233,7 +225,7 @@ refuse_if_gone_bad(const Run *run, const Jsonb *facts)
 static double
 metric_of(const Jsonb *metrics, const char *key)
 {
-	const char *value = facts_text(metrics, key);
+	const char *value = json_get_text(metrics, key);
 
 	return value != NULL ? strtod(value, NULL) : 0;
 }
@@ -242,13 +234,13 @@ metric_of(const Jsonb *metrics, const char *key)
 static Contest
 served_ndcg(const Run *run, const Jsonb *facts)
 {
-	const Jsonb *metrics = facts_object(facts, "metrics");
-	const char *split = facts_text(metrics, "split");
+	const Jsonb *metrics = json_get_object(facts, "metrics");
+	const char *split = json_get_text(metrics, "split");
 
 	if (split == NULL || run->validation.ndcg.count == 0 ||
 		(strcmp(split, "time") == 0) != run->validation.by_time)
 		return (Contest){0};
-	return (Contest){facts_count(metrics, "users"), metric_of(metrics, "ndcg"),
+	return (Contest){json_get_count(metrics, "users"), metric_of(metrics, "ndcg"),
 					 metric_of(metrics, "popularity_ndcg"), metric_of(metrics, "ndcg_stderr")};
 }
 
@@ -292,7 +284,7 @@ refuse_if_declined(const Run *run, const Jsonb *facts, const Model *served)
 	if (decline.kind != DECLINE_NONE)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("model \"%s\" would be clearly worse than version %s", run->managed->schema,
-					   facts_text(facts, "version")),
+					   json_get_text(facts, "version")),
 				detail_decline(&decline), errhint("Check the source and the options. " FORCE_HINT));
 }
 

@@ -22,9 +22,9 @@ extern void guards_review_settings(Run *run, const Jsonb *facts);
  */
 extern void guards_check(const Run *run, const Jsonb *facts, int level);
 
-/* The members of a version's facts that only the guards read, as JSON without braces. */
-extern char *guards_facts(const Run *run);
-
 extern int64 items_with_users(const Model *model);
+
+/* The catalogue's items that have users, which are those that a list can be sure of. */
+extern int64 items_listed(const Run *run);
 
 #endif

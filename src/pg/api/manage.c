@@ -12,7 +12,7 @@
 #include "utils/builtins.h"
 
 #include "pg/api/arguments.h"
-#include "pg/api/json_options.h"
+#include "pg/common/json_options.h"
 #include "pg/store/advice.h"
 #include "pg/store/loader.h"
 #include "pg/store/views.h"
@@ -29,7 +29,7 @@ PG_FUNCTION_INFO_V1(recsys_sweep_cache);
 static void
 require_same_feedback(const Jsonb *facts, Feedback feedback)
 {
-	const char *trained = facts_text(facts, "feedback");
+	const char *trained = json_get_text(facts, "feedback");
 
 	if (trained != NULL && strcmp(trained, feedback_name(feedback)) != 0)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
@@ -44,10 +44,10 @@ static Views
 stage_for_version(Managed *model, Inputs inputs, const Jsonb *facts)
 {
 	Views views = {inputs};
-	AlgorithmId algorithm = algorithm_from_name(facts_text(facts, "algorithm"));
+	AlgorithmId algorithm = algorithm_from_name(json_get_text(facts, "algorithm"));
 	Options given;
 
-	options_from_jsonb(options_still_valid(facts_object(facts, "options")), ANY_ALGORITHM, NULL,
+	options_from_jsonb(options_still_valid(json_get_object(facts, "options")), ANY_ALGORITHM, NULL,
 					   &given);
 	views_stage(model, &views, facts, feedback_of_option(given.feedback));
 	require_same_feedback(facts, views.columns.feedback);
@@ -71,7 +71,7 @@ recsys_rollback(PG_FUNCTION_ARGS)
 	StoredVersion wanted = {PG_ARGISNULL(1) ? previous.number - 1 : PG_GETARG_INT64(1)};
 	char *number = psprintf("%lld", (long long) wanted.number);
 	Jsonb *its_facts = wanted.number > 0 ? store_facts(model->table, &wanted) : NULL;
-	bool has_own_inputs = facts_object(its_facts, "inputs") != NULL;
+	bool has_own_inputs = json_get_object(its_facts, "inputs") != NULL;
 	ErrorContextCallback context = {error_context_stack, report_restoring, number};
 	Views views;
 
@@ -81,15 +81,15 @@ recsys_rollback(PG_FUNCTION_ARGS)
 		Inputs present = inputs_present(model, facts);
 
 		error_context_stack = &context;
-		views = stage_for_version(model, inputs_recorded(its_facts), facts_merge(facts, its_facts));
+		views = stage_for_version(model, inputs_recorded(its_facts), json_merge(facts, its_facts));
 		error_context_stack = context.previous;
 		inputs_leave_with_versions(model, &present);
 		MANAGED_QUERY(model, "SELECT recsys._record($1, jsonb_build_object('feedback', $2))",
-					  feedback_name(views.columns.feedback));
+					  ARG_TEXT(feedback_name(views.columns.feedback)));
 	}
-	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2::bigint)",
-				  PG_ARGISNULL(1) ? NULL : number);
-	loader_publish(model->table, &previous, NULL);
+	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2)",
+				  {INT8OID, PG_GETARG_DATUM(1), PG_ARGISNULL(1)});
+	loader_publish(model, &previous, NULL);
 	if (has_own_inputs)
 		views_install(model, &views);
 	managed_end(model);
@@ -110,7 +110,7 @@ change_usage(FunctionCallInfo fcinfo, const char *command, const char *query)
 			   ACL_ID_PUBLIC :
 			   get_role_oid(store_unquote(PG_GETARG_TEXT_PP(1)), false);
 	model = managed_begin(command, OPTIONAL_TEXT(0), false);
-	MANAGED_QUERY(model, query, psprintf("%u", role));
+	MANAGED_QUERY(model, query, ARG_OID(OIDOID, role));
 	managed_end(model);
 	PG_RETURN_VOID();
 }
@@ -118,13 +118,13 @@ change_usage(FunctionCallInfo fcinfo, const char *command, const char *query)
 Datum
 recsys_grant_usage(PG_FUNCTION_ARGS)
 {
-	return change_usage(fcinfo, "grant_usage", "SELECT recsys._grant_usage($1, $2::oid)");
+	return change_usage(fcinfo, "grant_usage", "SELECT recsys._grant_usage($1, $2)");
 }
 
 Datum
 recsys_revoke_usage(PG_FUNCTION_ARGS)
 {
-	return change_usage(fcinfo, "revoke_usage", "SELECT recsys._revoke_usage($1, $2::oid)");
+	return change_usage(fcinfo, "revoke_usage", "SELECT recsys._revoke_usage($1, $2)");
 }
 
 Datum
@@ -134,9 +134,9 @@ recsys_detach(PG_FUNCTION_ARGS)
 	Inputs inputs = inputs_present(model, managed_find_facts(model));
 
 	MANAGED_QUERY(model,
-				  "SELECT recsys._record($1, jsonb_build_object('inputs', $2::jsonb)), "
+				  "SELECT recsys._record($1, jsonb_build_object('inputs', $2)), "
 				  "recsys._detach($1)",
-				  inputs_to_json(&inputs));
+				  ARG_JSONB(inputs_to_json(&inputs)));
 	managed_end(model);
 	PG_RETURN_VOID();
 }
@@ -156,7 +156,7 @@ recsys_attach(PG_FUNCTION_ARGS)
 	input_change(model, &inputs.history, OPTIONAL_TEXT(3));
 	views = stage_for_version(model, inputs, facts);
 	views_install(model, &views);
-	if (!facts_say(facts_object(facts, "settings"), "history", "stored"))
+	if (!json_has(json_get_object(facts, "settings"), "history", "stored"))
 		advise_on_history(views.inputs.history.view);
 	managed_end(model);
 	PG_RETURN_VOID();

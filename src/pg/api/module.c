@@ -12,7 +12,7 @@
 #include "commands/extension.h"
 #include "fmgr.h"
 
-#include "pg/api/settings.h"
+#include "pg/common/settings.h"
 #include "pg/serve/cursors.h"
 #include "pg/store/image.h"
 
@@ -42,6 +42,7 @@ access_object(ObjectAccessType access, Oid catalog, Oid object, int part, void *
 void
 _PG_init(void)
 {
+	ASSERT(object_access_hook != access_object);
 	settings_define();
 	next_hook = object_access_hook;
 	object_access_hook = access_object;

@@ -14,9 +14,9 @@
 
 #include "core/model/format.h"
 #include "pg/api/arguments.h"
-#include "pg/api/backend.h"
 #include "pg/api/guards.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json_options.h"
 #include "pg/store/advice.h"
 #include "pg/store/loader.h"
 
@@ -26,7 +26,7 @@ PG_FUNCTION_INFO_V1(recsys_retrain);
 static bool
 asked_to_store_history(const Run *run)
 {
-	return facts_say(run->given, "history", "stored");
+	return json_has(run->given, "history", "stored");
 }
 
 static bool
@@ -90,6 +90,8 @@ fit(Run *run)
 	train_model(run->job, &run->dataset, run->algorithm, &run->options, &run->settings, &run->model,
 				&run->validation);
 	backend_check(run->job);
+	run->model.settings = settings_to_json(&run->settings, NULL);
+	run->model.settings_length = strlen(run->model.settings);
 	if (stores_history(run) && run->views.inputs.history.text != NULL)
 		store_own_history(run);
 
@@ -109,27 +111,60 @@ report_validation(const Run *run)
 		ereport(NOTICE, errmsg("there are too few interactions to validate the model"));
 }
 
-/* The JSON that recsys_versions shows, and that retrain starts from. */
-static char *
+static void
+add_contest(StringInfo json, const Contest *contest, const char *metric, const char *counted)
+{
+	if (contest->count == 0)
+		return;
+	json_add_number(json, metric, round(contest->score * 1e4) / 1e4);
+	json_add_number(json, psprintf("popularity_%s", metric),
+					round(contest->popularity * 1e4) / 1e4);
+	json_add_number(json, psprintf("%s_stderr", metric), round(contest->error * 1e4) / 1e4);
+	json_add_number(json, counted, (double) contest->count);
+}
+
+static const char *
+describe_validation(const Validation *validation)
+{
+	StringInfo json = json_begin();
+
+	if (validation->chosen[0] != '\0')
+		json_add_string(json, "chosen", validation->chosen);
+	else if (!validation_has_metrics(validation))
+		return "null";
+	if (validation_has_metrics(validation))
+	{
+		json_add_string(json, "split", validation->by_time ? "time" : "random");
+		json_add(json, "beats_popularity", validation_wins(validation) ? "true" : "false");
+	}
+	add_contest(json, &validation->ndcg, "ndcg", "users");
+	add_contest(json, &validation->rmse, "rmse", "pairs");
+	return json->data;
+}
+
+/* The facts that recsys_versions shows, and that retrain and its guards start from. */
+static Jsonb *
 describe_version(const Run *run, size_t size)
 {
 	const Model *model = &run->model;
-	const char *settings = options_to_json(run->job, &run->settings.used);
-	const char *metrics = validation_to_json(run->job, &run->validation);
+	long duration = TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp());
+	StringInfo json = json_begin();
 
-	backend_check(run->job);
-	return psprintf(
-		"{\"algorithm\": \"%s\", \"feedback\": \"%s\", \"users\": %u, \"items\": %u, "
-		"%s, \"interactions\": %lld, \"skipped\": %lld, "
-		"\"duration\": \"%ld ms\", \"size\": %zu, \"options\": %s, \"settings\": %s, "
-		"\"metrics\": %s}",
-		algorithms[run->algorithm].name, feedback_name(model->feedback), model->n_users,
-		model->items.count, guards_facts(run), (long long) model->n_pairs,
-		(long long) run->rows.skipped,
-		TimestampDifferenceMilliseconds(run->began, GetCurrentTimestamp()), size,
-		facts_to_text(run->given),
-		facts_to_text(options_mark_given(jsonb_from_core(settings, strlen(settings)), run->given)),
-		metrics != NULL ? metrics : "null");
+	json_add_string(json, "algorithm", algorithms[run->algorithm].name);
+	json_add_string(json, "feedback", feedback_name(model->feedback));
+	json_add_number(json, "users", model->n_users);
+	json_add_number(json, "items", model->items.count);
+	json_add_number(json, "items_with_users", items_with_users(model));
+	json_add_number(json, "listed", items_listed(run));
+	json_add_number(json, "interactions", model->n_pairs);
+	json_add_number(json, "tuned_on", run->tuned_on > 0 ? run->tuned_on : model->n_pairs);
+	json_add_number(json, "skipped", run->rows.skipped);
+	json_add_string(json, "duration", psprintf("%ld ms", duration));
+	json_add_number(json, "size", size);
+	json_add(json, "options", json_to_text(run->given));
+	json_add(json, "settings", settings_to_json(&run->settings, run->given));
+	json_add(json, "metrics", describe_validation(&run->validation));
+	return json_parse(json->data);
 }
 
 /* Ends the job, and returns the row of type recsys.training. */
@@ -146,10 +181,10 @@ publish(Run *run)
 	bytes = model_encode(run->job, &run->model, LAYOUT_STORED, &size);
 	backend_check(run->job);
 	version = managed_write(run->managed, run->job, bytes, size);
-	result = MANAGED_QUERY(run->managed, "SELECT recsys._publish($1, $2::bigint, $3::jsonb)",
-						   psprintf("%lld", (long long) version), describe_version(run, size));
+	result = MANAGED_QUERY(run->managed, "SELECT recsys._publish($1, $2, $3)", ARG_INT8(version),
+						   ARG_JSONB(describe_version(run, size)));
 	job_progress(run->job, "caching", 0, 0);
-	loader_publish(run->managed->table, &previous, bytes);
+	loader_publish(run->managed, &previous, bytes);
 	backend_report_end(run->job);
 	report_validation(run);
 	MemoryContextDelete(run->context);
@@ -176,10 +211,10 @@ facts_to_replace(const Managed *managed, bool replace)
 static void
 refuse_if_pinned(const Managed *managed, const Jsonb *facts)
 {
-	if (facts_say(facts, "pinned", "true"))
+	if (json_has(facts, "pinned", "true"))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("model \"%s\" is pinned to version %s", managed->schema,
-					   facts_text(facts, "version")),
+					   json_get_text(facts, "version")),
 				errdetail("It has been rolled back."),
 				errhint("To move on, repeat the call with force => true."));
 }
@@ -188,10 +223,7 @@ refuse_if_pinned(const Managed *managed, const Jsonb *facts)
 static void
 warn_if_catalogue_is_unrelated(const Run *run)
 {
-	const Catalogue *catalogue = run->dataset.catalogue;
-
-	if (catalogue != NULL &&
-		items_with_users(&run->model) + catalogue->n_listed <= run->model.items.count)
+	if (run->dataset.catalogue != NULL && items_listed(run) <= 0)
 		ereport(WARNING, errmsg("items has none of the source's items"),
 				errdetail("Lists hold only items that it has."),
 				errhint("Check that item_id is the same key in both."));
@@ -224,9 +256,10 @@ notice_if_named_as_algorithm(const char *model)
 static bool
 repeats_version(const Run *run, const Jsonb *facts, const Inputs *former)
 {
-	return facts_say(facts, "algorithm", algorithms[run->algorithm].name) &&
-		   facts_say(facts, "options", facts_to_text(run->given)) &&
-		   strcmp(inputs_to_json(former), inputs_to_json(&run->views.inputs)) == 0;
+	return json_has(facts, "algorithm", algorithms[run->algorithm].name) &&
+		   json_has(facts, "options", json_to_text(run->given)) &&
+		   compareJsonbContainers(&inputs_to_json(former)->root,
+								  &inputs_to_json(&run->views.inputs)->root) == 0;
 }
 
 /* train(source, model, algorithm, items, history, options, replace, force) */
@@ -285,7 +318,7 @@ recsys_train(PG_FUNCTION_ARGS)
 static void
 choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 {
-	Jsonb *settings = facts_object(facts, retune ? "options" : "settings");
+	Jsonb *settings = json_get_object(facts, retune ? "options" : "settings");
 	Options *options = &run->options;
 
 	options_from_jsonb(changes, run->algorithm, NULL, options);
@@ -294,8 +327,8 @@ choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 				errmsg("retrain cannot change the option \"feedback\""),
 				errhint("Use recsys.train with replace => true."));
 
-	run->given = options_still_valid(facts_merge(facts_object(facts, "options"), changes));
-	options_from_jsonb(options_still_valid(facts_merge(settings, changes)), ANY_ALGORITHM, NULL,
+	run->given = options_still_valid(json_merge(json_get_object(facts, "options"), changes));
+	options_from_jsonb(options_still_valid(json_merge(settings, changes)), ANY_ALGORITHM, NULL,
 					   options);
 }
 
@@ -313,7 +346,7 @@ recsys_retrain(PG_FUNCTION_ARGS)
 	views_open(run.managed, &run.views, facts);
 	if (!force)
 		refuse_if_pinned(run.managed, facts);
-	run.algorithm = algorithm_from_name(facts_text(facts, "algorithm"));
+	run.algorithm = algorithm_from_name(json_get_text(facts, "algorithm"));
 	choose_options(&run, facts, OPTIONAL_JSONB(3), OPTIONAL_FLAG(1));
 
 	begin_job(&run, "retrain");

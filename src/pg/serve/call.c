@@ -12,7 +12,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "pg/api/json_options.h"
+#include "pg/common/json_options.h"
 #include "pg/serve/call.h"
 
 /* Stand for types among the parameters. */

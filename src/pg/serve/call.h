@@ -13,7 +13,7 @@
 #include "utils/array.h"
 #include "utils/tuplestore.h"
 
-#include "pg/serve/session.h"
+#include "pg/serve/state.h"
 
 /* The most that n and skip can be, and the most elements in an array. */
 #define MAX_COUNT PG_INT32_MAX

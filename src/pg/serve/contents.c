@@ -7,13 +7,14 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "core/base/top.h"
 #include "core/train/train.h"
-#include "pg/api/backend.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json.h"
 #include "pg/serve/operations.h"
 #include "pg/source/columns.h"
 
@@ -49,6 +50,7 @@ start_walk(Call *call)
 static bool
 is_shown(const Walk *walk, uint32 item)
 {
+	ASSERT(walk->shown == NULL || walk->shown->host == NULL);
 	return walk->shown == NULL || filter_passes(walk->shown, item);
 }
 
@@ -222,6 +224,7 @@ static void
 describe(Call *call)
 {
 	const Model *model = call->session->model;
+	char *settings = pnstrdup(model->settings, model->settings_length);
 	ResultRow row = {{
 		CStringGetTextDatum(algorithms[model->algorithm].name),
 		CStringGetTextDatum(feedback_name(model->feedback)),
@@ -229,9 +232,11 @@ describe(Call *call)
 		Int64GetDatum(model->items.count),
 		Int64GetDatum(model->n_pairs),
 		Int64GetDatum((int64) call->session->cached->stored_size),
-		JsonbPGetDatum(jsonb_from_core(model->settings, model->settings_length)),
 	}};
 
+	/* The value may come from a database of another encoding. */
+	pg_verifymbstr(settings, (int) strlen(settings), false);
+	row.values[6] = JsonbPGetDatum(json_parse(settings));
 	call_emit(call, &row);
 }
 

@@ -45,14 +45,6 @@ static const Operation *const operations[] = {
 	&user_factors_operation,  &similarities_operation,
 };
 
-PG_FUNCTION_INFO_V1(recsys_serve);
-PG_FUNCTION_INFO_V1(recsys_recommend);
-PG_FUNCTION_INFO_V1(recsys_predict);
-PG_FUNCTION_INFO_V1(recsys_recommend_for_items);
-PG_FUNCTION_INFO_V1(recsys_similar_items);
-PG_FUNCTION_INFO_V1(recsys_similarities);
-PG_FUNCTION_INFO_V1(recsys_describe);
-
 static const Node *
 argument_expression(FunctionCallInfo fcinfo, int position)
 {
@@ -304,44 +296,17 @@ serve(FunctionCallInfo fcinfo, const Operation *operation)
 	return result;
 }
 
-Datum
-recsys_serve(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, NULL);
-}
+#define ENTRY_POINT(function, operation) \
+	PG_FUNCTION_INFO_V1(function); \
+	Datum function(PG_FUNCTION_ARGS) \
+	{ \
+		return serve(fcinfo, operation); \
+	}
 
-Datum
-recsys_recommend(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &recommend_operation);
-}
-
-Datum
-recsys_predict(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &predict_operation);
-}
-
-Datum
-recsys_recommend_for_items(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &recommend_for_items_operation);
-}
-
-Datum
-recsys_similar_items(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &similar_items_operation);
-}
-
-Datum
-recsys_similarities(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &similarities_operation);
-}
-
-Datum
-recsys_describe(PG_FUNCTION_ARGS)
-{
-	return serve(fcinfo, &describe_operation);
-}
+ENTRY_POINT(recsys_serve, NULL)
+ENTRY_POINT(recsys_recommend, &recommend_operation)
+ENTRY_POINT(recsys_predict, &predict_operation)
+ENTRY_POINT(recsys_recommend_for_items, &recommend_for_items_operation)
+ENTRY_POINT(recsys_similar_items, &similar_items_operation)
+ENTRY_POINT(recsys_similarities, &similarities_operation)
+ENTRY_POINT(recsys_describe, &describe_operation)

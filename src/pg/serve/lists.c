@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "pg/api/backend.h"
+#include "pg/common/backend.h"
 #include "pg/serve/operations.h"
 #include "pg/source/feedback.h"
 

@@ -11,9 +11,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "pg/api/backend.h"
+#include "pg/common/backend.h"
 #include "pg/serve/operations.h"
-#include "pg/source/language.h"
+#include "pg/source/encoding.h"
 
 /* Profiles may take this fraction of the memory that is left, and this many are always kept. */
 #define PROFILES_SHARE 2
@@ -22,7 +22,6 @@
 typedef struct Profiles
 {
 	MemoryContext context; /* holds the scorer's job; NULL before the second call */
-	Budget memory;		   /* measures that job */
 	Scorer scorer;
 	Dictionary *users;
 	Profile **by_user;
@@ -48,10 +47,8 @@ forget_profiles(Session *session, Profiles *profiles)
 	if (profiles->context != NULL)
 		MemoryContextDelete(profiles->context);
 	*profiles = (Profiles){
-		AllocSetContextCreate(session->statement, "recsys profiles", ALLOCSET_SMALL_SIZES),
-		{.limit = SIZE_MAX / 2}};
-	job = backend_job(profiles->context);
-	job->budget = &profiles->memory;
+		AllocSetContextCreate(session->statement, "recsys profiles", ALLOCSET_SMALL_SIZES)};
+	job = backend_exempt_job(profiles->context);
 	profiles->scorer = scorer_for(job, session->model);
 	profiles->users = dictionary_create(job, session->model->user_kind);
 	backend_check(job);
@@ -61,7 +58,8 @@ static bool
 is_full(const Session *session, const Profiles *profiles)
 {
 	return profiles->count >= MIN_PROFILES &&
-		   profiles->memory.used > job_available(session->numbering.job) / PROFILES_SHARE;
+		   profiles->scorer.job->budget->used >
+			   job_available(session->numbering.job) / PROFILES_SHARE;
 }
 
 static const Profile *
@@ -137,9 +135,10 @@ emit_reason(const Call *call, const Reason *reason)
 	if (reason->index != NO_INDEX && reason->kind == REASON_TERM)
 	{
 		char buffer[FEATURE_NAME_SIZE];
-		Bytes name = content_term_name(&session->model->content, reason->index, buffer);
+		Bytes name =
+			encoding_from_utf8(content_term_name(&session->model->content, reason->index, buffer));
 
-		row.values[2] = PointerGetDatum(language_term_text(name));
+		row.values[2] = PointerGetDatum(cstring_to_text_with_len(name.data, (int) name.length));
 		row.nulls[2] = false;
 	}
 	else if (reason->index != NO_INDEX)

@@ -11,7 +11,7 @@
 #include "miscadmin.h"
 
 #include "core/list/bulk.h"
-#include "pg/api/backend.h"
+#include "pg/common/backend.h"
 #include "pg/serve/operations.h"
 
 /* A batch's results take at most this much, and this fraction of the memory that is left. */

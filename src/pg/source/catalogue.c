@@ -20,10 +20,11 @@
 #include "utils/lsyscache.h"
 
 #include "core/model/description.h"
-#include "pg/api/backend.h"
-#include "pg/api/words.h"
+#include "pg/common/backend.h"
+#include "pg/common/words.h"
 #include "pg/source/catalogue.h"
 #include "pg/source/feedback.h"
+#include "pg/source/hints.h"
 #include "pg/source/language.h"
 #include "pg/source/scan.h"
 
@@ -49,7 +50,7 @@ typedef struct Column
 struct CatalogueReader
 {
 	Job *job;
-	CatalogueBuilder *builder; /* NULL for a model without content */
+	CatalogueBuilder *builder;
 	int n_columns;
 	Column *columns;
 	int n_features; /* 0 until it is known */
@@ -311,7 +312,8 @@ visit_row(void *argument, TupleTableSlot *slot)
 
 	if (slot->tts_isnull[0])
 		return;
-	id_require(reader->item_type, slot->tts_values[0], &reader->item);
+	if (!id_from_datum(reader->item_type, slot->tts_values[0], &reader->item))
+		id_raise_too_long();
 	item = dataset_list_item(reader->dataset, &reader->item);
 	if (item != NO_INDEX)
 		read_row(reader, item, slot->tts_values, slot->tts_isnull);
@@ -362,9 +364,7 @@ catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
 	CatalogueReader *reader = reader_create(job, columns->natts);
 	Stemmer stemmer;
 
-	if (!content_present(content))
-		return reader;
-
+	ASSERT(content_present(content));
 	reader->content = content;
 	reader->n_features = content->n_features;
 	for (int i = 0; i < columns->natts; i++)
@@ -378,8 +378,7 @@ catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
 void
 catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls)
 {
-	if (reader->builder != NULL)
-		read_row(reader, 0, values, nulls);
+	read_row(reader, 0, values, nulls);
 }
 
 Row
@@ -388,9 +387,6 @@ catalogue_live_vector(CatalogueReader *reader)
 	Catalogue catalogue;
 	Matrix vectors;
 	Row vector;
-
-	if (reader->builder == NULL)
-		return (Row){0};
 
 	catalogue_finish(reader->builder, NULL, 1, &catalogue);
 	backend_check(reader->job);

@@ -36,8 +36,8 @@ extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_index
  * Items that a model has never seen, from rows that have the catalogue's
  * columns under their names.  Add all the rows of one item, then take its
  * vector, and go on to the next.  The reader is in the current memory context,
- * and points to the content.  A vector's arrays are the job's; it is empty if
- * the model has no content.  Features that do not fit the model are ignored.
+ * and points to the content.  A vector's arrays are the job's.
+ * Features that do not fit the model are ignored.
  */
 extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
 extern void catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls);

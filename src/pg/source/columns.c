@@ -163,8 +163,8 @@ columns_find(const Source *source, Feedback feedback)
 	return columns;
 }
 
-void
-columns_require_kind(const Source *source, const char *name, IdType found, IdKind wanted)
+static void
+require_kind(const Source *source, const char *name, IdType found, IdKind wanted)
 {
 	static const char *const types[ID_KINDS] = {"bigint", "uuid",	"text",
 												"bpchar", "citext", "numeric"};
@@ -181,8 +181,8 @@ void
 columns_require_kinds(const Source *source, const Columns *columns, IdKind user_kind,
 					  IdKind item_kind)
 {
-	columns_require_kind(source, "user_id", columns->user, user_kind);
-	columns_require_kind(source, "item_id", columns->item, item_kind);
+	require_kind(source, "user_id", columns->user, user_kind);
+	require_kind(source, "item_id", columns->item, item_kind);
 }
 
 List *

@@ -35,8 +35,6 @@ extern Feedback feedback_of_option(double option);
 extern const char *feedback_name(Feedback feedback);
 
 /* Fails unless the source's ids are of these kinds, which are a model's. */
-extern void columns_require_kind(const Source *source, const char *name, IdType found,
-								 IdKind wanted);
 extern void columns_require_kinds(const Source *source, const Columns *columns, IdKind user_kind,
 								  IdKind item_kind);
 

@@ -8,7 +8,6 @@
 
 #include "utils/builtins.h"
 #include "utils/date.h"
-#include "utils/float.h"
 #include "utils/timestamp.h"
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -108,18 +107,6 @@ time_from_datum(Oid type, Datum datum)
 									   Min(days, END_TIMESTAMP / USECS_PER_DAY) * USECS_PER_DAY;
 	}
 	return TIMESTAMP_NOT_FINITE(DatumGetTimestamp(datum)) ? TIME_UNKNOWN : DatumGetTimestamp(datum);
-}
-
-void
-value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
-					 const Id *item)
-{
-	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg("the feedback of user %s on item %s is %s",
-				   text_to_cstring(id_to_text(user_kind, user)),
-				   text_to_cstring(id_to_text(item_kind, item)), float8out_internal(value)),
-			errdetail("Feedback must be a finite number from %g to %g.", -MAX_VALUE, MAX_VALUE),
-			errhint("Correct the row, or leave it out with a WHERE clause."));
 }
 
 void

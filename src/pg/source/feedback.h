@@ -23,10 +23,6 @@ value_is_usable(double value)
 	return value >= -MAX_VALUE && value <= MAX_VALUE;
 }
 
-/* Raises the error for such a value, naming its pair. */
-extern void value_raise_unusable(double value, IdKind user_kind, const Id *user, IdKind item_kind,
-								 const Id *item) __attribute__((noreturn));
-
 /* The least and the greatest of some values, before they are narrowed to floats. */
 typedef struct ValueRange
 {

@@ -1,6 +1,6 @@
 /*
  * hints.c
- *		Guesses at what the columns of a source were meant to be.
+ *		Reports missing and unused columns, with a guess at what was meant.
  *
  * A guess only ever words a hint.  What is read goes by exact names.
  */
@@ -12,6 +12,7 @@
 #include "utils/formatting.h"
 #include "utils/lsyscache.h"
 
+#include "pg/common/words.h"
 #include "pg/source/feedback.h"
 #include "pg/source/hints.h"
 
@@ -92,7 +93,8 @@ suggest_alias(const Source *source, const char *alias, const char **aliases)
 		aliases[best] = alias;
 }
 
-int
+/* The query to write for a missing column, with a guess at the missing ids. */
+static int
 hint_at_alias(const Source *source, const char *name)
 {
 	const char **aliases = palloc0(sizeof(char *) * source->columns->natts);
@@ -127,7 +129,8 @@ hint_at_alias(const Source *source, const char *name)
 	return errhint("Name it in a query: SELECT %s FROM %s", list.data, source->name);
 }
 
-int
+/* An unused time, or a catalogue's boolean, may only lack its name. */
+static int
 hint_at_use(const Source *source)
 {
 	bool is_catalogue = strcmp(source->argument, "items") == 0;
@@ -149,4 +152,48 @@ hint_at_use(const Source *source)
 			return errhint("To use recency and trends, select %s.", time);
 	}
 	return 0;
+}
+
+static List *
+columns_except(const Source *source, const List *left_out)
+{
+	List *names = NIL;
+
+	for (int column = 0; column < source->columns->natts; column++)
+	{
+		char *name = source_column_name(source, column);
+
+		if (!has_word(left_out, name))
+			names = lappend(names, name);
+	}
+	return names;
+}
+
+int
+source_require_column(const Source *source, const char *name)
+{
+	int column = source_find_column(source, name);
+
+	if (column < 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("%s has no column \"%s\"", source->argument, name),
+				source->columns->natts > 0 ?
+					errdetail("Its columns are %s.",
+							  join_identifiers(columns_except(source, NIL), ", ")) :
+					0,
+				hint_at_alias(source, name));
+	return column;
+}
+
+void
+source_report_unused(const Source *source, const List *used)
+{
+	List *unused = columns_except(source, used);
+
+	if (unused != NIL)
+		ereport(NOTICE,
+				errmsg_plural("%s has a column that is not used: %s",
+							  "%s has columns that are not used: %s", list_length(unused),
+							  source->argument, join_identifiers(unused, ", ")),
+				hint_at_use(source));
 }

@@ -51,15 +51,8 @@ id_from_datum(IdType type, Datum datum, Id *id)
 	return true;
 }
 
-/* The same for an id that goes into a model: too long a one is an error. */
+/* The error for such an id, where it would go into a model. */
 extern void id_raise_too_long(void) __attribute__((noreturn));
-
-static inline void
-id_require(IdType type, Datum datum, Id *id)
-{
-	if (!id_from_datum(type, datum, id))
-		id_raise_too_long();
-}
 
 /* The Id needs its label.  An integer that the type cannot hold is an error. */
 extern Datum id_to_datum(IdType type, const Id *id);

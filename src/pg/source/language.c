@@ -21,6 +21,7 @@
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
+#include "pg/common/backend.h"
 #include "pg/source/encoding.h"
 #include "pg/source/language.h"
 
@@ -37,14 +38,6 @@
 #define TOKEN_WORD 2
 #define TOKEN_NUMWORD 3
 #define TOKEN_UINT 22
-
-text *
-language_term_text(Bytes term)
-{
-	Bytes native = encoding_from_utf8(term);
-
-	return cstring_to_text_with_len(native.data, (int) native.length);
-}
 
 static void
 visit_lexeme(const char *lexeme, TokenVisitor visit, void *argument)
@@ -104,6 +97,8 @@ stem_word(void *host, Bytes word, TokenVisitor visit, void *argument)
 	const TSConfigCacheEntry *configuration = lookup_ts_config_cache(*(Oid *) host);
 	Bytes converted = encoding_from_utf8(word);
 	const char *native = pnstrdup(converted.data, converted.length);
+
+	ASSERT(backend_owns_thread());
 
 	/* Folding and normalising can give a letter that the server's encoding lacks. */
 	CHECK_FOR_INTERRUPTS();

@@ -21,7 +21,4 @@ extern Stemmer language_stemmer(const char *name);
 /* Text in the server's encoding, as UTF-8 in normal form KC. */
 extern Bytes language_normalise(const char *text, size_t length);
 
-/* A term in the server's encoding, with "?" for a character that it lacks. */
-extern text *language_term_text(Bytes term);
-
 #endif

@@ -8,7 +8,10 @@
  */
 #include "postgres.h"
 
-#include "pg/api/backend.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+
+#include "pg/common/backend.h"
 #include "pg/source/catalogue.h"
 #include "pg/source/reader.h"
 #include "pg/source/scan.h"
@@ -24,6 +27,18 @@ typedef struct Reader
 	BadRows bad_rows;
 	RowCounts counts;
 } Reader;
+
+static pg_noinline void
+refuse_value(const Columns *columns, const Interaction *row, double value)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("the feedback of user %s on item %s is %s",
+				   text_to_cstring(id_to_text(columns->user.kind, &row->user)),
+				   text_to_cstring(id_to_text(columns->item.kind, &row->item)),
+				   float8out_internal(value)),
+			errdetail("Feedback must be a finite number from %g to %g.", -MAX_VALUE, MAX_VALUE),
+			errhint("Correct the row, or leave it out with a WHERE clause."));
+}
 
 static pg_attribute_always_inline bool
 decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows bad_rows,
@@ -47,8 +62,7 @@ decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows b
 	if (unlikely(!value_is_usable(value)))
 	{
 		if (bad_rows == BAD_ROWS_FAIL)
-			value_raise_unusable(value, columns->user.kind, &row->user, columns->item.kind,
-								 &row->item);
+			refuse_value(columns, row, value);
 		return false;
 	}
 	row->value = value;

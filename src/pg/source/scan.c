@@ -16,7 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "pg/api/settings.h"
+#include "pg/common/settings.h"
 #include "pg/source/scan.h"
 #include "pg/source/shortcut.h"
 #include "pg/source/snapshot.h"
@@ -29,6 +29,7 @@ typedef struct Execution
 	RowVisitor visitor;
 	void *argument;
 	MemoryContext row_context;
+	ScanResult result;
 
 	const Statement *statement;
 	PlannedStmt *plan;
@@ -41,11 +42,9 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 	Execution *execution = (Execution *) receiver;
 	MemoryContext outer;
 
+	execution->result.n_rows++;
 	if (execution->visitor == NULL)
-	{
-		*(bool *) execution->argument = true;
 		return false;
-	}
 	slot_getallattrs(slot);
 	outer = MemoryContextSwitchTo(execution->row_context);
 	execution->visitor(execution->argument, slot);
@@ -53,16 +52,6 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 	if (!execution->row_context->isReset)
 		MemoryContextReset(execution->row_context);
 	return true;
-}
-
-static void
-start_receiving(DestReceiver *receiver, int operation, TupleDesc columns)
-{
-}
-
-static void
-stop_receiving(DestReceiver *receiver)
-{
 }
 
 Statement
@@ -103,6 +92,8 @@ scan_plan(const Statement *statement, ParamListInfo parameters)
 	CachedPlan *plan = statement->plans_each_time ?
 						   plan_for_values(source, parameters) :
 						   GetCachedPlan(source, NULL, CurrentResourceOwner, NULL);
+
+	ASSERT(ActiveSnapshotSet());
 
 	/* The text is parsed again after a change, and the name may have passed to another. */
 	if (OidIsValid(statement->relation) &&
@@ -151,22 +142,24 @@ execute(void *argument)
 	FreeQueryDesc(query);
 }
 
-Oid
+ScanResult
 scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor, void *argument)
 {
 	CachedPlan *plan = scan_plan(statement, parameters);
 	Execution execution = {
-		{receive_row, start_receiving, stop_receiving, stop_receiving, DestTuplestore},
+		*None_Receiver,
 		visitor,
 		argument,
 		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES),
+		{0},
 		statement,
 		linitial_node(PlannedStmt, plan->stmt_list),
 		parameters,
 	};
 	Oid newer = find_newer_table(execution.plan);
-	Oid secured = InvalidOid;
 
+	execution.receiver.receiveSlot = receive_row;
+	execution.receiver.mydest = DestTuplestore;
 	if (OidIsValid(newer))
 	{
 		if (IsolationUsesXactSnapshot())
@@ -175,7 +168,7 @@ scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visito
 	}
 
 	if (statement->calls_functions)
-		secured = watch_reads(execute, &execution);
+		execution.result.secured = watch_reads(execute, &execution);
 	else if (!shortcut_run(execution.plan, statement->source->resultDesc, parameters,
 						   &execution.receiver))
 		execute(&execution);
@@ -184,7 +177,7 @@ scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visito
 		PopActiveSnapshot();
 	MemoryContextDelete(execution.row_context);
 	ReleaseCachedPlan(plan, CurrentResourceOwner);
-	return secured;
+	return execution.result;
 }
 
 void

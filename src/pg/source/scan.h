@@ -34,13 +34,15 @@ extern Statement scan_prepare(const char *query, Oid relation, Oid parameter_typ
 /* Locks the tables, and plans if need be.  Release the plan for CurrentResourceOwner. */
 extern CachedPlan *scan_plan(const Statement *statement, ParamListInfo parameters);
 
-/*
- * Visits all the rows; or for a NULL visitor stops at the first, and sets the
- * bool that argument points to.  Returns a table that a function read under
- * row-level security, or InvalidOid.
- */
-extern Oid scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor,
-					void *argument);
+typedef struct ScanResult
+{
+	uint64 n_rows;
+	Oid secured; /* a table that a function read under row-level security, or InvalidOid */
+} ScanResult;
+
+/* Visits all the rows; or for a NULL visitor may stop at the first. */
+extern ScanResult scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor,
+						   void *argument);
 
 /* Prepares a query without parameters, and runs it once. */
 extern void scan_query(const char *query, Oid relation, RowVisitor visitor, void *argument);

@@ -29,9 +29,11 @@
 #include "parser/parsetree.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "core/base/job.h"
 #include "pg/source/shortcut.h"
 
 #define BATCH_ROWS 64
@@ -263,6 +265,7 @@ run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamList
 	bool plain = (index == NULL || index->rd_rel->relam == BTREE_AM_OID) &&
 				 table->rd_rel->relam == HEAP_TABLE_AM_OID && RelationIsScannable(table);
 
+	ASSERT(CheckRelationLockedByMe(table, AccessShareLock, true));
 	if (plain)
 	{
 #if PG_VERSION_NUM >= 160000

@@ -9,11 +9,9 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/pg_class.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -21,29 +19,34 @@
 
 #include "pg/source/snapshot.h"
 
+Form_pg_class
+snapshot_find_class(Snapshot snapshot, Oid index, int n_keys, ScanKey keys)
+{
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan =
+		systable_beginscan(catalog, index, OidIsValid(index), snapshot, n_keys, keys);
+	HeapTuple row = heap_copytuple(systable_getnext(scan));
+
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return row != NULL ? (Form_pg_class) GETSTRUCT(row) : NULL;
+}
+
 /* Does the active snapshot know the relation with other storage, or not at all? */
 static bool
 differs_in_snapshot(Form_pg_class present)
 {
-	Relation catalog = table_open(RelationRelationId, AccessShareLock);
 	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple past;
-	bool differs;
+	Form_pg_class past;
 
 	ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(present->oid));
-	scan = systable_beginscan(catalog, ClassOidIndexId, true, GetActiveSnapshot(), 1, &key);
-	past = systable_getnext(scan);
+	past = snapshot_find_class(GetActiveSnapshot(), ClassOidIndexId, 1, &key);
 
 	/* A transaction that keeps its snapshot rightly finds tomorrow's partition empty. */
 	if (past == NULL)
-		differs = !(present->relispartition && IsolationUsesXactSnapshot());
-	else
-		differs = ((Form_pg_class) GETSTRUCT(past))->relfilenode != present->relfilenode;
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return differs;
+		return !(present->relispartition && IsolationUsesXactSnapshot());
+	return past->relfilenode != present->relfilenode;
 }
 
 /* A materialized view is refreshed with frozen rows, which every snapshot sees. */

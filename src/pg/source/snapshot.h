@@ -5,6 +5,12 @@
 #ifndef RECSYS_SNAPSHOT_H
 #define RECSYS_SNAPSHOT_H
 
+#include "access/genam.h"
+#include "catalog/pg_class.h"
+
+/* A copy of the first row of pg_class with these keys, or NULL.  The index may be InvalidOid. */
+extern Form_pg_class snapshot_find_class(Snapshot snapshot, Oid index, int n_keys, ScanKey keys);
+
 /*
  * Was the table or view created, truncated or rewritten after the active
  * snapshot was taken?  The answer lasts only if the caller has locked it.

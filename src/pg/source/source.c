@@ -19,8 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "pg/api/words.h"
-#include "pg/source/hints.h"
+#include "pg/common/words.h"
 #include "pg/source/source.h"
 
 /* Points an error into the source's text, rather than into the statement that passed it. */
@@ -198,48 +197,4 @@ source_find_column(const Source *source, const char *name)
 		found = column;
 	}
 	return found;
-}
-
-static List *
-columns_except(const Source *source, const List *left_out)
-{
-	List *names = NIL;
-
-	for (int column = 0; column < source->columns->natts; column++)
-	{
-		char *name = source_column_name(source, column);
-
-		if (!has_word(left_out, name))
-			names = lappend(names, name);
-	}
-	return names;
-}
-
-int
-source_require_column(const Source *source, const char *name)
-{
-	int column = source_find_column(source, name);
-
-	if (column < 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("%s has no column \"%s\"", source->argument, name),
-				source->columns->natts > 0 ?
-					errdetail("Its columns are %s.",
-							  join_identifiers(columns_except(source, NIL), ", ")) :
-					0,
-				hint_at_alias(source, name));
-	return column;
-}
-
-void
-source_report_unused(const Source *source, const List *used)
-{
-	List *unused = columns_except(source, used);
-
-	if (unused != NIL)
-		ereport(NOTICE,
-				errmsg_plural("%s has a column that is not used: %s",
-							  "%s has columns that are not used: %s", list_length(unused),
-							  source->argument, join_identifiers(unused, ", ")),
-				hint_at_use(source));
 }

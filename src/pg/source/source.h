@@ -41,10 +41,4 @@ extern char *source_column_name(const Source *source, int column);
 /* The position, from 0, of the only column of that name; -1 if there is none. */
 extern int source_find_column(const Source *source, const char *name);
 
-/* The same, but a missing column is an error that shows the alias to write. */
-extern int source_require_column(const Source *source, const char *name);
-
-/* Names in a NOTICE the columns that are not in the list of C strings. */
-extern void source_report_unused(const Source *source, const List *used);
-
 #endif

@@ -9,9 +9,6 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/table.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
@@ -21,6 +18,7 @@
 #include "utils/rls.h"
 #include "utils/syscache.h"
 
+#include "core/base/job.h"
 #include "pg/source/snapshot.h"
 #include "pg/source/watch.h"
 
@@ -160,31 +158,18 @@ watch_generation(void)
 	return generation;
 }
 
-static bool
-search_for_policies(void)
-{
-	Relation catalog = table_open(RelationRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	bool found;
-
-	ScanKeyInit(&key, Anum_pg_class_relrowsecurity, BTEqualStrategyNumber, F_BOOLEQ,
-				BoolGetDatum(true));
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
-	found = systable_getnext(scan) != NULL;
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
-}
-
 bool
 watch_finds_policies(void)
 {
 	uint64 changes = relation_changes;
+	ScanKeyData key;
 
-	Assert(generation > 0);
-	if (changes_at_search != changes)
-		found_policies = search_for_policies();
+	ASSERT(generation > 0);
+	if (changes_at_search == changes)
+		return found_policies;
+	ScanKeyInit(&key, Anum_pg_class_relrowsecurity, BTEqualStrategyNumber, F_BOOLEQ,
+				BoolGetDatum(true));
+	found_policies = snapshot_find_class(NULL, InvalidOid, 1, &key) != NULL;
 	changes_at_search = changes;
 	return found_policies;
 }

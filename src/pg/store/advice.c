@@ -20,8 +20,8 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
-#include "pg/api/settings.h"
-#include "pg/api/words.h"
+#include "pg/common/settings.h"
+#include "pg/common/words.h"
 #include "pg/source/columns.h"
 #include "pg/store/advice.h"
 

@@ -22,10 +22,10 @@
 #include "utils/syscache.h"
 
 #include "core/model/format.h"
-#include "pg/api/backend.h"
-#include "pg/api/settings.h"
+#include "pg/common/backend.h"
+#include "pg/common/json.h"
+#include "pg/common/settings.h"
 #include "pg/store/cache.h"
-#include "pg/store/facts.h"
 #include "pg/store/loader.h"
 
 /*
@@ -56,7 +56,6 @@ typedef struct Entry
 	int pins;
 
 	Job *job;
-	Budget memory;		/* measures the job, without limiting it */
 	const char *stored; /* the bytes of a value */
 	Mapping *image;		/* NULL for a model in the job's memory */
 } Entry;
@@ -82,20 +81,17 @@ entry_create(const CacheKey *key)
 	entry->cached.context = context;
 	dlist_init(&entry->cached.idle);
 	entry->key = *key;
-
-	/* A model that was trained within the limit is never refused by it. */
-	entry->job = backend_job(context);
-	entry->memory.limit = SIZE_MAX / 2;
-	entry->job->budget = &entry->memory;
+	entry->job = backend_exempt_job(context);
 	return entry;
 }
 
 static void
 entry_unlist(Entry *entry)
 {
+	ASSERT(entry->listed);
 	hash_search(slots, &entry->key, HASH_REMOVE, NULL);
 	dlist_delete(&entry->recency);
-	private_bytes -= entry->memory.used;
+	private_bytes -= entry->job->budget->used;
 	entry->listed = false;
 	if (entry->pins == 0)
 		MemoryContextDelete(entry->cached.context);
@@ -162,11 +158,12 @@ entry_list(Entry *entry)
 {
 	Slot *slot;
 
+	ASSERT(entry_find(&entry->key) == NULL);
 	evict_down_to(BUSY_MODELS, settings_budget()->limit / BUSY_SHARE);
 	slot = hash_search(slots, &entry->key, HASH_ENTER, NULL);
 	slot->entry = entry;
 	dlist_push_head(&by_recency, &entry->recency);
-	private_bytes += entry->memory.used;
+	private_bytes += entry->job->budget->used;
 	entry->listed = true;
 	MemoryContextSetParent(entry->cached.context, TopMemoryContext);
 	return &entry->cached;
@@ -189,10 +186,11 @@ cache_find_version(Oid table, const StoredVersion *version)
 	entry->image =
 		loader_open(entry->cached.context, entry->job, table, version, &entry->cached.model);
 	facts = store_facts(table, version);
-	entry->cached.stores_history = entry->cached.model.history.starts != NULL &&
-								   facts_say(facts_object(facts, "settings"), "history", "stored");
+	entry->cached.stores_history =
+		entry->cached.model.history.starts != NULL &&
+		json_has(json_get_object(facts, "settings"), "history", "stored");
 	entry->cached.asked_to_store_history =
-		facts_say(facts_object(facts, "options"), "history", "stored");
+		json_has(json_get_object(facts, "options"), "history", "stored");
 	return entry_list(entry);
 }
 
@@ -276,6 +274,7 @@ cache_unpin(CachedModel *model)
 {
 	Entry *entry = (Entry *) model;
 
+	ASSERT(entry->pins > 0);
 	if (--entry->pins == 0 && !entry->listed)
 		MemoryContextDelete(model->context);
 }

@@ -11,20 +11,20 @@
 #include "catalog/namespace.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
-#include "utils/json.h"
 #include "utils/lsyscache.h"
 
-#include "pg/api/backend.h"
-#include "pg/api/settings.h"
+#include "pg/common/backend.h"
+#include "pg/common/settings.h"
+#include "pg/source/hints.h"
 #include "pg/store/inputs.h"
 
 static Input
 input_recorded(const Jsonb *facts, const char *name)
 {
-	const Jsonb *recorded = facts_object(facts_object(facts, "inputs"), name);
-	const char *path = facts_text(recorded, "search_path");
+	const Jsonb *recorded = json_get_object(json_get_object(facts, "inputs"), name);
+	const char *path = json_get_text(recorded, "search_path");
 
-	return (Input){.text = facts_text(recorded, "text"), .path = path != NULL ? path : ""};
+	return (Input){.text = json_get_text(recorded, "text"), .path = path != NULL ? path : ""};
 }
 
 Inputs
@@ -62,35 +62,32 @@ input_parse(const char *name, const Input *input)
 	return source;
 }
 
-static char *
-element_text(const Jsonb *array, uint32 index)
+static const char *
+element_text(Jsonb *array, uint32 index)
 {
-	const JsonbValue *value =
-		getIthJsonbValueFromContainer(unconstify(JsonbContainer *, &array->root), index);
+	const char *text = json_string(getIthJsonbValueFromContainer(&array->root, index));
 
-	return value != NULL && value->type == jbvString ?
-			   pnstrdup(value->val.string.val, value->val.string.len) :
-			   pstrdup("");
+	return text != NULL ? text : "";
 }
 
 /* The recorded names are those of dependencies, so a row type that a function returns counts. */
 static bool
 view_depends_on(const Managed *model, const Source *view, Oid relation)
 {
-	return DatumGetBool(MANAGED_QUERY(
-		model, "SELECT true FROM recsys._uses('pg_class', $2::oid) WHERE used = $3::oid",
-		psprintf("%u", view->relation), psprintf("%u", relation)));
+	return DatumGetBool(
+		MANAGED_QUERY(model, "SELECT true FROM recsys._uses('pg_class', $2) WHERE used = $3",
+					  ARG_OID(OIDOID, view->relation), ARG_OID(OIDOID, relation)));
 }
 
 /* A relation that the view does not read, under a name that it was made with; or InvalidOid. */
 static Oid
 find_swapped(const Managed *model, const Jsonb *facts, const Source *view)
 {
-	Jsonb *names = facts_object(facts_object(facts, "reads"), get_rel_name(view->relation));
+	Jsonb *names = json_get_object(json_get_object(facts, "reads"), get_rel_name(view->relation));
 
 	for (uint32 i = 0; names != NULL && JB_ROOT_IS_ARRAY(names) && i < JB_ROOT_COUNT(names); i++)
 	{
-		const Jsonb *name = JsonbValueToJsonb(getIthJsonbValueFromContainer(&names->root, i));
+		Jsonb *name = JsonbValueToJsonb(getIthJsonbValueFromContainer(&names->root, i));
 		Oid named = get_relname_relid(element_text(name, 1),
 									  get_namespace_oid(element_text(name, 0), true));
 
@@ -191,36 +188,35 @@ inputs_present(const Managed *model, const Jsonb *facts)
 }
 
 static void
-append_input(StringInfo json, const char *name, const Input *input)
+add_input(StringInfo json, const char *name, const Input *input)
 {
+	StringInfo members = json_begin();
+
 	if (input->text == NULL)
 		return;
-	appendStringInfo(json, "%s\"%s\": {\"text\": ", json->len > 0 ? ", " : "", name);
-	escape_json(json, input->text);
-	appendStringInfoString(json, ", \"search_path\": ");
-	escape_json(json, input->path);
-	appendStringInfoChar(json, '}');
+	json_add_string(members, "text", input->text);
+	json_add_string(members, "search_path", input->path);
+	json_add(json, name, members->data);
 }
 
-char *
+Jsonb *
 inputs_to_json(const Inputs *inputs)
 {
-	StringInfoData members;
+	StringInfo json = json_begin();
 
-	initStringInfo(&members);
-	append_input(&members, "source", &inputs->source);
-	append_input(&members, "history", &inputs->history);
-	append_input(&members, "items", &inputs->items);
-	return psprintf("{%s}", members.data);
+	add_input(json, "source", &inputs->source);
+	add_input(json, "history", &inputs->history);
+	add_input(json, "items", &inputs->items);
+	return json_parse(json->data);
 }
 
 void
 inputs_leave_with_versions(const Managed *model, const Inputs *old)
 {
 	MANAGED_QUERY(model,
-				  "UPDATE %s SET facts = jsonb_build_object('inputs', $2::jsonb) || facts "
+				  "UPDATE %s SET facts = jsonb_build_object('inputs', $2) || facts "
 				  "WHERE version > 0 AND part = 0",
-				  inputs_to_json(old));
+				  ARG_JSONB(inputs_to_json(old)));
 }
 
 void
@@ -228,6 +224,6 @@ inputs_share_with_versions(const Managed *model, const Inputs *new)
 {
 	MANAGED_QUERY(model,
 				  "UPDATE %s SET facts = facts - 'inputs' "
-				  "WHERE version > 0 AND facts -> 'inputs' = $2::jsonb",
-				  inputs_to_json(new));
+				  "WHERE version > 0 AND facts -> 'inputs' = $2",
+				  ARG_JSONB(inputs_to_json(new)));
 }

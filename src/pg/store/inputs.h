@@ -38,7 +38,7 @@ extern void input_change(const Managed *model, Input *input, const text *argumen
 /* name is that of the argument. */
 extern Source *input_parse(const char *name, const Input *input);
 
-extern char *inputs_to_json(const Inputs *inputs);
+extern Jsonb *inputs_to_json(const Inputs *inputs);
 
 /* A view follows a table that is renamed.  Fails if another table has taken the name since. */
 extern void inputs_refuse_swapped(const Managed *model, const Jsonb *facts);

@@ -14,16 +14,16 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "postmaster/bgworker.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
 #include "core/model/format.h"
-#include "pg/api/backend.h"
+#include "pg/common/backend.h"
 #include "pg/store/image.h"
 #include "pg/store/loader.h"
 #include "pg/store/locks.h"
-#include "pg/store/worker.h"
 
 /* A model that is stored in fewer bytes loads faster than a file is worth. */
 #define SMALL_MODEL_BYTES ((size_t) 128 << 10)
@@ -112,6 +112,9 @@ remove_other_versions(Oid table, const StoredVersion *version)
 static bool
 check_or_build(Job *job, Oid table, const StoredVersion *version, Model *model)
 {
+	LOCKTAG builder = lock_tag(LOCK_BUILDER, table, &version->id);
+
+	ASSERT(lock_is_held(&builder));
 	if (image_check(table, &version->id))
 		return false;
 	load_from_table(job, table, version, model);
@@ -123,6 +126,29 @@ check_or_build(Job *job, Oid table, const StoredVersion *version, Model *model)
 	return true;
 }
 
+/* Starts one for a model, unless it has one.  False if the server has none to spare. */
+static bool
+start_worker(Oid table)
+{
+	LOCKTAG presence = lock_tag(LOCK_WORKER, table, NULL);
+	BackgroundWorker worker = {
+		.bgw_name = "recsys cache builder",
+		.bgw_type = "recsys cache builder",
+		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+		.bgw_start_time = BgWorkerStart_ConsistentState,
+		.bgw_restart_time = BGW_NEVER_RESTART,
+		.bgw_library_name = "recsys",
+		.bgw_function_name = "recsys_worker_main",
+		.bgw_main_arg = ObjectIdGetDatum(table),
+	};
+
+	if (!lock_if_free(&presence))
+		return true;
+	lock_release(&presence);
+	memcpy(worker.bgw_extra, &MyDatabaseId, sizeof(Oid));
+	return RegisterDynamicBackgroundWorker(&worker, NULL);
+}
+
 /*
  * Readers with short timeouts would each begin and never finish.  If no worker
  * can be had, or the last one was of no help, this reader finishes before it
@@ -131,7 +157,7 @@ check_or_build(Job *job, Oid table, const StoredVersion *version, Model *model)
 static bool
 build_for_reader(Job *job, Oid table, const StoredVersion *version, Model *model)
 {
-	bool must_finish = list_member_oid(interrupted, table) || !worker_start(table);
+	bool must_finish = list_member_oid(interrupted, table) || !start_worker(table);
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 	bool loaded;
 
@@ -196,16 +222,6 @@ loader_open(MemoryContext context, Job *job, Oid table, const StoredVersion *ver
 	return image;
 }
 
-/* A model that was trained within the memory limit is never refused by it. */
-static Job *
-unlimited_job(MemoryContext context)
-{
-	Job *job = backend_job(context);
-
-	job->budget = NULL;
-	return job;
-}
-
 void
 loader_warm(Oid table)
 {
@@ -217,18 +233,20 @@ loader_warm(Oid table)
 	if (version.number == 0 || store_size(table, &version) < SMALL_MODEL_BYTES)
 		return;
 	lock_acquire(&builder);
-	check_or_build(unlimited_job(CurrentMemoryContext), table, &version, &model);
+	check_or_build(backend_exempt_job(CurrentMemoryContext), table, &version, &model);
 	lock_release(&builder);
 }
 
 void
-loader_publish(Oid table, const StoredVersion *previous, const char *bytes)
+loader_publish(const Managed *managed, const StoredVersion *previous, const char *bytes)
 {
+	Oid table = managed->table;
 	StoredVersion version = store_latest(table);
 	size_t size = store_size(table, &version);
-	Job *job = unlimited_job(CurrentMemoryContext);
+	Job *job = backend_exempt_job(CurrentMemoryContext);
 	Model model;
 
+	ASSERT(lock_is_held(&managed->lock));
 	loader_sweep();
 	image_remove(table, &version.id, size < SMALL_MODEL_BYTES ? NULL : &previous->id);
 	if (size < SMALL_MODEL_BYTES || image_check(table, &version.id))

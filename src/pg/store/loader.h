@@ -6,8 +6,8 @@
 #define RECSYS_LOADER_H
 
 #include "core/model/model.h"
+#include "pg/store/managed.h"
 #include "pg/store/mapping.h"
-#include "pg/store/store.h"
 
 /* Checks and prepares stored bytes.  The model points into them, and into the job. */
 extern void loader_decode(Job *job, const char *bytes, size_t size, Model *model);
@@ -31,7 +31,8 @@ extern void loader_warm(Oid table);
  * before stays, for statements that are under way.  bytes may be NULL, or the
  * version's own.
  */
-extern void loader_publish(Oid table, const StoredVersion *previous, const char *bytes);
+extern void loader_publish(const Managed *managed, const StoredVersion *previous,
+						   const char *bytes);
 
 /* Removes the images of models that have been dropped. */
 extern void loader_sweep(void);

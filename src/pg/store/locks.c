@@ -26,20 +26,20 @@ lock_tag(LockPurpose purpose, Oid table, const pg_uuid_t *version)
 }
 
 Oid
-lock_for_writing(const char *schema)
+lock_for_writing(const char *schema, LOCKTAG *tag)
 {
 	for (;;)
 	{
 		Oid table = store_lookup(schema);
-		LOCKTAG tag =
+
+		*tag =
 			OidIsValid(table) ?
 				lock_tag(LOCK_WRITER, table, NULL) :
 				lock_tag(LOCK_NAME, hash_bytes((const uint8 *) schema, (int) strlen(schema)), NULL);
-
-		lock_acquire(&tag);
+		lock_acquire(tag);
 		AcceptInvalidationMessages();
 		if (store_lookup(schema) == table)
 			return table;
-		lock_release(&tag);
+		lock_release(tag);
 	}
 }

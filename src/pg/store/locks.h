@@ -19,8 +19,8 @@ typedef enum LockPurpose
 /* The version is NULL, except for LOCK_BUILDER. */
 extern LOCKTAG lock_tag(LockPurpose purpose, Oid table, const pg_uuid_t *version);
 
-/* Returns the table that is in the schema once the lock is held, or InvalidOid. */
-extern Oid lock_for_writing(const char *schema);
+/* Returns the table that is in the schema once the lock is held, or InvalidOid.  Sets the tag. */
+extern Oid lock_for_writing(const char *schema, LOCKTAG *tag);
 
 /* Takes the lock if nobody else has it. */
 static inline bool
@@ -40,5 +40,11 @@ lock_release(const LOCKTAG *tag)
 {
 	LockRelease(tag, ExclusiveLock, false);
 }
+
+#if PG_VERSION_NUM >= 170000
+#define lock_is_held(tag) LockHeldByMe(tag, ExclusiveLock, false)
+#else
+#define lock_is_held(tag) LockHeldByMe(tag, ExclusiveLock)
+#endif
 
 #endif

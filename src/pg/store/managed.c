@@ -26,11 +26,10 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "pg/api/backend.h"
-#include "pg/api/settings.h"
-#include "pg/api/words.h"
+#include "pg/common/backend.h"
+#include "pg/common/settings.h"
+#include "pg/common/words.h"
 #include "pg/source/source.h"
-#include "pg/store/locks.h"
 #include "pg/store/managed.h"
 
 /* Small enough for any dump or replication message, and to cancel between. */
@@ -76,7 +75,7 @@ managed_begin(const char *command, const text *name, bool missing_ok)
 	PreventCommandIfReadOnly(psprintf("recsys.%s()", command));
 	model->schema = store_schema_name(name);
 	model->caller_path = resolved_search_path();
-	locked = lock_for_writing(model->schema);
+	locked = lock_for_writing(model->schema, &model->lock);
 	model->table = store_find(model->schema, missing_ok);
 	if (model->table != locked)
 		raise_renamed();
@@ -115,13 +114,27 @@ hint_at_dependents(void *argument)
  * SQL has only names for the model's objects.  A statement that was parsed
  * while the schema went by another may have reached another model's.
  */
-static Datum
-query_value(Oid table, const char *query, int count, Oid *types, Datum *values, const char *nulls)
+Datum
+managed_query(const Managed *model, const char *query, int n_arguments,
+			  const QueryArgument *arguments)
 {
+	Oid table = model->table;
+	Oid types[1 + MAX_ARGUMENTS] = {REGCLASSOID};
+	Datum values[1 + MAX_ARGUMENTS] = {ObjectIdGetDatum(table)};
+	char nulls[1 + MAX_ARGUMENTS] = {' '};
 	const char *name;
 	ErrorContextCallback context = {error_context_stack, hint_at_dependents};
 	Datum value = 0;
 	bool is_null = true;
+
+	ASSERT(lock_is_held(&model->lock) && InSecurityRestrictedOperation());
+	ASSERT(n_arguments <= MAX_ARGUMENTS);
+	for (int i = 0; i < n_arguments; i++)
+	{
+		types[1 + i] = arguments[i].type;
+		values[1 + i] = arguments[i].value;
+		nulls[1 + i] = arguments[i].is_null ? 'n' : ' ';
+	}
 
 	AcceptInvalidationMessages();
 	name = store_model_name(table);
@@ -130,7 +143,7 @@ query_value(Oid table, const char *query, int count, Oid *types, Datum *values, 
 
 	SPI_connect();
 	error_context_stack = &context;
-	if (SPI_execute_with_args(query, count, types, values, nulls, false, 0) < 0)
+	if (SPI_execute_with_args(query, 1 + n_arguments, types, values, nulls, false, 0) < 0)
 		elog(ERROR, "could not run query: %s", query);
 	error_context_stack = context.previous;
 	if (SPI_tuptable != NULL && SPI_processed > 0)
@@ -146,24 +159,6 @@ query_value(Oid table, const char *query, int count, Oid *types, Datum *values, 
 		strcmp(name, store_model_name(table)) != 0)
 		raise_renamed();
 	return is_null ? 0 : value;
-}
-
-Datum
-managed_query(const Managed *model, const char *query, int n_arguments,
-			  const char *const *arguments)
-{
-	Oid types[1 + MAX_ARGUMENTS] = {REGCLASSOID};
-	Datum values[1 + MAX_ARGUMENTS] = {ObjectIdGetDatum(model->table)};
-	char nulls[1 + MAX_ARGUMENTS] = {' '};
-
-	Assert(n_arguments <= MAX_ARGUMENTS);
-	for (int i = 0; i < n_arguments; i++)
-	{
-		types[1 + i] = TEXTOID;
-		values[1 + i] = arguments[i] != NULL ? CStringGetTextDatum(arguments[i]) : 0;
-		nulls[1 + i] = arguments[i] != NULL ? ' ' : 'n';
-	}
-	return query_value(model->table, query, 1 + n_arguments, types, values, nulls);
 }
 
 Jsonb *
@@ -187,7 +182,7 @@ managed_facts(const Managed *model)
 int64
 managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
 {
-	Datum version = managed_query(model, "SELECT recsys._next_version($1)", 0, NULL);
+	int64 version = DatumGetInt64(managed_query(model, "SELECT recsys._next_version($1)", 0, NULL));
 	uint32 n_chunks = (uint32) (ROUND_UP(size, CHUNK_SIZE) / CHUNK_SIZE);
 	bytea *chunk = palloc(VARHDRSZ + Min(size, CHUNK_SIZE));
 
@@ -195,15 +190,13 @@ managed_write(const Managed *model, Job *job, const char *bytes, size_t size)
 	{
 		size_t start = (part - 1) * CHUNK_SIZE;
 		size_t length = Min(size - start, CHUNK_SIZE);
-		Oid types[] = {INT8OID, INT4OID, BYTEAOID};
-		Datum values[] = {version, Int32GetDatum((int32) part), PointerGetDatum(chunk)};
 
 		job_progress(job, "storing", part, n_chunks);
 		SET_VARSIZE(chunk, VARHDRSZ + length);
 		memcpy(VARDATA(chunk), bytes + start, length);
-		query_value(model->table, "INSERT INTO %s (version, part, bytes) VALUES ($1, $2, $3)",
-					lengthof(values), types, values, NULL);
+		MANAGED_QUERY(model, "INSERT INTO %s (version, part, bytes) VALUES ($2, $3, $4)",
+					  ARG_INT8(version), ARG_INT8(part), {BYTEAOID, PointerGetDatum(chunk)});
 	}
 	pfree(chunk);
-	return DatumGetInt64(version);
+	return version;
 }

@@ -5,7 +5,10 @@
 #ifndef RECSYS_MANAGED_H
 #define RECSYS_MANAGED_H
 
-#include "pg/store/facts.h"
+#include "catalog/pg_type_d.h"
+
+#include "pg/common/json.h"
+#include "pg/store/locks.h"
 #include "pg/store/store.h"
 
 #define PINNED_SEARCH_PATH "pg_catalog, pg_temp"
@@ -15,6 +18,7 @@ typedef struct Managed
 	char *schema;	   /* as it was named at the start */
 	Oid table;		   /* InvalidOid until the model exists */
 	char *caller_path; /* the schemas that the caller's search_path stood for */
+	LOCKTAG lock;	   /* the writer's, held until the transaction ends */
 
 	/* What managed_end restores. */
 	Oid caller;
@@ -29,16 +33,29 @@ typedef struct Managed
 extern Managed *managed_begin(const char *command, const text *name, bool missing_ok);
 extern void managed_end(Managed *model);
 
+typedef struct QueryArgument
+{
+	Oid type;
+	Datum value;
+	bool is_null;
+} QueryArgument;
+
+#define ARG_BOOL(value) ((QueryArgument){BOOLOID, BoolGetDatum(value)})
+#define ARG_INT8(value) ((QueryArgument){INT8OID, Int64GetDatum(value)})
+#define ARG_JSONB(value) ((QueryArgument){JSONBOID, JsonbPGetDatum(value)})
+#define ARG_OID(type, value) ((QueryArgument){type, ObjectIdGetDatum(value)})
+#define ARG_TEXT(value) ((QueryArgument){TEXTOID, CStringGetTextDatum(value)})
+
 /*
  * Runs a query for one value, which is 0 for NULL.  $1 is the model's table,
- * and %s its name.  The arguments, C strings or NULL, follow $1 as text.
+ * and %s its name.  The arguments follow $1.
  */
 extern Datum managed_query(const Managed *model, const char *query, int n_arguments,
-						   const char *const *arguments);
+						   const QueryArgument *arguments);
 
 #define MANAGED_QUERY(model, query, ...) \
-	managed_query(model, query, lengthof(((const char *[]){__VA_ARGS__})), \
-				  (const char *[]){__VA_ARGS__})
+	managed_query(model, query, lengthof(((QueryArgument[]){__VA_ARGS__})), \
+				  (QueryArgument[]){__VA_ARGS__})
 
 /* What is recorded of the model and the version that it serves.  Having none is an error. */
 extern Jsonb *managed_facts(const Managed *model);

@@ -19,6 +19,7 @@
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
 
+#include "core/base/job.h"
 #include "pg/store/mapping.h"
 
 #define MILLISECONDS_BETWEEN_LOOKS 1000
@@ -152,6 +153,7 @@ mapping_acquire(const Mapping *mapping)
 {
 	struct stat now;
 
+	ASSERT(IsTransactionState());
 	in_use = true;
 	pg_compiler_barrier();
 	return mapping->start != NULL &&

@@ -14,7 +14,6 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/stratnum.h"
-#include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type_d.h"
@@ -28,9 +27,9 @@
 #include "utils/snapmgr.h"
 #include "utils/varlena.h"
 
-#include "pg/api/backend.h"
+#include "pg/common/backend.h"
+#include "pg/common/json.h"
 #include "pg/source/snapshot.h"
-#include "pg/store/facts.h"
 #include "pg/store/store.h"
 
 /* The columns that recsys._create_model gives the table. */
@@ -90,12 +89,6 @@ store_model_name(Oid table)
 	return get_namespace_name(get_rel_namespace(table));
 }
 
-static char *
-model_name(Relation table)
-{
-	return get_namespace_name(RelationGetNamespace(table));
-}
-
 static bool
 is_model_table(Relation table)
 {
@@ -131,12 +124,12 @@ open_model(Oid oid)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("the model has been dropped"),
 				errhint("The view recsys.models lists the models, and recsys.train makes one."));
 	if (!is_model_table(table))
-		ereport(
-			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-			errmsg("%s is not the table of a model",
-				   quote_qualified_identifier(model_name(table), RelationGetRelationName(table))),
-			errdetail("It was not made by recsys.train, or it has been altered."),
-			errhint("Rename it, or keep the model in another schema."));
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("%s is not the table of a model",
+					   quote_qualified_identifier(store_model_name(oid),
+												  RelationGetRelationName(table))),
+				errdetail("It was not made by recsys.train, or it has been altered."),
+				errhint("Rename it, or keep the model in another schema."));
 	return table;
 }
 
@@ -230,10 +223,8 @@ static Oid
 find_relation(Oid schema, const char *name)
 {
 	Oid relation = get_relname_relid(name, schema);
-	Relation catalog;
 	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple row;
+	Form_pg_class row;
 
 	if (OidIsValid(relation))
 		return relation;
@@ -242,16 +233,9 @@ find_relation(Oid schema, const char *name)
 	ScanKeyInit(&keys[1], Anum_pg_class_relnamespace, BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(schema));
 	snapshot_push_latest();
-	catalog = table_open(RelationRelationId, AccessShareLock);
-	scan = systable_beginscan(catalog, ClassNameNspIndexId, true, GetActiveSnapshot(),
-							  lengthof(keys), keys);
-	row = systable_getnext(scan);
-	if (row != NULL)
-		relation = ((Form_pg_class) GETSTRUCT(row))->oid;
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
+	row = snapshot_find_class(GetActiveSnapshot(), ClassNameNspIndexId, lengthof(keys), keys);
 	PopActiveSnapshot();
-	return relation;
+	return row != NULL ? row->oid : InvalidOid;
 }
 
 /* Whoever held the lock may have put another view in its place. */
@@ -308,9 +292,9 @@ store_current(Oid oid)
 
 	if (!may_use(table))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for model \"%s\"", model_name(table)),
+				errmsg("permission denied for model \"%s\"", store_model_name(oid)),
 				errhint("Its owner can run: SELECT recsys.grant_usage(%s, %s)",
-						quote_literal_cstr(model_name(table)),
+						quote_literal_cstr(store_model_name(oid)),
 						quote_literal_cstr(GetUserNameFromId(GetUserId(), false))));
 
 	/* A head that is the same before and after the views were locked goes with them. */
@@ -420,7 +404,7 @@ store_view(Oid table, const char *name)
 
 	model = store_model_name(table);
 	attach = psprintf("SELECT recsys.attach(%s)", quote_literal_cstr(model));
-	if (!facts_say(store_facts(table, &(StoredVersion){.is_newer = true}), "attached", "true"))
+	if (!json_has(store_facts(table, &(StoredVersion){.is_newer = true}), "attached", "true"))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("model \"%s\" is detached from its tables", model),
 				errdetail("Its view %s does not exist.", name),
@@ -433,8 +417,8 @@ store_view(Oid table, const char *name)
 }
 
 /*
- * The facts of the served version, and over them those of the head.  NULL for a
- * relation that is no model which the caller may use, or that has no version.
+ * recsys._facts: the facts of the served version, and over them those of the head.  NULL
+ * for a relation that is no model which the caller may use, or that has no version.
  */
 Datum
 recsys_model_facts(PG_FUNCTION_ARGS)
@@ -450,7 +434,7 @@ recsys_model_facts(PG_FUNCTION_ARGS)
 	if (served.number != 0)
 		facts = read_facts(table, &served);
 	if (facts != NULL)
-		facts = facts_merge(facts, read_facts(table, &(StoredVersion){0}));
+		facts = json_merge(facts, read_facts(table, &(StoredVersion){0}));
 	relation_close(table, AccessShareLock);
 	fcinfo->isnull = facts == NULL;
 	return PointerGetDatum(facts);

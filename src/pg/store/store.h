@@ -80,7 +80,4 @@ extern Oid store_find_view(Oid table, const char *name);
 /* The same, but a missing view is an error that says why it is missing. */
 extern Oid store_view(Oid table, const char *name);
 
-/* recsys._facts: what is recorded of a model, as jsonb. */
-extern PGDLLEXPORT Datum recsys_model_facts(PG_FUNCTION_ARGS);
-
 #endif

@@ -36,7 +36,7 @@ check_history(Views *views, Feedback feedback)
 static IdKind
 recorded_kind(const Jsonb *facts, const char *key)
 {
-	return (IdKind) ((uint64) facts_count(facts, key) % ID_KINDS);
+	return (IdKind) ((uint64) json_get_count(facts, key) % ID_KINDS);
 }
 
 static void
@@ -64,16 +64,18 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 static Oid
 create_model(const Managed *model, const Columns *columns)
 {
+	StringInfo facts = json_begin();
 	Oid table;
 
 	if (IsReservedName(model->schema) || strcmp(model->schema, "recsys") == 0)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg("a model cannot live in schema \"%s\"", model->schema),
 				errhint("Name another, as in model => 'shop'."));
-	table = DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3::jsonb)",
-										   model->schema,
-										   psprintf("{\"user_kind\": %d, \"item_kind\": %d}",
-													columns->user.kind, columns->item.kind)));
+	json_add_number(facts, "user_kind", columns->user.kind);
+	json_add_number(facts, "item_kind", columns->item.kind);
+	table = DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3)",
+										   ARG_TEXT(model->schema),
+										   ARG_JSONB(json_parse(facts->data))));
 	if (OidIsValid(model->table) && table != model->table)
 		raise_renamed();
 	return table;
@@ -83,8 +85,9 @@ static void
 stage_view(const Managed *model, const char *name, Input *input)
 {
 	if (input->query != NULL)
-		input->view = DatumGetObjectId(MANAGED_QUERY(
-			model, "SELECT recsys._stage_view($1, $2, $3, $4)", name, input->query, input->path));
+		input->view = DatumGetObjectId(
+			MANAGED_QUERY(model, "SELECT recsys._stage_view($1, $2, $3, $4)", ARG_TEXT(name),
+						  ARG_TEXT(input->query), ARG_TEXT(input->path)));
 }
 
 void
@@ -110,11 +113,11 @@ find_views(const Managed *model, Views *views)
 void
 views_install(const Managed *model, Views *views)
 {
-	MANAGED_QUERY(model, "SELECT recsys._create_wrappers($1, $2::regtype, $3::regtype)",
-				  format_type_be(id_type_served(views->columns.user.kind).type),
-				  format_type_be(id_type_served(views->columns.item.kind).type));
-	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2::jsonb)",
-				  inputs_to_json(&views->inputs));
+	MANAGED_QUERY(model, "SELECT recsys._create_wrappers($1, $2, $3)",
+				  ARG_OID(REGTYPEOID, id_type_served(views->columns.user.kind).type),
+				  ARG_OID(REGTYPEOID, id_type_served(views->columns.item.kind).type));
+	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2)",
+				  ARG_JSONB(inputs_to_json(&views->inputs)));
 	inputs_share_with_versions(model, &views->inputs);
 	find_views(model, views);
 }
@@ -136,9 +139,8 @@ views_open(const Managed *model, Views *views, const Jsonb *facts)
 void
 views_check_row_security(const Managed *model, const Views *views, bool stores_history_unasked)
 {
-	MANAGED_QUERY(
-		model, "SELECT recsys._check_row_security($2::oid, $3::oid, $4::boolean, $5::boolean)",
-		psprintf("%u", views->inputs.source.view), psprintf("%u", views->inputs.history.view),
-		OidIsValid(views->inputs.items.view) ? "true" : "false",
-		stores_history_unasked ? "true" : "false");
+	MANAGED_QUERY(model, "SELECT recsys._check_row_security($2, $3, $4, $5)",
+				  ARG_OID(REGCLASSOID, views->inputs.source.view),
+				  ARG_OID(REGCLASSOID, views->inputs.history.view),
+				  ARG_BOOL(OidIsValid(views->inputs.items.view)), ARG_BOOL(stores_history_unasked));
 }

@@ -1,6 +1,6 @@
 /*
  * json_options.h
- *		Reads the jsonb argument "options", and the names of algorithms.
+ *		Options from and to JSON, and the names of algorithms.
  *
  * Whatever is unknown or out of range is an error that suggests what to type.
  * A NULL pointer stands for an empty object, and a JSON null for an absent key.
@@ -8,9 +8,8 @@
 #ifndef RECSYS_JSON_OPTIONS_H
 #define RECSYS_JSON_OPTIONS_H
 
-#include "utils/jsonb.h"
-
 #include "core/train/train.h"
+#include "pg/common/json.h"
 
 /* For options_from_jsonb: accept the options of every algorithm. */
 #define ANY_ALGORITHM N_ALGORITHMS
@@ -35,7 +34,7 @@ extern Jsonb *options_still_valid(Jsonb *stored);
  * The settings as a training reports them.  Where the user gave only some, the
  * key "given" lists those.  options_from_jsonb passes over that key.
  */
-extern Jsonb *options_mark_given(Jsonb *settings, Jsonb *given);
+extern char *settings_to_json(const Settings *settings, const Jsonb *given);
 
 /*
  * Fills any structure from a table of its own, leaving the fields of absent
@@ -47,8 +46,5 @@ extern void options_read_specs(Jsonb *json, const OptionSpec *specs, void *targe
 extern void options_check_keys(Jsonb *json, const OptionSpec *known);
 
 extern AlgorithmId algorithm_from_name(const char *name);
-
-/* Parses JSON text that the core wrote, or that a model holds. */
-extern Jsonb *jsonb_from_core(const char *json, size_t length);
 
 #endif

@@ -10,11 +10,12 @@
 
 #include "access/table.h"
 #include "partitioning/partdesc.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
-#include "pg/source/pruning.h"
+#include "pg/serve/pruning.h"
 
 /* Locking so few partitions costs less than planning. */
 #define FEW_PARTITIONS 16
@@ -41,6 +42,7 @@ count_pruned(const PlannedStmt *plan, Oid parent, IdKind key_kind)
 	IdType type;
 	int count = 0;
 
+	ASSERT(CheckRelationLockedByMe(table, AccessShareLock, true));
 	if (id_type_find(get_partition_col_typid(RelationGetPartitionKey(table), 0), &type) &&
 		type.kind == key_kind)
 	{

@@ -24,9 +24,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
-#include "pg/api/backend.h"
-#include "pg/source/lookup.h"
-#include "pg/source/pruning.h"
+#include "pg/common/backend.h"
+#include "pg/serve/lookup.h"
+#include "pg/serve/pruning.h"
 #include "pg/source/source.h"
 #include "pg/source/watch.h"
 
@@ -243,16 +243,18 @@ watch_functions(void *argument)
 	const Statement *one = &plan(lookup, REACH_ONE)->statement;
 	uint64 generation = watch_generation();
 	ErrorContextCallback context = {error_context_stack, report_watching};
-	bool has_rows = false;
+	ScanResult by_key;
+	ScanResult of_all = {0};
 
 	error_context_stack = &context;
-	lookup->secured = scan_run(one, bind_any_key(lookup), NULL, &has_rows);
-	if (!OidIsValid(lookup->secured))
-		lookup->secured = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, &has_rows);
+	by_key = scan_run(one, bind_any_key(lookup), NULL, NULL);
+	if (!OidIsValid(by_key.secured))
+		of_all = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
 	error_context_stack = context.previous;
+	lookup->secured = OidIsValid(by_key.secured) ? by_key.secured : of_all.secured;
 
 	/* Without a row, a function may have returned early or never run. */
-	if (has_rows || OidIsValid(lookup->secured))
+	if (by_key.n_rows + of_all.n_rows > 0 || OidIsValid(lookup->secured))
 		lookup->watched_generation = generation;
 	lookup->watched_role = GetUserId();
 }
@@ -325,29 +327,13 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 	return spent >= QUERY_COST + scanned + pass->rows * KEEP_COST;
 }
 
-typedef struct Counter
-{
-	Lookup *lookup;
-	RowVisitor visitor;
-	void *argument;
-} Counter;
-
-static void
-count_row(void *argument, TupleTableSlot *slot)
-{
-	const Counter *counter = argument;
-
-	counter->lookup->rows++;
-	counter->visitor(counter->argument, slot);
-}
-
 static void
 look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visitor, void *argument)
 {
 	const Statement *statement = &plan(lookup, reach)->statement;
-	Counter counter = {lookup, visitor, argument};
 
-	scan_run(statement, bind_key(statement, key), count_row, &counter);
+	lookup->rows +=
+		(double) scan_run(statement, bind_key(statement, key), visitor, argument).n_rows;
 	lookup->reach = reach;
 	lookup->queries++;
 	lookup->keys += (double) n_keys;

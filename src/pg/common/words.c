@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
-#include "pg/api/words.h"
+#include "pg/common/words.h"
 
 /* What other libraries call our options and algorithms. */
 static const char *const synonyms[][2] = {

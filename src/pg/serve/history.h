@@ -6,7 +6,7 @@
 #define RECSYS_HISTORY_H
 
 #include "core/score/profile.h"
-#include "pg/source/numbering.h"
+#include "pg/serve/numbering.h"
 
 typedef struct History History;
 
@@ -44,14 +44,5 @@ extern Population history_of_all(History *history, const Model *model);
 
 /* At least the given users, for as long as the job lasts. */
 extern Population history_of_some(History *history, const Model *model, Job *job, const Ids *users);
-
-/* The events with newcomers of one of a population's users, which may be NO_INDEX. */
-static inline Events
-population_newer(const Population *population, uint32 user)
-{
-	if (population->newer.starts == NULL || user == NO_INDEX)
-		return (Events){0};
-	return log_events(&population->newer, user);
-}
 
 #endif

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <pthread.h>
+
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "portability/instr_time.h"
@@ -15,8 +17,8 @@
 #include "utils/builtins.h"
 #include "utils/resowner.h"
 
-#include "pg/api/backend.h"
-#include "pg/api/settings.h"
+#include "pg/common/backend.h"
+#include "pg/common/settings.h"
 
 #define MILLISECONDS_BETWEEN_NOTICES 5000
 
@@ -25,12 +27,15 @@ typedef struct Host
 {
 	MemoryContextCallback cleanup;
 	Job *job;
+	Budget unlimited;	  /* measures an exempt job */
 	const char *activity; /* NULL unless the job is reporting */
 	const char *phase;	  /* the one being timed, or NULL */
 	instr_time began;
 	double phase_began;
 	double last_notice;
 } Host;
+
+static pthread_t backend_thread;
 
 static double
 elapsed(const Host *host)
@@ -85,9 +90,16 @@ stop_reporting(Host *host)
 	host->activity = NULL;
 }
 
+bool
+backend_owns_thread(void)
+{
+	return pthread_equal(pthread_self(), backend_thread);
+}
+
 static bool
 is_interrupted(Job *job)
 {
+	ASSERT(backend_owns_thread());
 	return INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED();
 }
 
@@ -96,6 +108,7 @@ checkpoint(Job *job)
 {
 	Host *host = job->host;
 
+	ASSERT(backend_owns_thread() && !job->in_loop);
 	CHECK_FOR_INTERRUPTS();
 	if (host->activity != NULL)
 		report_progress(host);
@@ -105,6 +118,7 @@ checkpoint(Job *job)
 static void
 trace(Job *job, const char *message)
 {
+	ASSERT(backend_owns_thread() && !job->in_loop);
 	elog(DEBUG1, "%s", message);
 }
 
@@ -113,6 +127,7 @@ destroy_job(void *argument)
 {
 	Host *host = argument;
 
+	ASSERT(!host->job->in_loop);
 	stop_reporting(host);
 	job_destroy(host->job);
 }
@@ -123,6 +138,7 @@ backend_job(MemoryContext context)
 	static const JobHooks hooks = {is_interrupted, checkpoint, trace};
 	Host *host = MemoryContextAllocZero(context, sizeof(Host));
 
+	backend_thread = pthread_self();
 	host->job = job_create(settings_threads(), settings_budget(), &hooks);
 	if (host->job == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
@@ -131,6 +147,17 @@ backend_job(MemoryContext context)
 	host->cleanup.arg = host;
 	MemoryContextRegisterResetCallback(context, &host->cleanup);
 	return host->job;
+}
+
+Job *
+backend_exempt_job(MemoryContext context)
+{
+	Job *job = backend_job(context);
+	Host *host = job->host;
+
+	host->unlimited.limit = SIZE_MAX / 2;
+	job->budget = &host->unlimited;
+	return job;
 }
 
 void
@@ -149,6 +176,7 @@ backend_report_end(Job *job)
 {
 	Host *host = job->host;
 
+	ASSERT(host->activity != NULL);
 	enter_phase(host, NULL, elapsed(host));
 	stop_reporting(host);
 }
@@ -161,39 +189,24 @@ pretty_size(size_t bytes)
 	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(shown)));
 }
 
-static int
-sqlstate_of(Status status)
-{
-	switch (status)
-	{
-		case JOB_STOPPED:
-			return ERRCODE_QUERY_CANCELED;
-		case JOB_OVER_BUDGET:
-			return ERRCODE_CONFIGURATION_LIMIT_EXCEEDED;
-		case JOB_NO_MEMORY:
-			return ERRCODE_OUT_OF_MEMORY;
-		case JOB_NO_BLAS:
-			return ERRCODE_UNDEFINED_FILE;
-		case JOB_BAD_INPUT:
-			return ERRCODE_INVALID_PARAMETER_VALUE;
-		case JOB_LIMIT:
-			return ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-		case JOB_CORRUPT:
-			return ERRCODE_INVALID_BINARY_REPRESENTATION;
-		case JOB_NUMERIC:
-			return ERRCODE_DATA_EXCEPTION;
-		case JOB_OK:
-			break;
-	}
-	return ERRCODE_INTERNAL_ERROR;
-}
+static const int sqlstates[] = {
+	[JOB_STOPPED] = ERRCODE_QUERY_CANCELED,
+	[JOB_OVER_BUDGET] = ERRCODE_CONFIGURATION_LIMIT_EXCEEDED,
+	[JOB_NO_MEMORY] = ERRCODE_OUT_OF_MEMORY,
+	[JOB_NO_BLAS] = ERRCODE_UNDEFINED_FILE,
+	[JOB_BAD_INPUT] = ERRCODE_INVALID_PARAMETER_VALUE,
+	[JOB_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+	[JOB_CORRUPT] = ERRCODE_INVALID_BINARY_REPRESENTATION,
+	[JOB_NUMERIC] = ERRCODE_DATA_EXCEPTION,
+};
 
 void
 backend_raise(const Job *job)
 {
+	ASSERT(job_failed(job) && job->status < lengthof(sqlstates));
 	if (job->status == JOB_OVER_BUDGET)
 		ereport(
-			ERROR, errcode(sqlstate_of(job->status)),
+			ERROR, errcode(sqlstates[job->status]),
 			errmsg("recsys needs more memory than recsys.max_memory allows"),
 			errdetail("It needs at least %s, and the limit is %s.", pretty_size(job->wanted),
 					  pretty_size(settings_budget()->limit)),
@@ -201,7 +214,7 @@ backend_raise(const Job *job)
 							  job->hint :
 							  "Have a superuser raise recsys.max_memory, or use fewer rows or a "
 							  "smaller model."));
-	ereport(ERROR, errcode(sqlstate_of(job->status)), errmsg("%s", job->message),
+	ereport(ERROR, errcode(sqlstates[job->status]), errmsg("%s", job->message),
 			job->hint != NULL ? errhint("%s", job->hint) : 0);
 }
 

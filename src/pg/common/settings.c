@@ -12,7 +12,7 @@
 #include "storage/fd.h"
 
 #include "core/base/dispatch.h"
-#include "pg/api/settings.h"
+#include "pg/common/settings.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define KERNELS_AUTO (-1)

@@ -17,31 +17,8 @@
 
 #include "pg/store/loader.h"
 #include "pg/store/locks.h"
-#include "pg/store/worker.h"
 
 extern PGDLLEXPORT void recsys_worker_main(Datum argument);
-
-bool
-worker_start(Oid table)
-{
-	LOCKTAG presence = lock_tag(LOCK_WORKER, table, NULL);
-	BackgroundWorker worker = {
-		.bgw_name = "recsys cache builder",
-		.bgw_type = "recsys cache builder",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_ConsistentState,
-		.bgw_restart_time = BGW_NEVER_RESTART,
-		.bgw_library_name = "recsys",
-		.bgw_function_name = "recsys_worker_main",
-		.bgw_main_arg = ObjectIdGetDatum(table),
-	};
-
-	if (!lock_if_free(&presence))
-		return true;
-	lock_release(&presence);
-	memcpy(worker.bgw_extra, &MyDatabaseId, sizeof(Oid));
-	return RegisterDynamicBackgroundWorker(&worker, NULL);
-}
 
 void
 recsys_worker_main(Datum argument)

@@ -11,9 +11,10 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pg/api/backend.h"
-#include "pg/source/availability.h"
+#include "pg/common/backend.h"
+#include "pg/serve/availability.h"
 #include "pg/source/catalogue.h"
+#include "pg/source/hints.h"
 #include "pg/store/store.h"
 
 /* A newcomer's rows in the catalogue, until they are turned into its vector. */
@@ -144,6 +145,7 @@ complete(ItemFilter *filter)
 	const Numbering *numbering = question->owner->numbering;
 	uint32 count = 0;
 
+	ASSERT(backend_owns_thread() && filter->host != NULL);
 	lookup_all(question->lookup, read_row, question);
 
 	filter->passed = NEW(numbering->job, uint32, filter->capacity);
@@ -164,6 +166,7 @@ complete(ItemFilter *filter)
 static void
 expect(ItemFilter *filter, size_t count)
 {
+	ASSERT(backend_owns_thread());
 	if (lookup_prefers_all(((Question *) filter)->lookup, count))
 		complete(filter);
 }
@@ -175,6 +178,7 @@ ask(ItemFilter *filter, const uint32 *items, uint32 count)
 	uint32 n_keys = 0;
 	Id *keys;
 
+	ASSERT(backend_owns_thread());
 	for (uint32 i = 0; i < count; i++)
 		n_keys += filter_verdict(filter, items[i]) == 0;
 	if (n_keys > 0)

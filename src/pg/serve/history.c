@@ -10,10 +10,10 @@
 
 #include "utils/memutils.h"
 
-#include "pg/api/backend.h"
-#include "pg/api/words.h"
-#include "pg/source/history.h"
-#include "pg/source/lookup.h"
+#include "pg/common/backend.h"
+#include "pg/common/words.h"
+#include "pg/serve/history.h"
+#include "pg/serve/lookup.h"
 #include "pg/source/reader.h"
 #include "pg/store/store.h"
 
@@ -331,7 +331,8 @@ history_of_user(History *history, const Model *model, const Id *user)
 
 		if (index != NO_INDEX)
 			found.events = log_events(&population.log, index);
-		found.newer = population_newer(&population, index);
+		if (index != NO_INDEX && population.newer.starts != NULL)
+			found.newer = log_events(&population.newer, index);
 	}
 	else
 		found = look_up_user(history, user);

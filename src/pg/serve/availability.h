@@ -10,8 +10,8 @@
 
 #include "core/list/filter.h"
 #include "core/model/model.h"
-#include "pg/source/lookup.h"
-#include "pg/source/numbering.h"
+#include "pg/serve/lookup.h"
+#include "pg/serve/numbering.h"
 
 /* One question about items.  The filter comes first, so that its host finds the rest. */
 typedef struct Question

@@ -10,8 +10,8 @@
 #define RECSYS_SESSION_H
 
 #include "core/list/list.h"
-#include "pg/source/availability.h"
-#include "pg/source/history.h"
+#include "pg/serve/availability.h"
+#include "pg/serve/history.h"
 #include "pg/store/cache.h"
 
 typedef struct Session

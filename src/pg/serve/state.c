@@ -9,8 +9,8 @@
 #include "utils/memutils.h"
 
 #include "core/train/train.h"
-#include "pg/api/backend.h"
-#include "pg/serve/session.h"
+#include "pg/common/backend.h"
+#include "pg/serve/state.h"
 
 /* Enough for a query that calls several functions of one model. */
 #define MAX_IDLE_SESSIONS 4
@@ -27,10 +27,7 @@ add_idle_session(CachedModel *cached)
 	session->statement = AllocSetContextCreate(context, "recsys statement", ALLOCSET_DEFAULT_SIZES);
 	session->cached = cached;
 	session->model = &cached->model;
-
-	/* The scratch space is in proportion to the model, and like it is outside the budget. */
-	session->scorer = scorer_for(backend_job(context), session->model);
-	session->scorer.job->budget = NULL;
+	session->scorer = scorer_for(backend_exempt_job(context), session->model);
 
 	MemoryContextSetParent(context, cached->context);
 	dlist_push_head(&cached->idle, &session->link);

@@ -1,6 +1,6 @@
 /*
  * json_options.c
- *		Reads the jsonb argument "options", and the names of algorithms.
+ *		Options from and to JSON, and the names of algorithms.
  *
  * The core's table of OptionSpecs says what exists, so a new option needs no
  * change here.
@@ -10,9 +10,8 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "pg/api/json_options.h"
-#include "pg/api/words.h"
-#include "pg/store/facts.h"
+#include "pg/common/json_options.h"
+#include "pg/common/words.h"
 
 #define GIVEN_KEY "given"
 
@@ -36,35 +35,6 @@ choices_of(const OptionSpec *spec)
 	return choices;
 }
 
-static void
-require_object(const Jsonb *json)
-{
-	if (!JB_ROOT_IS_OBJECT(json))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("options must be a JSON object"),
-				errhint("Write them as in '{\"factors\": 64, \"seed\": 7}'."));
-}
-
-/* The value under a key; NULL if it is absent or a JSON null. */
-static JsonbValue *
-find_value(Jsonb *json, const char *key)
-{
-	JsonbValue *value;
-
-	if (json == NULL)
-		return NULL;
-	require_object(json);
-	value = getKeyJsonValueFromContainer(&json->root, key, (int) strlen(key), NULL);
-	return value != NULL && value->type != jbvNull ? value : NULL;
-}
-
-/* NULL unless the value is a string. */
-static char *
-string_of(const JsonbValue *value)
-{
-	return value->type == jbvString ? pnstrdup(value->val.string.val, value->val.string.len) : NULL;
-}
-
 /* The first key that is not among the known ones, or NULL. */
 static char *
 find_other_key(Jsonb *json, const List *known)
@@ -75,11 +45,14 @@ find_other_key(Jsonb *json, const List *known)
 
 	if (json == NULL)
 		return NULL;
-	require_object(json);
+	if (!JB_ROOT_IS_OBJECT(json))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Write them as in '{\"factors\": 64, \"seed\": 7}'."));
 	iterator = JsonbIteratorInit(&json->root);
 	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
-		if (token == WJB_KEY && !has_word(known, string_of(&value)))
-			return string_of(&value);
+		if (token == WJB_KEY && !has_word(known, json_string(&value)))
+			return json_string(&value);
 	return NULL;
 }
 
@@ -102,7 +75,7 @@ hint_at_value(const OptionSpec *spec, const JsonbValue *value)
 		case OPTION_BOOLEAN:
 			return errhint("Give true or false.");
 		case OPTION_CHOICE:
-			return hint_at_word(string_of(value), choices_of(spec));
+			return hint_at_word(json_string(value), choices_of(spec));
 		case OPTION_TEXT:
 			break;
 	}
@@ -112,7 +85,7 @@ hint_at_value(const OptionSpec *spec, const JsonbValue *value)
 static void
 refuse_value(const OptionSpec *spec, JsonbValue *value)
 {
-	char *shown = JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+	char *shown = json_to_text(JsonbValueToJsonb(value));
 
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("invalid value for option \"%s\": %.*s", spec->name,
@@ -130,7 +103,7 @@ number_of(const OptionSpec *spec, const JsonbValue *value)
 		return value->type == jbvBool ? (double) value->val.boolean : NAN;
 	if (spec->type == OPTION_CHOICE)
 	{
-		const char *name = string_of(value);
+		const char *name = json_string(value);
 
 		for (int i = 0; name != NULL && spec->choices[i] != NULL; i++)
 			if (strcmp(name, spec->choices[i]) == 0)
@@ -151,7 +124,7 @@ static bool
 read_option(const OptionSpec *spec, JsonbValue *value, void *target)
 {
 	char *field = (char *) target + spec->offset;
-	const char *string = string_of(value);
+	const char *string = json_string(value);
 
 	if (spec->type == OPTION_TEXT)
 		return string != NULL && strlcpy(field, string, TEXT_OPTION_SIZE) < TEXT_OPTION_SIZE;
@@ -164,61 +137,59 @@ options_read_specs(Jsonb *json, const OptionSpec *specs, void *target)
 {
 	for (const OptionSpec *spec = specs; spec->name != NULL; spec++)
 	{
-		JsonbValue *value = find_value(json, spec->name);
+		JsonbValue *value = json_get(json, spec->name);
 
 		if (value != NULL && !read_option(spec, value, target))
 			refuse_value(spec, value);
 	}
 }
 
-static void
-push_string(JsonbParseState **state, JsonbIteratorToken token, const char *string)
-{
-	JsonbValue value = {jbvString,
-						.val.string = {(int) strlen(string), unconstify(char *, string)}};
-
-	pushJsonbValue(state, token, &value);
-}
-
 Jsonb *
 options_still_valid(Jsonb *stored)
 {
-	JsonbParseState *state = NULL;
+	StringInfo valid = json_begin();
 	Options scratch;
 
-	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 	{
-		JsonbValue *value = find_value(stored, spec->name);
+		JsonbValue *value = json_get(stored, spec->name);
 
-		if (value == NULL || !read_option(spec, value, &scratch))
-			continue;
-		push_string(&state, WJB_KEY, spec->name);
-		pushJsonbValue(&state, WJB_VALUE, value);
+		if (value != NULL && read_option(spec, value, &scratch))
+			json_add(valid, spec->name, json_to_text(JsonbValueToJsonb(value)));
 	}
-	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+	return json_parse(valid->data);
 }
 
-Jsonb *
-options_mark_given(Jsonb *settings, Jsonb *given)
+static void
+add_option(StringInfo json, const OptionSpec *spec, double value)
 {
-	JsonbParseState *state = NULL;
-	uint32 count = 0;
+	if (spec->type == OPTION_CHOICE)
+		json_add_string(json, spec->name, spec->choices[(size_t) value]);
+	else if (spec->type == OPTION_BOOLEAN)
+		json_add(json, spec->name, value != 0 ? "true" : "false");
+	else
+		json_add_number(json, spec->name, value);
+}
 
-	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-	push_string(&state, WJB_KEY, GIVEN_KEY);
-	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
+char *
+settings_to_json(const Settings *settings, const Jsonb *given)
+{
+	const Options *used = &settings->used;
+	StringInfo json = json_begin();
+	List *given_names = NIL;
+
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 	{
-		if (find_value(given, spec->name) == NULL)
-			continue;
-		push_string(&state, WJB_ELEM, spec->name);
-		count++;
+		if (spec->type != OPTION_TEXT && option_is_set(option_get(used, spec->offset)))
+			add_option(json, spec, option_get(used, spec->offset));
+		else if (spec->type == OPTION_TEXT && used->language[0] != '\0')
+			json_add_string(json, spec->name, used->language);
+		if (json_get(given, spec->name) != NULL)
+			given_names = lappend(given_names, unconstify(char *, spec->name));
 	}
-	pushJsonbValue(&state, WJB_END_ARRAY, NULL);
-	if (count == 0 || count >= JB_ROOT_COUNT(settings))
-		return settings;
-	return facts_merge(settings, JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+	if (given_names != NIL && list_length(given_names) < JB_ROOT_COUNT(json_parse(json->data)))
+		json_add_strings(json, GIVEN_KEY, given_names);
+	return json->data;
 }
 
 static void
@@ -286,13 +257,4 @@ algorithm_from_name(const char *name)
 		names = lappend(names, unconstify(char *, algorithms[i].name));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unknown algorithm \"%s\"", name), hint_at_word(name, names));
-}
-
-Jsonb *
-jsonb_from_core(const char *json, size_t length)
-{
-	char *copy = pnstrdup(json, length);
-
-	pg_verifymbstr(copy, (int) strlen(copy), false);
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(copy)));
 }

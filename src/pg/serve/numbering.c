@@ -6,8 +6,8 @@
 
 #include "lib/qunique.h"
 
-#include "pg/api/backend.h"
-#include "pg/source/numbering.h"
+#include "pg/common/backend.h"
+#include "pg/serve/numbering.h"
 
 static Bytes
 copy_bytes(MemoryContext context, Bytes bytes)

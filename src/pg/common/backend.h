@@ -16,6 +16,16 @@
 extern Job *backend_job(MemoryContext context);
 
 /*
+ * The same outside recsys.max_memory, for a loaded model and what scoring it
+ * takes: a model that was trained within one limit is served under any other.
+ * The job's own budget has no limit, and measures it for a caller that has one.
+ */
+extern Job *backend_exempt_job(MemoryContext context);
+
+/* For ASSERT in what the core calls back: is this the backend's own thread? */
+extern bool backend_owns_thread(void);
+
+/*
  * Between these two calls the job's phases show in pg_stat_activity, after the
  * activity (a string constant such as "train"), and in messages.  An error or
  * the end of the job's context also ends the report.
