@@ -9,7 +9,6 @@
 
 /* A difference of this many standard errors is more than noise. */
 #define CLEAR_MARGIN 2
-#define SUMMARY_SIZE 400
 
 /* Above 0 if the score is clearly higher than popularity's, below if lower. */
 static int
@@ -50,8 +49,8 @@ validation_loses(const Validation *validation)
 	return verdict(validation) < 0 || contest_sign(&validation->rmse) > 0;
 }
 
-char *
-validation_summary(Job *job, const Validation *validation)
+const char *
+validation_summary(const Validation *validation, char summary[SUMMARY_SIZE])
 {
 	static const char *const verdicts[] = {"loses to", "does not clearly beat", "beats"};
 	const Contest *ndcg = &validation->ndcg;
@@ -59,14 +58,9 @@ validation_summary(Job *job, const Validation *validation)
 	char choice[sizeof(validation->chosen) + 16] = "the model";
 	char lists[64] = "";
 	char predictions[64] = "";
-	char *summary;
 
 	if (validation->chosen[0] == '\0' && !validation_has_metrics(validation))
 		return NULL;
-	summary = NEW(job, char, SUMMARY_SIZE);
-	if (summary == NULL)
-		return NULL;
-
 	if (validation->chosen[0] != '\0')
 		snprintf(choice, sizeof(choice), validation->searched ? "chose %s, which" : "%s",
 				 validation->chosen);

@@ -7,6 +7,8 @@
 
 #include "core/train/train.h"
 
+#define SUMMARY_SIZE 400
+
 /* One metric of a model, beside the same metric of the algorithm popular. */
 typedef struct Contest
 {
@@ -39,7 +41,7 @@ extern bool validation_has_metrics(const Validation *validation);
 extern bool validation_wins(const Validation *validation);
 extern bool validation_loses(const Validation *validation);
 
-/* A line of plain words in a string of the job's, or NULL if there is nothing to report. */
-extern char *validation_summary(Job *job, const Validation *validation);
+/* A line of plain words in the buffer, or NULL if there is nothing to report. */
+extern const char *validation_summary(const Validation *validation, char summary[SUMMARY_SIZE]);
 
 #endif

@@ -33,26 +33,26 @@ enum
 };
 
 /* The options of the comparison itself.  All others go to the algorithms. */
-typedef struct Method
+typedef struct CompareOptions
 {
 	double include_seen;
 	double test_fraction;
 	double folds;
-} Method;
+} CompareOptions;
 
-static const OptionSpec method_specs[] = {
-	{"include_seen", OPTION_BOOLEAN, offsetof(Method, include_seen)},
-	{"test_fraction", OPTION_REAL, offsetof(Method, test_fraction), 0.001, 0.9},
-	{"folds", OPTION_INTEGER, offsetof(Method, folds), 2, 100},
+static const OptionSpec compare_specs[] = {
+	{"include_seen", OPTION_BOOLEAN, offsetof(CompareOptions, include_seen)},
+	{"test_fraction", OPTION_REAL, offsetof(CompareOptions, test_fraction), 0.001, 0.9},
+	{"folds", OPTION_INTEGER, offsetof(CompareOptions, folds), 2, 100},
 	{0},
 };
 
-typedef struct Entrants
+typedef struct Contenders
 {
 	int count;
 	char **labels;
 	Contender *contenders;
-} Entrants;
+} Contenders;
 
 static List *
 default_entries(Feedback feedback, bool has_catalogue)
@@ -111,42 +111,43 @@ parse_entry(const char *entry, const Options *shared)
 }
 
 /* Popularity joins unless it is listed already. */
-static Entrants
-enter(Job *job, const List *entries, const Options *shared, Feedback feedback, bool has_catalogue)
+static Contenders
+parse_entries(Job *job, const List *entries, const Options *shared, Feedback feedback,
+			  bool has_catalogue)
 {
-	Entrants entrants = {0, palloc(sizeof(char *) * (list_length(entries) + 1)),
-						 palloc(sizeof(Contender) * (list_length(entries) + 1))};
+	Contenders all = {0, palloc(sizeof(char *) * (list_length(entries) + 1)),
+					  palloc(sizeof(Contender) * (list_length(entries) + 1))};
 	bool has_popular = false;
 
 	for (int i = 0; i < list_length(entries) || !has_popular; i++)
 	{
-		entrants.labels[i] = i < list_length(entries) ? list_nth(entries, i) : "popular";
-		entrants.contenders[i] = parse_entry(entrants.labels[i], shared);
-		entrants.count++;
-		has_popular |= entrants.contenders[i].algorithm == ALGORITHM_POPULAR;
-		algorithm_check(job, entrants.contenders[i].algorithm, feedback, has_catalogue);
+		all.labels[i] = i < list_length(entries) ? list_nth(entries, i) : "popular";
+		all.contenders[i] = parse_entry(all.labels[i], shared);
+		all.count++;
+		has_popular |= all.contenders[i].algorithm == ALGORITHM_POPULAR;
+		algorithm_check(job, all.contenders[i].algorithm, feedback, has_catalogue);
 	}
 	backend_check(job);
-	return entrants;
+	return all;
 }
 
 /* k_fold is several random splits that hold out each pair once. */
 static Split
-parse_split(const char *name, const Method *method, bool has_times, uint32 *n_folds)
+parse_split(const char *name, const CompareOptions *own, bool has_times, uint32 *n_folds)
 {
-	Split split = {SPLIT_RANDOM, method->test_fraction, .sampled = 1, .tested = 1};
+	Split split = {SPLIT_RANDOM, own->test_fraction, .sampled = 1, .tested = 1};
 
 	*n_folds = 1;
 	if (name == NULL || strcmp(name, "random") == 0)
-		split.kind = SPLIT_RANDOM;
-	else if (strcmp(name, "time") == 0)
+		return split;
+	if (strcmp(name, "time") == 0)
 		split.kind = SPLIT_TIME;
 	else if (strcmp(name, "leave_one_out") == 0)
 		split.kind = SPLIT_LEAVE_ONE_OUT;
 	else if (strcmp(name, "k_fold") == 0)
 	{
-		*n_folds = (uint32) method->folds;
-		split.fraction = 1 / method->folds;
+		*n_folds = (uint32) own->folds;
+		split.fraction = 1 / own->folds;
 	}
 	else
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -213,23 +214,23 @@ put_row(const ReturnSetInfo *result, char *label, const Contender *contender, do
 
 /* Best first, and as listed among equals. */
 static void
-put_rows(const ReturnSetInfo *result, const Entrants *entrants, char *split)
+put_rows(const ReturnSetInfo *result, const Contenders *all, char *split)
 {
-	bool *done = palloc0(entrants->count);
+	bool *done = palloc0(all->count);
 	double best = 0;
 
-	for (int row = 0; row < entrants->count; row++)
+	for (int row = 0; row < all->count; row++)
 	{
 		int next = -1;
 
 		CHECK_FOR_INTERRUPTS();
-		for (int i = 0; i < entrants->count; i++)
-			if (!done[i] && (next < 0 || main_score(&entrants->contenders[i]) >
-											 main_score(&entrants->contenders[next])))
+		for (int i = 0; i < all->count; i++)
+			if (!done[i] &&
+				(next < 0 || main_score(&all->contenders[i]) > main_score(&all->contenders[next])))
 				next = i;
 		done[next] = true;
-		best = Max(best, main_score(&entrants->contenders[next]));
-		put_row(result, entrants->labels[next], &entrants->contenders[next], best, split);
+		best = Max(best, main_score(&all->contenders[next]));
+		put_row(result, all->labels[next], &all->contenders[next], best, split);
 	}
 }
 
@@ -245,24 +246,24 @@ recsys_compare(PG_FUNCTION_ARGS)
 	char *split_name = OPTIONAL_STRING(SPLIT_ARGUMENT);
 	Job *job = backend_job(CurrentMemoryContext);
 	Criteria criteria = {get_cutoff(fcinfo, CUTOFF_ARGUMENT)};
-	Method method = {.include_seen = false, .test_fraction = 0.2, .folds = 5};
+	CompareOptions own = {.include_seen = false, .test_fraction = 0.2, .folds = 5};
 	Options shared;
 	Columns columns;
-	Entrants entrants;
+	Contenders all;
 	Dataset dataset;
 	Split split;
 	uint32 n_folds;
 
 	InitMaterializedSRF(fcinfo, 0);
-	options_from_jsonb(json, ANY_ALGORITHM, method_specs, &shared);
-	options_read_specs(json, method_specs, &method);
+	options_from_jsonb(json, ANY_ALGORITHM, compare_specs, &shared);
+	options_read_specs(json, compare_specs, &own);
 	columns = columns_find(source, feedback_of_option(shared.feedback));
-	entrants = enter(job,
-					 PG_ARGISNULL(ALGORITHMS_ARGUMENT) ?
-						 default_entries(columns.feedback, items != NULL) :
-						 listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
-					 &shared, columns.feedback, items != NULL);
-	split = parse_split(split_name, &method, OidIsValid(columns.time_type), &n_folds);
+	all = parse_entries(job,
+						PG_ARGISNULL(ALGORITHMS_ARGUMENT) ?
+							default_entries(columns.feedback, items != NULL) :
+							listed_entries(PG_GETARG_ARRAYTYPE_P(ALGORITHMS_ARGUMENT)),
+						&shared, columns.feedback, items != NULL);
+	split = parse_split(split_name, &own, OidIsValid(columns.time_type), &n_folds);
 	split.seed = (uint64) option_value(shared.seed, 0);
 
 	backend_report_begin(job, "compare");
@@ -273,12 +274,11 @@ recsys_compare(PG_FUNCTION_ARGS)
 		split_name = split.kind == SPLIT_TIME ? "time" : "random";
 	}
 	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
-	criteria.include_seen = method.include_seen != 0;
-	compare_algorithms(job, &dataset, split, n_folds, &criteria, entrants.contenders,
-					   entrants.count);
+	criteria.include_seen = own.include_seen != 0;
+	compare_algorithms(job, &dataset, split, n_folds, &criteria, all.contenders, all.count);
 	backend_check(job);
 	backend_report_end(job);
 
-	put_rows((ReturnSetInfo *) fcinfo->resultinfo, &entrants, split_name);
+	put_rows((ReturnSetInfo *) fcinfo->resultinfo, &all, split_name);
 	return (Datum) 0;
 }

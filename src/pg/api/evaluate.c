@@ -18,15 +18,15 @@
 #include "pg/source/reader.h"
 #include "pg/store/cache.h"
 
-typedef struct Judgement
+typedef struct EvaluateOptions
 {
 	double relevant;
 	double include_seen;
-} Judgement;
+} EvaluateOptions;
 
-static const OptionSpec judgement_specs[] = {
-	{"relevant", OPTION_REAL, offsetof(Judgement, relevant), -MAX_VALUE, MAX_VALUE},
-	{"include_seen", OPTION_BOOLEAN, offsetof(Judgement, include_seen)},
+static const OptionSpec evaluate_specs[] = {
+	{"relevant", OPTION_REAL, offsetof(EvaluateOptions, relevant), -MAX_VALUE, MAX_VALUE},
+	{"include_seen", OPTION_BOOLEAN, offsetof(EvaluateOptions, include_seen)},
 	{0},
 };
 
@@ -34,11 +34,11 @@ static Criteria
 read_criteria(FunctionCallInfo fcinfo, const Model *model)
 {
 	Jsonb *json = OPTIONAL_JSONB(3);
-	Judgement judgement = {model->weighting.threshold, false};
+	EvaluateOptions options = {model->weighting.threshold, false};
 
-	options_check_keys(json, judgement_specs);
-	options_read_specs(json, judgement_specs, &judgement);
-	return (Criteria){get_cutoff(fcinfo, 2), judgement.relevant, judgement.include_seen != 0};
+	options_check_keys(json, evaluate_specs);
+	options_read_specs(json, evaluate_specs, &options);
+	return (Criteria){get_cutoff(fcinfo, 2), options.relevant, options.include_seen != 0};
 }
 
 static void

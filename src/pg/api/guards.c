@@ -132,7 +132,7 @@ guards_review_settings(Run *run, const Jsonb *facts)
 }
 
 static const char *
-way_out(int level)
+remedy(int level)
 {
 	return level == ERROR ? FORCE_HINT : "recsys.rollback brings that version back.";
 }
@@ -156,7 +156,7 @@ report_collapse(int level, const Run *run, const Jsonb *facts)
 					  "version %s had %lld between %lld and %lld.",
 					  (long long) model->n_pairs, model->n_users, items_now,
 					  json_get_text(facts, "version"), pairs, users, items),
-			errhint("Check the source. %s", way_out(level)));
+			errhint("Check the source. %s", remedy(level)));
 	return true;
 }
 
@@ -202,23 +202,21 @@ report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool ha
 		return;
 	ereport(level, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("the catalogue of model \"%s\" has collapsed", run->managed->schema),
-			errdetail_internal("%s", detail), errhint("Check items. %s", way_out(level)));
+			errdetail_internal("%s", detail), errhint("Check items. %s", remedy(level)));
 }
 
 static void
-refuse_if_gone_bad(const Run *run, const Jsonb *facts)
+refuse_if_now_loses(const Run *run, const Jsonb *facts)
 {
-	const char *summary;
+	char summary[SUMMARY_SIZE];
 
 	if (!json_has(json_get_object(facts, "metrics"), "beats_popularity", "true") ||
 		!validation_loses(&run->validation))
 		return;
-	summary = validation_summary(run->job, &run->validation);
-	backend_check(run->job);
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("model \"%s\" now loses to popularity, which version %s beat",
 				   run->managed->schema, json_get_text(facts, "version")),
-			errdetail("The new validation says: %s", summary),
+			errdetail("The new validation says: %s", validation_summary(&run->validation, summary)),
 			errhint("Check the source, or choose new settings with retune => true. " FORCE_HINT));
 }
 
@@ -321,7 +319,7 @@ guards_check(const Run *run, const Jsonb *facts, int level)
 	report_catalogue_collapse(level, run, facts, version.has_catalogue, served);
 	if (level == ERROR && served != NULL && served->feedback == run->model.feedback)
 	{
-		refuse_if_gone_bad(run, facts);
+		refuse_if_now_loses(run, facts);
 		refuse_if_declined(run, facts, served);
 	}
 	MemoryContextDelete(context);

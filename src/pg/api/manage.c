@@ -83,7 +83,7 @@ recsys_rollback(PG_FUNCTION_ARGS)
 		error_context_stack = &context;
 		views = stage_for_version(model, inputs_recorded(its_facts), json_merge(facts, its_facts));
 		error_context_stack = context.previous;
-		inputs_leave_with_versions(model, &present);
+		inputs_copy_to_versions(model, &present);
 		MANAGED_QUERY(model, "SELECT recsys._record($1, jsonb_build_object('feedback', $2))",
 					  ARG_TEXT(feedback_name(views.columns.feedback)));
 	}

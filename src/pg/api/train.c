@@ -103,9 +103,9 @@ fit(Run *run)
 static void
 report_validation(const Run *run)
 {
-	const char *summary = validation_summary(run->job, &run->validation);
+	char summary[SUMMARY_SIZE];
 
-	if (summary != NULL)
+	if (validation_summary(&run->validation, summary) != NULL)
 		ereport(NOTICE, errmsg("%s", summary));
 	else if (run->options.validate == 1 && run->algorithm != ALGORITHM_AUTO)
 		ereport(NOTICE, errmsg("there are too few interactions to validate the model"));
@@ -303,7 +303,7 @@ recsys_train(PG_FUNCTION_ARGS)
 		guards_check(&run, facts, repeats_version(&run, facts, &former) ? ERROR : WARNING);
 	warn_if_catalogue_is_unrelated(&run);
 	if (!is_new)
-		inputs_leave_with_versions(run.managed, &former);
+		inputs_copy_to_versions(run.managed, &former);
 	result = publish(&run);
 	if (!is_new)
 		views_install(run.managed, &run.views);

@@ -6,6 +6,7 @@
 
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
+#include "utils/formatting.h"
 #include "utils/varlena.h"
 
 #include "pg/common/words.h"
@@ -32,10 +33,7 @@ closest_word(const char *word, const List *candidates)
 
 	if (length >= NAMEDATALEN)
 		return NULL;
-	lower = pstrdup(word);
-	for (int i = 0; i < length; i++)
-		lower[i] = (char) pg_ascii_tolower((unsigned char) lower[i]);
-
+	lower = asc_tolower(word, length);
 	foreach(cell, candidates)
 	{
 		const char *candidate = lfirst(cell);

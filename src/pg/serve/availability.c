@@ -78,17 +78,17 @@ extend(const Availability *availability, void *array, size_t old_size, size_t ne
 }
 
 static void
-record_verdict(Question *question, uint32 item, int verdict)
+record_verdict(ItemCheck *check, uint32 item, int verdict)
 {
-	ItemFilter *filter = &question->filter;
+	ItemFilter *filter = &check->filter;
 
 	if (item >= filter->capacity)
 	{
-		const Numbering *numbering = question->owner->numbering;
+		const Numbering *numbering = check->owner->numbering;
 		uint32 capacity = ROUND_UP(numbering->known->count + numbering->capacity, 4);
 
 		filter->verdicts =
-			extend(question->owner, filter->verdicts, filter->capacity / 4, capacity / 4);
+			extend(check->owner, filter->verdicts, filter->capacity / 4, capacity / 4);
 		filter->capacity = capacity;
 	}
 	filter->verdicts[item / 4] |= verdict << (item % 4 * 2);
@@ -121,32 +121,32 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 static void
 read_row(void *argument, TupleTableSlot *slot)
 {
-	Question *question = argument;
-	Availability *availability = question->owner;
+	ItemCheck *check = argument;
+	Availability *availability = check->owner;
 	Numbering *numbering = availability->numbering;
 	Id id;
 	uint32 item;
 
-	if (slot->tts_isnull[question->key_column] ||
-		!id_from_datum(availability->item_type, slot->tts_values[question->key_column], &id))
+	if (slot->tts_isnull[check->key_column] ||
+		!id_from_datum(availability->item_type, slot->tts_values[check->key_column], &id))
 		return;
 	item = numbering_add(numbering, &id, true);
-	if (filter_verdict(&question->filter, item) & VERDICT_ASKED)
+	if (filter_verdict(&check->filter, item) & VERDICT_ASKED)
 		return;
-	record_verdict(question, item, VERDICT_PASSES);
-	if (question == &availability->described && is_newcomer(numbering, item))
+	record_verdict(check, item, VERDICT_PASSES);
+	if (check == &availability->described && is_newcomer(numbering, item))
 		keep_row(availability, item - numbering->known->count, slot);
 }
 
 static void
 complete(ItemFilter *filter)
 {
-	Question *question = (Question *) filter;
-	const Numbering *numbering = question->owner->numbering;
+	ItemCheck *check = (ItemCheck *) filter;
+	const Numbering *numbering = check->owner->numbering;
 	uint32 count = 0;
 
 	ASSERT(backend_owns_thread() && filter->host != NULL);
-	lookup_all(question->lookup, read_row, question);
+	lookup_all(check->lookup, read_row, check);
 
 	filter->passed = NEW(numbering->job, uint32, filter->capacity);
 	backend_check(numbering->job);
@@ -167,14 +167,14 @@ static void
 expect(ItemFilter *filter, size_t count)
 {
 	ASSERT(backend_owns_thread());
-	if (lookup_prefers_all(((Question *) filter)->lookup, count))
+	if (lookup_prefers_all(((ItemCheck *) filter)->lookup, count))
 		complete(filter);
 }
 
 static void
 ask(ItemFilter *filter, const uint32 *items, uint32 count)
 {
-	Question *question = (Question *) filter;
+	ItemCheck *check = (ItemCheck *) filter;
 	uint32 n_keys = 0;
 	Id *keys;
 
@@ -191,21 +191,21 @@ ask(ItemFilter *filter, const uint32 *items, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 	{
 		if (filter_verdict(filter, items[i]) == 0)
-			keys[n_keys++] = numbering_id(question->owner->numbering, items[i]);
+			keys[n_keys++] = numbering_id(check->owner->numbering, items[i]);
 	}
-	lookup_many(question->lookup, keys, n_keys, read_row, question);
+	lookup_many(check->lookup, keys, n_keys, read_row, check);
 	for (uint32 i = 0; i < count; i++)
-		record_verdict(question, items[i], VERDICT_ASKED);
+		record_verdict(check, items[i], VERDICT_ASKED);
 	pfree(keys);
 }
 
 static void
-question_begin(Question *question)
+check_begin(ItemCheck *check)
 {
 	static const FilterHost host = {ask, expect, complete};
 
-	question->filter = (ItemFilter){&host, question->filter.share};
-	lookup_begin(question->lookup);
+	check->filter = (ItemFilter){&host, check->filter.share};
+	lookup_begin(check->lookup);
 }
 
 Availability *
@@ -221,9 +221,9 @@ availability_begin(Availability *previous, MemoryContext context, Oid table, con
 		if (previous != NULL)
 			MemoryContextDelete(previous->context);
 	}
-	question_begin(&availability->available);
-	question_begin(&availability->shown);
-	question_begin(&availability->described);
+	check_begin(&availability->available);
+	check_begin(&availability->shown);
+	check_begin(&availability->described);
 	availability->numbering = numbering;
 	availability->descriptions = NULL;
 	availability->n_descriptions = 0;

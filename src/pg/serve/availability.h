@@ -13,14 +13,14 @@
 #include "pg/serve/lookup.h"
 #include "pg/serve/numbering.h"
 
-/* One question about items.  The filter comes first, so that its host finds the rest. */
-typedef struct Question
+/* One check of items against the view.  The filter comes first, so that its host finds the rest. */
+typedef struct ItemCheck
 {
 	ItemFilter filter;
 	Lookup *lookup;
 	struct Availability *owner;
 	int key_column;
-} Question;
+} ItemCheck;
 
 typedef struct Description Description;
 
@@ -29,9 +29,9 @@ typedef struct Availability
 	MemoryContext context;
 	const Model *model;
 	IdType item_type;
-	Question available; /* shown, and as available */
-	Question shown;
-	Question described; /* shown; the rows of newcomers are kept */
+	ItemCheck available; /* shown, and as available */
+	ItemCheck shown;
+	ItemCheck described; /* shown; the rows of newcomers are kept */
 
 	/* The statement's. */
 	Numbering *numbering;

@@ -96,14 +96,14 @@ call_bind(Call *call, const Operation *operation, int position)
 
 /* A value's functions return every id as text. */
 static Oid
-result_type(const Session *session, Oid column)
+result_type(const ServeState *state, Oid column)
 {
 	if (column != USER_ID_COLUMN && column != ITEM_ID_COLUMN)
 		return column;
-	if (!OidIsValid(session->table))
+	if (!OidIsValid(state->table))
 		return TEXTOID;
-	return id_type_served(column == USER_ID_COLUMN ? session->model->user_kind :
-													 session->model->items.kind)
+	return id_type_served(column == USER_ID_COLUMN ? state->model->user_kind :
+													 state->model->items.kind)
 		.type;
 }
 
@@ -115,7 +115,7 @@ call_check_columns(const Call *call, const Operation *operation)
 
 	for (int i = 0; match && i < MAX_COLUMNS; i++)
 	{
-		Oid wanted = result_type(call->session, operation->columns[i]);
+		Oid wanted = result_type(call->state, operation->columns[i]);
 
 		match = i < columns->natts ?
 					OidIsValid(wanted) && TupleDescAttr(columns, i)->atttypid == wanted :
@@ -156,7 +156,7 @@ call_is_constant(const Call *call, Parameter parameter)
 static IdKind
 kind_of(const Call *call, Parameter parameter)
 {
-	const Model *model = call->session->model;
+	const Model *model = call->state->model;
 
 	return parameter == PARAMETER_USER || parameter == PARAMETER_USERS ? model->user_kind :
 																		 model->items.kind;
@@ -211,36 +211,36 @@ call_array(const Call *call, Parameter parameter)
 	return array;
 }
 
-IdCursor
+IdIterator
 call_ids(const Call *call, Parameter parameter)
 {
 	ArrayType *array = call_array(call, parameter);
-	IdCursor cursor = {call->arguments[parameter].id_type, kind_of(call, parameter)};
+	IdIterator ids = {call->arguments[parameter].id_type, kind_of(call, parameter)};
 
 	if (array == NULL)
-		return cursor;
+		return ids;
 
 	/* The default is '[0:0]={NULL}'. */
-	cursor.omitted = ARR_NDIM(array) == 1 && ARR_DIMS(array)[0] == 1 && ARR_LBOUND(array)[0] == 0 &&
-					 array_contains_nulls(array);
-	if (!cursor.omitted)
+	ids.omitted = ARR_NDIM(array) == 1 && ARR_DIMS(array)[0] == 1 && ARR_LBOUND(array)[0] == 0 &&
+				  array_contains_nulls(array);
+	if (!ids.omitted)
 	{
-		cursor.count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-		cursor.iterator = array_create_iterator(array, 0, NULL);
+		ids.count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+		ids.iterator = array_create_iterator(array, 0, NULL);
 	}
-	return cursor;
+	return ids;
 }
 
 const Id *
-id_cursor_next(IdCursor *cursor, Id *id)
+id_iterator_next(IdIterator *ids, Id *id)
 {
 	Datum datum;
 	bool is_null;
 
 	CHECK_FOR_INTERRUPTS();
-	if (!array_iterate(cursor->iterator, &datum, &is_null) || is_null)
+	if (!array_iterate(ids->iterator, &datum, &is_null) || is_null)
 		return NULL;
-	return convert_id(cursor->type, datum, cursor->kind, id);
+	return convert_id(ids->type, datum, ids->kind, id);
 }
 
 uint32
@@ -286,7 +286,7 @@ call_diversity(const Call *call)
 static Datum
 id_datum(const Call *call, IdKind kind, Id id)
 {
-	if (!OidIsValid(call->session->table))
+	if (!OidIsValid(call->state->table))
 		return PointerGetDatum(id_to_text(kind, &id));
 	return id_to_datum(id_type_served(kind), &id);
 }
@@ -300,7 +300,7 @@ call_user_datum(const Call *call, const Ids *users, uint32 user)
 Datum
 call_item_datum(const Call *call, uint32 item)
 {
-	const Numbering *numbering = &call->session->numbering;
+	const Numbering *numbering = &call->state->numbering;
 
 	return id_datum(call, numbering->known->kind, numbering_id(numbering, item));
 }

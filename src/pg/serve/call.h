@@ -62,9 +62,9 @@ typedef struct Operation
 	double (*score)(Call *call);
 	void (*list)(Call *call);
 
-	/* or a row at a time, from a state in the context that start is called in. */
+	/* or a row at a time, from a stream in the context that start is called in. */
 	void *(*start)(Call *call);
-	bool (*next)(Call *call, void *state, ResultRow *row);
+	bool (*next)(Call *call, void *stream, ResultRow *row);
 
 	/* The NULLs by which the entry point for such a stream learns the id types. */
 	int n_type_arguments;
@@ -80,21 +80,21 @@ typedef struct Argument
 struct Call
 {
 	FunctionCallInfo fcinfo;
-	Session *session;
+	ServeState *state;
 	Argument arguments[N_PARAMETERS];
 	TupleDesc columns;
 	Tuplestorestate *rows;
 };
 
 /* The ids in an array argument, as a model's kind. */
-typedef struct IdCursor
+typedef struct IdIterator
 {
 	IdType type;
 	IdKind kind;
 	ArrayIterator iterator; /* NULL for a NULL array */
 	uint32 count;
 	bool omitted;
-} IdCursor;
+} IdIterator;
 
 /* Checks the types of the arguments from a position on, and notes their places. */
 extern void call_bind(Call *call, const Operation *operation, int position);
@@ -111,9 +111,9 @@ extern bool call_is_constant(const Call *call, Parameter parameter);
 /* Returns id, or NULL where the argument is NULL or too long for any model. */
 extern const Id *call_id(const Call *call, Parameter parameter, Id *id);
 
-/* id_cursor_next is called count times, and returns as call_id does. */
-extern IdCursor call_ids(const Call *call, Parameter parameter);
-extern const Id *id_cursor_next(IdCursor *cursor, Id *id);
+/* id_iterator_next is called count times, and returns as call_id does. */
+extern IdIterator call_ids(const Call *call, Parameter parameter);
+extern const Id *id_iterator_next(IdIterator *ids, Id *id);
 
 /* An argument that is NULL, or that the operation lacks, is NULL, 0 or false; but n is needed. */
 extern ArrayType *call_array(const Call *call, Parameter parameter);

@@ -22,7 +22,7 @@
 #define COMPUTED_NEIGHBOURS 100
 
 /* Goes through the items that are shown. */
-typedef struct Walk
+typedef struct ItemScan
 {
 	const ItemFilter *shown; /* NULL for all */
 	uint32 next_item;
@@ -31,37 +31,37 @@ typedef struct Walk
 	uint32 item;
 	Top neighbours;
 	uint32 position;
-} Walk;
+} ItemScan;
 
 static void *
-start_walk(Call *call)
+start_scan(Call *call)
 {
-	Availability *availability = session_availability(call->session);
-	Walk *walk = palloc0(sizeof(Walk));
+	Availability *availability = serve_availability(call->state);
+	ItemScan *scan = palloc0(sizeof(ItemScan));
 
 	if (availability != NULL)
 	{
 		filter_complete(&availability->shown.filter);
-		walk->shown = &availability->shown.filter;
+		scan->shown = &availability->shown.filter;
 	}
-	return walk;
+	return scan;
 }
 
 static bool
-is_shown(const Walk *walk, uint32 item)
+is_shown(const ItemScan *scan, uint32 item)
 {
-	ASSERT(walk->shown == NULL || walk->shown->host == NULL);
-	return walk->shown == NULL || filter_passes(walk->shown, item);
+	ASSERT(scan->shown == NULL || scan->shown->host == NULL);
+	return scan->shown == NULL || filter_passes(scan->shown, item);
 }
 
 static bool
-walk_on(Walk *walk, const Model *model)
+scan_next(ItemScan *scan, const Model *model)
 {
 	CHECK_FOR_INTERRUPTS();
-	while (walk->next_item < model->items.count && !is_shown(walk, walk->next_item))
-		walk->next_item++;
-	walk->item = walk->next_item++;
-	return walk->item < model->items.count;
+	while (scan->next_item < model->items.count && !is_shown(scan, scan->next_item))
+		scan->next_item++;
+	scan->item = scan->next_item++;
+	return scan->item < model->items.count;
 }
 
 const Estimator *
@@ -92,20 +92,20 @@ factors_datum(const float *vector, uint32 rank)
 static void *
 start_factors(Call *call)
 {
-	(void) require_factors(call->session->model);
-	return start_walk(call);
+	(void) require_factors(call->state->model);
+	return start_scan(call);
 }
 
 static bool
-next_factors(Call *call, void *state, ResultRow *row)
+next_factors(Call *call, void *argument, ResultRow *row)
 {
-	Walk *walk = state;
-	const Factors *factors = estimator_factors(model_factored(call->session->model));
+	ItemScan *scan = argument;
+	const Factors *factors = estimator_factors(model_factored(call->state->model));
 
-	if (!walk_on(walk, call->session->model))
+	if (!scan_next(scan, call->state->model))
 		return false;
-	row->values[0] = call_item_datum(call, walk->item);
-	row->values[1] = factors_datum(factors_vector(factors, walk->item), factors->rank);
+	row->values[0] = call_item_datum(call, scan->item);
+	row->values[1] = factors_datum(factors_vector(factors, scan->item), factors->rank);
 	return true;
 }
 
@@ -117,9 +117,9 @@ const Operation item_factors_operation = {
 static void *
 start_similarities(Call *call)
 {
-	const Model *model = call->session->model;
+	const Model *model = call->state->model;
 	const ItemWeights *stored = model_item_weights(model);
-	Walk *walk = start_walk(call);
+	ItemScan *scan = start_scan(call);
 	uint32 capacity = COMPUTED_NEIGHBOURS;
 
 	if (stored == NULL && model_factored(model) == NULL && !content_present(&model->content))
@@ -129,48 +129,48 @@ start_similarities(Call *call)
 				errhint("Train one with algorithm => 'item_knn'."));
 	for (uint32 item = 0; stored != NULL && item < stored->weights.n_rows; item++)
 		capacity = Max(capacity, matrix_row(&stored->weights, item).count);
-	top_init(&walk->neighbours,
+	top_init(&scan->neighbours,
 			 MemoryContextAllocHuge(CurrentMemoryContext, capacity * sizeof(Scored)), capacity);
-	return walk;
+	return scan;
 }
 
 /* The nearest shown items by factors or content, if they are alike at all. */
 static void
-compute_neighbours(Scorer *scorer, Walk *walk)
+compute_neighbours(Scorer *scorer, ItemScan *scan)
 {
-	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){walk->item, walk->item}};
+	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){scan->item, scan->item}};
 	ListPage page;
 
-	if (walk->shown != NULL && walk->shown->n_known < scorer->model->items.count)
+	if (scan->shown != NULL && scan->shown->n_known < scorer->model->items.count)
 	{
-		request.among = walk->shown->passed;
-		request.n_among = walk->shown->n_known;
+		request.among = scan->shown->passed;
+		request.n_among = scan->shown->n_known;
 	}
 	page = list_page(scorer, &request);
 	backend_check(scorer->job);
 	for (uint32 k = 0; k < page.count && page.items[k].score > 0; k++)
-		top_offer(&walk->neighbours, page.items[k].score, k, page.items[k].item);
+		top_offer(&scan->neighbours, page.items[k].score, k, page.items[k].item);
 	page_free(scorer, &page);
 }
 
 static void
-find_neighbours(Session *session, Walk *walk)
+find_neighbours(ServeState *state, ItemScan *scan)
 {
-	const ItemWeights *stored = model_item_weights(session->model);
-	Row row = stored != NULL ? matrix_row(&stored->weights, walk->item) : (Row){0};
+	const ItemWeights *stored = model_item_weights(state->model);
+	Row row = stored != NULL ? matrix_row(&stored->weights, scan->item) : (Row){0};
 
-	top_init(&walk->neighbours, walk->neighbours.entries, walk->neighbours.capacity);
+	top_init(&scan->neighbours, scan->neighbours.entries, scan->neighbours.capacity);
 	if (stored == NULL)
-		compute_neighbours(&session->scorer, walk);
+		compute_neighbours(&state->scorer, scan);
 	for (uint32 k = 0; k < row.count; k++)
 	{
 		uint32 other = row.columns[k];
 
-		if (is_shown(walk, other))
-			top_offer(&walk->neighbours, row.values[k], session->model->ties[other], other);
+		if (is_shown(scan, other))
+			top_offer(&scan->neighbours, row.values[k], state->model->ties[other], other);
 	}
-	top_sort(&walk->neighbours);
-	walk->position = 0;
+	top_sort(&scan->neighbours);
+	scan->position = 0;
 }
 
 /*
@@ -179,29 +179,29 @@ find_neighbours(Session *session, Walk *walk)
  *		confidence = support / n_a			lift = confidence / (n_b / n)
  */
 static bool
-next_similarity(Call *call, void *state, ResultRow *row)
+next_similarity(Call *call, void *argument, ResultRow *row)
 {
-	const Model *model = call->session->model;
-	Walk *walk = state;
+	const Model *model = call->state->model;
+	ItemScan *scan = argument;
 	const Scored *other;
 	int64 support;
 
-	while (walk->position == walk->neighbours.count)
+	while (scan->position == scan->neighbours.count)
 	{
-		if (!walk_on(walk, model))
+		if (!scan_next(scan, model))
 			return false;
-		find_neighbours(call->session, walk);
+		find_neighbours(call->state, scan);
 	}
-	other = &walk->neighbours.entries[walk->position++];
-	support = item_support(model, walk->item, other->index);
+	other = &scan->neighbours.entries[scan->position++];
+	support = item_support(model, scan->item, other->index);
 
-	*row = (ResultRow){{call_item_datum(call, walk->item), call_item_datum(call, other->index),
+	*row = (ResultRow){{call_item_datum(call, scan->item), call_item_datum(call, other->index),
 						Float8GetDatum(other->score), Int64GetDatum(support)},
 					   {[3] = support < 0, [4] = true, [5] = true}};
-	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[walk->item] > 0 &&
+	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[scan->item] > 0 &&
 		model->item_users[other->index] > 0)
 	{
-		double confidence = (double) support / model->item_users[walk->item];
+		double confidence = (double) support / model->item_users[scan->item];
 
 		row->values[4] = Float8GetDatum(confidence);
 		row->values[5] =
@@ -223,7 +223,7 @@ const Operation similarities_operation = {
 static void
 describe(Call *call)
 {
-	const Model *model = call->session->model;
+	const Model *model = call->state->model;
 	char *settings = pnstrdup(model->settings, model->settings_length);
 	ResultRow row = {{
 		CStringGetTextDatum(algorithms[model->algorithm].name),
@@ -231,7 +231,7 @@ describe(Call *call)
 		Int64GetDatum(model->n_users),
 		Int64GetDatum(model->items.count),
 		Int64GetDatum(model->n_pairs),
-		Int64GetDatum((int64) call->session->cached->stored_size),
+		Int64GetDatum((int64) call->state->cached->stored_size),
 	}};
 
 	/* The value may come from a database of another encoding. */

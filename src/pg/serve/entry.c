@@ -2,7 +2,7 @@
  * entry.c
  *		The SQL entry points of the serving functions.
  *
- * Each place in a query that calls one has a Site, which holds a session for
+ * Each place in a query that calls one has a CallSite, which holds a state for
  * as long as the statement and its model stay the same.  So a call per row
  * reads the model's version once, and shares what earlier rows have read.
  */
@@ -20,14 +20,14 @@
 #define SMALL_VALUE_BYTES 16384
 #define VALUE_START_BYTES 128
 
-typedef struct Site
+typedef struct CallSite
 {
 	Call call;
 	const Operation *operation;
 	bool is_managed;
 	MemoryContextCallback cleanup;
 
-	/* What the session was begun for. */
+	/* What the state was begun for. */
 	Snapshot snapshot;
 	Oid role;
 	const struct varlena *value;
@@ -36,7 +36,7 @@ typedef struct Site
 	/* A stream that is under way. */
 	MemoryContext stream_context;
 	void *stream;
-} Site;
+} CallSite;
 
 static const Operation *const operations[] = {
 	&recommend_operation,	  &predict_operation,		&similar_items_operation,
@@ -75,17 +75,17 @@ find_operation(FunctionCallInfo fcinfo)
 }
 
 static void
-end_session(Site *site)
+end_state(CallSite *site)
 {
-	if (site->call.session != NULL)
-		session_end(site->call.session);
-	site->call.session = NULL;
+	if (site->call.state != NULL)
+		serve_end(site->call.state);
+	site->call.state = NULL;
 }
 
 static void
 end_site(void *argument)
 {
-	end_session(argument);
+	end_state(argument);
 	cache_trim();
 }
 
@@ -105,11 +105,11 @@ expected_columns(FunctionCallInfo fcinfo, const Operation *operation)
 }
 
 /* The operation is NULL for a managed model, whose second argument names it. */
-static Site *
+static CallSite *
 site_create(FunctionCallInfo fcinfo, const Operation *operation)
 {
 	MemoryContext context = fcinfo->flinfo->fn_mcxt;
-	Site *site = MemoryContextAllocZero(context, sizeof(Site));
+	CallSite *site = MemoryContextAllocZero(context, sizeof(CallSite));
 
 	site->is_managed = operation == NULL;
 	site->operation = site->is_managed ? find_operation(fcinfo) : operation;
@@ -130,7 +130,7 @@ site_create(FunctionCallInfo fcinfo, const Operation *operation)
  * context, or else for a block that takes a new snapshot for each evaluation.
  */
 static bool
-is_same_statement(const Site *site)
+is_same_statement(const CallSite *site)
 {
 	return site->snapshot == GetActiveSnapshot() && site->snapshot->regd_count > 0 &&
 		   site->role == GetUserId() &&
@@ -148,7 +148,7 @@ compared_bytes(const struct varlena *value)
  * has stayed in its place with the same header, and nothing computed it anew.
  */
 static bool
-is_same_value(const Site *site, const struct varlena *value)
+is_same_value(const CallSite *site, const struct varlena *value)
 {
 	const Node *expression = argument_expression(site->call.fcinfo, 0);
 
@@ -163,7 +163,7 @@ is_same_value(const Site *site, const struct varlena *value)
 }
 
 static void
-remember_value(Site *site, const struct varlena *value)
+remember_value(CallSite *site, const struct varlena *value)
 {
 	if (site->value_start != NULL)
 		pfree(site->value_start);
@@ -174,42 +174,42 @@ remember_value(Site *site, const struct varlena *value)
 	site->value = value;
 }
 
-/* Gives the site a session for this call's model. */
+/* Gives the site a state for this call's model. */
 static void
-find_session(Site *site, Datum model)
+find_state(CallSite *site, Datum model)
 {
 	Call *call = &site->call;
 	struct varlena *value = (struct varlena *) DatumGetPointer(model);
 
-	if (call->session != NULL && !call->session->interrupted && is_same_statement(site) &&
-		(site->is_managed ? call->session->table == DatumGetObjectId(model) :
+	if (call->state != NULL && !call->state->in_call && is_same_statement(site) &&
+		(site->is_managed ? call->state->table == DatumGetObjectId(model) :
 							is_same_value(site, value)))
 		return;
 
-	end_session(site);
+	end_state(site);
 	if (!ActiveSnapshotSet())
 		elog(ERROR, "a recsys function was called without a snapshot");
 	site->snapshot = GetActiveSnapshot();
 	site->role = GetUserId();
 	if (!site->is_managed)
 		remember_value(site, value);
-	call->session =
-		site->is_managed ? session_of_table(DatumGetObjectId(model)) : session_of_value(value);
-	call->session->interrupted = true;
-	session_check_policies(call->session);
+	call->state =
+		site->is_managed ? serve_begin_table(DatumGetObjectId(model)) : serve_begin_value(value);
+	call->state->in_call = true;
+	serve_check_policies(call->state);
 }
 
 static void
-begin_call(Site *site, Datum model)
+begin_call(CallSite *site, Datum model)
 {
 	call_check_options(&site->call);
-	find_session(site, model);
+	find_state(site, model);
 	if (site->call.columns != NULL)
 		call_check_columns(&site->call, site->operation);
 }
 
 static void
-return_list(Site *site, ReturnSetInfo *set)
+return_list(CallSite *site, ReturnSetInfo *set)
 {
 	MemoryContext caller = MemoryContextSwitchTo(set->econtext->ecxt_per_query_memory);
 
@@ -225,14 +225,14 @@ return_list(Site *site, ReturnSetInfo *set)
 static void
 end_stream(Datum argument)
 {
-	Site *site = (Site *) DatumGetPointer(argument);
+	CallSite *site = (CallSite *) DatumGetPointer(argument);
 
 	MemoryContextDelete(site->stream_context);
 	site->stream = NULL;
 }
 
 static void
-start_stream(Site *site, const ReturnSetInfo *set)
+start_stream(CallSite *site, const ReturnSetInfo *set)
 {
 	MemoryContext caller;
 
@@ -246,7 +246,7 @@ start_stream(Site *site, const ReturnSetInfo *set)
 }
 
 static Datum
-return_next(Site *site, ReturnSetInfo *set)
+return_next(CallSite *site, ReturnSetInfo *set)
 {
 	ResultRow row = {0};
 
@@ -267,7 +267,7 @@ return_next(Site *site, ReturnSetInfo *set)
 static Datum
 serve(FunctionCallInfo fcinfo, const Operation *operation)
 {
-	Site *site = fcinfo->flinfo->fn_extra;
+	CallSite *site = fcinfo->flinfo->fn_extra;
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
 	Datum result = 0;
 
@@ -285,14 +285,14 @@ serve(FunctionCallInfo fcinfo, const Operation *operation)
 
 	if (site->stream == NULL)
 		begin_call(site, PG_GETARG_DATUM(0));
-	site->call.session->interrupted = true;
+	site->call.state->in_call = true;
 	if (site->operation->score != NULL)
 		result = Float8GetDatum(site->operation->score(&site->call));
 	else if (site->operation->list != NULL)
 		return_list(site, set);
 	else
 		result = return_next(site, set);
-	site->call.session->interrupted = false;
+	site->call.state->in_call = false;
 	return result;
 }
 

@@ -27,8 +27,8 @@ struct History
 
 	/* The rest is the statement's. */
 	Numbering *numbering;
-	Population everybody;
-	bool has_everybody;
+	Population all_users;
+	bool has_all_users;
 	bool too_large; /* for recsys.max_memory, so that lookups have to do */
 };
 
@@ -88,7 +88,7 @@ history_begin(History *previous, MemoryContext context, Oid table, const Model *
 			MemoryContextDelete(previous->context);
 	}
 	history->numbering = numbering;
-	history->has_everybody = history->too_large = false;
+	history->has_all_users = history->too_large = false;
 	lookup_begin(history->lookup);
 	return history;
 }
@@ -97,12 +97,6 @@ Oid
 history_secured_table(const History *history, bool denial_ok)
 {
 	return lookup_secured_table(history->lookup, denial_ok);
-}
-
-static bool
-decode_row(const History *history, const TupleTableSlot *slot, Interaction *row)
-{
-	return reader_decode(&history->columns, slot->tts_values, slot->tts_isnull, BAD_ROWS_SKIP, row);
 }
 
 static void
@@ -132,7 +126,8 @@ read_user_row(void *argument, TupleTableSlot *slot)
 	Events *events = &reader->events;
 	Interaction row;
 
-	if (!decode_row(reader->history, slot, &row))
+	if (!reader_decode(&reader->history->columns, slot->tts_values, slot->tts_isnull, BAD_ROWS_SKIP,
+					   &row))
 		return;
 	if (events->count == reader->capacity)
 		grow_events(reader);
@@ -183,7 +178,8 @@ read_population_row(void *argument, TupleTableSlot *slot)
 	const PopulationReader *reader = argument;
 	Interaction row;
 
-	if (decode_row(reader->history, slot, &row) &&
+	if (reader_decode(&reader->history->columns, slot->tts_values, slot->tts_isnull, BAD_ROWS_SKIP,
+					  &row) &&
 		!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time) &&
 		reader->checked != NULL)
 		backend_raise(reader->checked);
@@ -195,7 +191,7 @@ read_population_row(void *argument, TupleTableSlot *slot)
  * their items by id, so the remaining events stay sorted.
  */
 static void
-populate(Job *job, Numbering *numbering, Dataset *dataset, Population *population)
+renumber_items(Job *job, Numbering *numbering, Dataset *dataset, Population *population)
 {
 	Log *log = &dataset->log;
 	uint64 size = log_size(log);
@@ -251,18 +247,18 @@ read_population(History *history, Job *job, const Ids *users, bool required, Pop
 		job_free(job, keys);
 	}
 	if (dataset_finish_history(reader.builder, &dataset) == JOB_OK)
-		populate(job, history->numbering, &dataset, population);
+		renumber_items(job, history->numbering, &dataset, population);
 }
 
 /* Unless it is required, a pass that exceeds the memory limit is given up. */
 static void
-read_everybody(History *history, bool required)
+read_all_users(History *history, bool required)
 {
 	MemoryContext context = AllocSetContextCreate(history->numbering->context, "recsys population",
 												  ALLOCSET_SMALL_SIZES);
 	Job *job = backend_job(context);
 
-	read_population(history, job, NULL, required, &history->everybody);
+	read_population(history, job, NULL, required, &history->all_users);
 	if (job->status == JOB_OVER_BUDGET && !required)
 	{
 		MemoryContextDelete(context);
@@ -270,7 +266,7 @@ read_everybody(History *history, bool required)
 		return;
 	}
 	backend_check(job);
-	history->has_everybody = true;
+	history->has_all_users = true;
 }
 
 static Population
@@ -288,9 +284,9 @@ history_of_all(History *history, const Model *model)
 {
 	if (history == NULL)
 		return stored_population(model);
-	if (!history->has_everybody)
-		read_everybody(history, true);
-	return history->everybody;
+	if (!history->has_all_users)
+		read_all_users(history, true);
+	return history->all_users;
 }
 
 /* Are so many users best taken from one pass?  If so, that has been made. */
@@ -299,10 +295,10 @@ serves_from_pass(History *history, size_t n_users)
 {
 	if (history == NULL)
 		return true;
-	if (!history->has_everybody && !history->too_large &&
+	if (!history->has_all_users && !history->too_large &&
 		lookup_prefers_all(history->lookup, n_users))
-		read_everybody(history, false);
-	return history->has_everybody;
+		read_all_users(history, false);
+	return history->has_all_users;
 }
 
 Population

@@ -14,7 +14,7 @@ static void
 emit_page(const Call *call, UserHistory history)
 {
 	Request request = call_request(call);
-	Scorer *scorer = &call->session->scorer;
+	Scorer *scorer = &call->state->scorer;
 	ResultRow row = {0};
 	ListPage page;
 
@@ -33,7 +33,7 @@ static void
 recommend(Call *call)
 {
 	Id user;
-	UserHistory history = history_of_user(session_history(call->session), call->session->model,
+	UserHistory history = history_of_user(serve_history(call->state), call->state->model,
 										  call_id(call, PARAMETER_USER, &user));
 
 	emit_page(call, history);
@@ -107,17 +107,17 @@ drop_hidden(ItemFilter *visible, Events *events)
 static UserHistory
 read_basket(const Call *call)
 {
-	Session *session = call->session;
-	ItemFilter *visible = session_visible_items(session);
-	IdCursor items = call_ids(call, PARAMETER_ITEMS);
+	ServeState *state = call->state;
+	ItemFilter *visible = serve_visible_items(state);
+	IdIterator items = call_ids(call, PARAMETER_ITEMS);
 	ArrayIterator values = basket_values(call, items.count);
 	Events events = {0, palloc(items.count * sizeof(uint32)), palloc(items.count * sizeof(float))};
 
 	for (uint32 i = 0; i < items.count; i++)
 	{
 		Id id;
-		double value = next_value(session->model, values);
-		uint32 item = session_number(session, id_cursor_next(&items, &id));
+		double value = next_value(state->model, values);
+		uint32 item = serve_item_number(state, id_iterator_next(&items, &id));
 
 		if (item == NO_INDEX || !value_is_usable(value))
 			continue;
@@ -126,7 +126,7 @@ read_basket(const Call *call)
 	}
 	if (visible != NULL)
 		drop_hidden(visible, &events);
-	return history_of_events(&session->numbering, events);
+	return history_of_events(&state->numbering, events);
 }
 
 static void
@@ -146,28 +146,28 @@ const Operation recommend_for_items_operation = {
 static void
 similar_items(Call *call)
 {
-	Session *session = call->session;
+	ServeState *state = call->state;
 	Request request = call_request(call);
 	Id id;
-	NamedItem like = session_item(session, call_id(call, PARAMETER_ITEM, &id), true);
+	NamedItem like = serve_named_item(state, call_id(call, PARAMETER_ITEM, &id), true);
 	ListPage page;
 
 	request.like = &like;
-	page = list_page(&session->scorer, &request);
-	backend_check(session->scorer.job);
+	page = list_page(&state->scorer, &request);
+	backend_check(state->scorer.job);
 	for (uint32 k = 0; k < page.count; k++)
 	{
 		uint32 other = page.items[k].item;
-		int64 support = is_newcomer(&session->numbering, other) ?
+		int64 support = is_newcomer(&state->numbering, other) ?
 							-1 :
-							item_support(session->model, like.item, other);
+							item_support(state->model, like.item, other);
 		ResultRow row = {{Int64GetDatum((int64) k + 1), call_item_datum(call, other),
 						  Float8GetDatum(page.items[k].score), Int64GetDatum(support)},
 						 {[3] = support < 0}};
 
 		call_emit(call, &row);
 	}
-	page_free(&session->scorer, &page);
+	page_free(&state->scorer, &page);
 }
 
 const Operation similar_items_operation = {

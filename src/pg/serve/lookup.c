@@ -1,6 +1,6 @@
 /*
  * lookup.c
- *		Prepared reads of one of a model's views: by key, or whole.
+ *		LookupPlan reads of one of a model's views: by key, or whole.
  *
  * Every name in a query is qualified, and the key is compared in its column's
  * own type with that type's operator, so an index applies and no search_path
@@ -20,7 +20,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
@@ -43,21 +42,21 @@
 /* A statement's first lookup of up to so many keys needs no estimate. */
 #define FEW_KEYS 64
 
-typedef enum Reach
+typedef enum LookupKind
 {
-	REACH_ONE,
-	REACH_MANY,
-	REACH_ALL,
-	N_REACHES
-} Reach;
+	LOOKUP_ONE_KEY,
+	LOOKUP_KEY_ARRAY,
+	LOOKUP_ALL_ROWS,
+	N_LOOKUP_KINDS
+} LookupKind;
 
-typedef struct Prepared
+typedef struct LookupPlan
 {
-	Statement statement;
+	PreparedScan scan;
 	bool planned;
 	double cost; /* the planner's */
 	double rows;
-} Prepared;
+} LookupPlan;
 
 struct Lookup
 {
@@ -67,7 +66,7 @@ struct Lookup
 	char *key_name;
 	IdType column_type;
 	IdType key_type; /* of the parameter */
-	Prepared prepared[N_REACHES];
+	LookupPlan prepared[N_LOOKUP_KINDS];
 	MemoryContextCallback cleanup;
 
 	/* What a trial plan for one key showed. */
@@ -80,7 +79,7 @@ struct Lookup
 	Oid watched_role;
 
 	/* The statement's lookups so far. */
-	Reach reach;
+	LookupKind last_kind;
 	double queries;
 	double keys;
 	double rows;
@@ -91,10 +90,10 @@ free_plans(void *argument)
 {
 	const Lookup *lookup = argument;
 
-	for (int reach = 0; reach < N_REACHES; reach++)
+	for (int kind = 0; kind < N_LOOKUP_KINDS; kind++)
 	{
-		if (lookup->prepared[reach].statement.plan != NULL)
-			SPI_freeplan(lookup->prepared[reach].statement.plan);
+		if (lookup->prepared[kind].scan.plan != NULL)
+			SPI_freeplan(lookup->prepared[kind].scan.plan);
 	}
 }
 
@@ -121,9 +120,9 @@ lookup_create(Oid view, const char *columns, const char *condition, const char *
 bool
 lookup_is_current(const Lookup *lookup, Oid view)
 {
-	for (int reach = 0; reach < N_REACHES; reach++)
+	for (int kind = 0; kind < N_LOOKUP_KINDS; kind++)
 	{
-		const CachedPlanSource *source = lookup->prepared[reach].statement.source;
+		const CachedPlanSource *source = lookup->prepared[kind].scan.source;
 
 		if (source != NULL && !source->is_valid)
 			return false;
@@ -132,44 +131,45 @@ lookup_is_current(const Lookup *lookup, Oid view)
 }
 
 static Oid
-parameter_type(const Lookup *lookup, Reach reach)
+parameter_type(const Lookup *lookup, LookupKind kind)
 {
-	if (reach == REACH_ALL)
+	if (kind == LOOKUP_ALL_ROWS)
 		return InvalidOid;
-	return reach == REACH_MANY ? get_array_type(lookup->key_type.type) : lookup->key_type.type;
+	return kind == LOOKUP_KEY_ARRAY ? get_array_type(lookup->key_type.type) : lookup->key_type.type;
 }
 
 /* The cast only takes a domain off, so that no operator on the domain is chosen. */
 static char *
-query_text(const Lookup *lookup, Reach reach)
+query_text(const Lookup *lookup, LookupKind kind)
 {
 	char *all = psprintf("SELECT %s FROM %s WHERE %s", lookup->columns, relation_name(lookup->view),
 						 lookup->condition);
 
-	if (reach == REACH_ALL)
+	if (kind == LOOKUP_ALL_ROWS)
 		return all;
 	return psprintf("%s AND %s::%s %s %s", all, lookup->key_name, id_type_name(lookup->column_type),
-					id_type_operator(lookup->column_type), reach == REACH_MANY ? "ANY ($1)" : "$1");
+					id_type_operator(lookup->column_type),
+					kind == LOOKUP_KEY_ARRAY ? "ANY ($1)" : "$1");
 }
 
-static Prepared *
-prepare(Lookup *lookup, Reach reach)
+static LookupPlan *
+prepare(Lookup *lookup, LookupKind kind)
 {
-	Prepared *prepared = &lookup->prepared[reach];
+	LookupPlan *prepared = &lookup->prepared[kind];
 
-	if (prepared->statement.plan == NULL)
-		prepared->statement =
-			scan_prepare(query_text(lookup, reach), lookup->view, parameter_type(lookup, reach));
+	if (prepared->scan.plan == NULL)
+		prepared->scan =
+			scan_prepare(query_text(lookup, kind), lookup->view, parameter_type(lookup, kind));
 	return prepared;
 }
 
 static ParamListInfo
-bind_key(const Statement *statement, Datum key)
+bind_key(const PreparedScan *scan, Datum key)
 {
 	ParamListInfo parameters = makeParamList(1);
 
 	parameters->params[0] =
-		(ParamExternData){key, false, PARAM_FLAG_CONST, statement->source->param_types[0]};
+		(ParamExternData){key, false, PARAM_FLAG_CONST, scan->source->param_types[0]};
 	return parameters;
 }
 
@@ -179,19 +179,19 @@ bind_any_key(const Lookup *lookup)
 {
 	Id zero = {.key = {"0", 1}, .label = {"0", 1}};
 
-	return bind_key(&lookup->prepared[REACH_ONE].statement, id_to_datum(lookup->key_type, &zero));
+	return bind_key(&lookup->prepared[LOOKUP_ONE_KEY].scan, id_to_datum(lookup->key_type, &zero));
 }
 
 /* Only a partitioned table or another extension's planner can make use of the key's value. */
 static const Pruning *
 find_pruning(Lookup *lookup)
 {
-	Statement trial;
+	PreparedScan trial;
 	CachedPlan *custom;
 
 	if (lookup->tried)
 		return &lookup->pruning;
-	trial = prepare(lookup, REACH_ONE)->statement;
+	trial = prepare(lookup, LOOKUP_ONE_KEY)->scan;
 	if (planner_hook != NULL || pruning_is_possible(trial.source->relationOids))
 	{
 		trial.plans_each_time = true;
@@ -205,17 +205,17 @@ find_pruning(Lookup *lookup)
 }
 
 /* A statement that is planned for each key has no estimates. */
-static const Prepared *
-plan(Lookup *lookup, Reach reach)
+static const LookupPlan *
+plan(Lookup *lookup, LookupKind kind)
 {
-	Prepared *prepared = prepare(lookup, reach);
+	LookupPlan *prepared = prepare(lookup, kind);
 
 	if (prepared->planned)
 		return prepared;
-	prepared->statement.plans_each_time = reach != REACH_ALL && find_pruning(lookup)->by_key;
-	if (!prepared->statement.plans_each_time)
+	prepared->scan.plans_each_time = kind != LOOKUP_ALL_ROWS && find_pruning(lookup)->by_key;
+	if (!prepared->scan.plans_each_time)
 	{
-		CachedPlan *generic = scan_plan(&prepared->statement, NULL);
+		CachedPlan *generic = scan_plan(&prepared->scan, NULL);
 		const Plan *top = linitial_node(PlannedStmt, generic->stmt_list)->planTree;
 
 		prepared->cost = top->total_cost;
@@ -240,7 +240,7 @@ static void
 watch_functions(void *argument)
 {
 	Lookup *lookup = argument;
-	const Statement *one = &plan(lookup, REACH_ONE)->statement;
+	const PreparedScan *one = &plan(lookup, LOOKUP_ONE_KEY)->scan;
 	uint64 generation = watch_generation();
 	ErrorContextCallback context = {error_context_stack, report_watching};
 	ScanResult by_key;
@@ -249,7 +249,7 @@ watch_functions(void *argument)
 	error_context_stack = &context;
 	by_key = scan_run(one, bind_any_key(lookup), NULL, NULL);
 	if (!OidIsValid(by_key.secured))
-		of_all = scan_run(&plan(lookup, REACH_ALL)->statement, NULL, NULL, NULL);
+		of_all = scan_run(&plan(lookup, LOOKUP_ALL_ROWS)->scan, NULL, NULL, NULL);
 	error_context_stack = context.previous;
 	lookup->secured = OidIsValid(by_key.secured) ? by_key.secured : of_all.secured;
 
@@ -283,15 +283,15 @@ secured_behind_functions(Lookup *lookup, bool denial_ok)
 Oid
 lookup_secured_table(Lookup *lookup, bool denial_ok)
 {
-	const Statement *statement = &prepare(lookup, REACH_ONE)->statement;
+	const PreparedScan *scan = &prepare(lookup, LOOKUP_ONE_KEY)->scan;
 	ListCell *cell;
 
-	foreach(cell, statement->source->dependsOnRLS ? statement->source->relationOids : NIL)
+	foreach(cell, scan->source->dependsOnRLS ? scan->source->relationOids : NIL)
 	{
 		if (check_enable_rls(lfirst_oid(cell), InvalidOid, true) == RLS_ENABLED)
 			return lfirst_oid(cell);
 	}
-	return statement->calls_functions ? secured_behind_functions(lookup, denial_ok) : InvalidOid;
+	return scan->calls_functions ? secured_behind_functions(lookup, denial_ok) : InvalidOid;
 }
 
 void
@@ -305,7 +305,7 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 {
 	double queries = lookup->queries + 1;
 	double keys = lookup->keys + (double) n_keys;
-	const Prepared *pass;
+	const LookupPlan *pass;
 	double scanned;
 	double spent;
 
@@ -317,10 +317,11 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 		return false;
 
 	/* A scan's cost is about half for its tuples, and half for their pages. */
-	pass = plan(lookup, REACH_ALL);
+	pass = plan(lookup, LOOKUP_ALL_ROWS);
 	scanned = pass->cost / Max(2 * cpu_tuple_cost, 1e-6);
 	spent = queries * (lookup->pruning.by_key ? PLANNING_COST : QUERY_COST);
-	if (plan(lookup, n_keys > 1 ? REACH_MANY : lookup->reach)->cost >= SCAN_SHARE * pass->cost)
+	if (plan(lookup, n_keys > 1 ? LOOKUP_KEY_ARRAY : lookup->last_kind)->cost >=
+		SCAN_SHARE * pass->cost)
 		spent += scanned * (queries + keys * COMPARISON_COST);
 	else
 		spent += keys * KEY_COST + lookup->rows * FETCH_COST;
@@ -328,13 +329,13 @@ lookup_prefers_all(Lookup *lookup, size_t n_keys)
 }
 
 static void
-look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visitor, void *argument)
+look_up(Lookup *lookup, LookupKind kind, Datum key, size_t n_keys, RowVisitor visitor,
+		void *argument)
 {
-	const Statement *statement = &plan(lookup, reach)->statement;
+	const PreparedScan *scan = &plan(lookup, kind)->scan;
 
-	lookup->rows +=
-		(double) scan_run(statement, bind_key(statement, key), visitor, argument).n_rows;
-	lookup->reach = reach;
+	lookup->rows += (double) scan_run(scan, bind_key(scan, key), visitor, argument).n_rows;
+	lookup->last_kind = kind;
 	lookup->queries++;
 	lookup->keys += (double) n_keys;
 }
@@ -342,7 +343,7 @@ look_up(Lookup *lookup, Reach reach, Datum key, size_t n_keys, RowVisitor visito
 void
 lookup_one(Lookup *lookup, const Id *key, RowVisitor visitor, void *argument)
 {
-	look_up(lookup, REACH_ONE, id_to_datum(lookup->key_type, key), 1, visitor, argument);
+	look_up(lookup, LOOKUP_ONE_KEY, id_to_datum(lookup->key_type, key), 1, visitor, argument);
 }
 
 void
@@ -362,11 +363,11 @@ lookup_many(Lookup *lookup, const Id *keys, size_t n_keys, RowVisitor visitor, v
 	get_typlenbyvalalign(lookup->key_type.type, &length, &by_value, &alignment);
 	array =
 		construct_array(datums, (int) n_keys, lookup->key_type.type, length, by_value, alignment);
-	look_up(lookup, REACH_MANY, PointerGetDatum(array), n_keys, visitor, argument);
+	look_up(lookup, LOOKUP_KEY_ARRAY, PointerGetDatum(array), n_keys, visitor, argument);
 }
 
 void
 lookup_all(Lookup *lookup, RowVisitor visitor, void *argument)
 {
-	scan_run(&plan(lookup, REACH_ALL)->statement, NULL, visitor, argument);
+	scan_run(&plan(lookup, LOOKUP_ALL_ROWS)->scan, NULL, visitor, argument);
 }

@@ -30,7 +30,7 @@ copy_id(const Numbering *numbering, const Id *id)
 }
 
 uint32
-numbering_add_newcomer(Numbering *numbering, const Id *id, bool respell)
+numbering_add_newcomer(Numbering *numbering, const Id *id, bool relabel)
 {
 	Job *job = numbering->job;
 	uint32 kind = numbering->known->kind;
@@ -49,7 +49,7 @@ numbering_add_newcomer(Numbering *numbering, const Id *id, bool respell)
 			job_resize(job, numbering->newcomers, numbering->capacity, sizeof(Id));
 		backend_check(job);
 	}
-	if (arrival == numbering->n_newcomers || (respell && id_kind_is_labelled(kind)))
+	if (arrival == numbering->n_newcomers || (relabel && id_kind_is_labelled(kind)))
 		numbering->newcomers[arrival] = copy_id(numbering, id);
 	numbering->n_newcomers = Max(numbering->n_newcomers, arrival + 1);
 	return numbering->known->count + arrival;

@@ -21,15 +21,15 @@ typedef struct Numbering
 	MemoryContext context; /* holds their bytes */
 } Numbering;
 
-/* With respell, the id's label becomes the one that is shown. */
-extern uint32 numbering_add_newcomer(Numbering *numbering, const Id *id, bool respell);
+/* With relabel, the id's label becomes the one that is shown. */
+extern uint32 numbering_add_newcomer(Numbering *numbering, const Id *id, bool relabel);
 
 static inline uint32
-numbering_add(Numbering *numbering, const Id *id, bool respell)
+numbering_add(Numbering *numbering, const Id *id, bool relabel)
 {
 	uint32 item = ids_find(numbering->known, id);
 
-	return item != NO_INDEX ? item : numbering_add_newcomer(numbering, id, respell);
+	return item != NO_INDEX ? item : numbering_add_newcomer(numbering, id, relabel);
 }
 
 static inline bool

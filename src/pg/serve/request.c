@@ -10,16 +10,16 @@
 
 /* The numbers of the items in an array argument.  Only a catalogue has newcomers. */
 static uint32 *
-read_items(Session *session, IdCursor *cursor, uint32 *count)
+read_items(ServeState *state, IdIterator *ids, uint32 *count)
 {
-	uint32 *items = palloc(cursor->count * sizeof(uint32));
+	uint32 *items = palloc(ids->count * sizeof(uint32));
 
 	*count = 0;
-	for (uint32 i = 0; i < cursor->count; i++)
+	for (uint32 i = 0; i < ids->count; i++)
 	{
 		Id id;
 
-		items[*count] = session_number(session, id_cursor_next(cursor, &id));
+		items[*count] = serve_item_number(state, id_iterator_next(ids, &id));
 		*count += items[*count] != NO_INDEX;
 	}
 	return items;
@@ -27,10 +27,10 @@ read_items(Session *session, IdCursor *cursor, uint32 *count)
 
 /* Sets the newcomers apart from the model's items, and describes those that are available. */
 static void
-read_among(Session *session, IdCursor *cursor, Request *request)
+read_among(ServeState *state, IdIterator *ids, Request *request)
 {
 	uint32 count;
-	uint32 *items = read_items(session, cursor, &count);
+	uint32 *items = read_items(state, ids, &count);
 	NamedItem *newcomers;
 
 	request->among = items;
@@ -38,7 +38,7 @@ read_among(Session *session, IdCursor *cursor, Request *request)
 	{
 		uint32 item = items[i];
 
-		if (is_newcomer(&session->numbering, item))
+		if (is_newcomer(&state->numbering, item))
 			continue;
 		items[i] = items[request->n_among];
 		items[request->n_among++] = item;
@@ -47,44 +47,44 @@ read_among(Session *session, IdCursor *cursor, Request *request)
 		return;
 
 	items += request->n_among;
-	count = numbering_sort(&session->numbering, items, count - request->n_among);
+	count = numbering_sort(&state->numbering, items, count - request->n_among);
 	filter_ask(request->available, items, count);
 	request->n_newcomers = filter_items(request->available, items, count, items);
-	availability_describe(session->availability, items, request->n_newcomers);
+	availability_describe(state->availability, items, request->n_newcomers);
 	request->newcomers = newcomers = palloc(request->n_newcomers * sizeof(NamedItem));
 	for (uint32 i = 0; i < request->n_newcomers; i++)
 		newcomers[i] =
-			(NamedItem){items[i], NO_INDEX, availability_vector(session->availability, items[i])};
+			(NamedItem){items[i], NO_INDEX, availability_vector(state->availability, items[i])};
 }
 
 static void
 read_eligible(const Call *call, Request *request)
 {
-	IdCursor among = call_ids(call, PARAMETER_AMONG);
-	IdCursor exclude = call_ids(call, PARAMETER_EXCLUDE);
-	Availability *availability = session_availability(call->session);
+	IdIterator among = call_ids(call, PARAMETER_AMONG);
+	IdIterator exclude = call_ids(call, PARAMETER_EXCLUDE);
+	Availability *availability = serve_availability(call->state);
 
-	request->exclude = read_items(call->session, &exclude, &request->n_exclude);
+	request->exclude = read_items(call->state, &exclude, &request->n_exclude);
 	request->available = availability != NULL ? &availability->available.filter : NULL;
 	if (!among.omitted)
-		read_among(call->session, &among, request);
+		read_among(call->state, &among, request);
 }
 
 Request
 call_request(const Call *call)
 {
-	Session *session = call->session;
+	ServeState *state = call->state;
 	Request request = {0};
 
 	/* Arrays that are the same for every row of a statement are read once. */
-	if (session->memo != NULL)
-		request = *(Request *) session->memo;
+	if (state->operation_cache != NULL)
+		request = *(Request *) state->operation_cache;
 	else if (call_is_constant(call, PARAMETER_AMONG) && call_is_constant(call, PARAMETER_EXCLUDE))
 	{
-		MemoryContext caller = MemoryContextSwitchTo(session->statement);
+		MemoryContext caller = MemoryContextSwitchTo(state->statement);
 
 		read_eligible(call, &request);
-		session->memo = memcpy(palloc(sizeof(Request)), &request, sizeof(Request));
+		state->operation_cache = memcpy(palloc(sizeof(Request)), &request, sizeof(Request));
 		MemoryContextSwitchTo(caller);
 	}
 	else

@@ -19,7 +19,7 @@
 #define PROFILES_SHARE 2
 #define MIN_PROFILES 16
 
-typedef struct Profiles
+typedef struct ProfileCache
 {
 	MemoryContext context; /* holds the scorer's job; NULL before the second call */
 	Scorer scorer;
@@ -27,12 +27,12 @@ typedef struct Profiles
 	Profile **by_user;
 	uint32 count;
 	uint32 capacity;
-} Profiles;
+} ProfileCache;
 
 static Profile *
-fold_in_user(Session *session, Scorer *scorer, const Estimator *estimator, const Id *user)
+fold_in_user(ServeState *state, Scorer *scorer, const Estimator *estimator, const Id *user)
 {
-	UserHistory history = history_of_user(session_history(session), session->model, user);
+	UserHistory history = history_of_user(serve_history(state), state->model, user);
 	Profile *profile = profile_create(scorer, estimator, &history);
 
 	backend_check(scorer->job);
@@ -40,36 +40,36 @@ fold_in_user(Session *session, Scorer *scorer, const Estimator *estimator, const
 }
 
 static void
-forget_profiles(Session *session, Profiles *profiles)
+reset_profiles(ServeState *state, ProfileCache *profiles)
 {
 	Job *job;
 
 	if (profiles->context != NULL)
 		MemoryContextDelete(profiles->context);
-	*profiles = (Profiles){
-		AllocSetContextCreate(session->statement, "recsys profiles", ALLOCSET_SMALL_SIZES)};
+	*profiles = (ProfileCache){
+		AllocSetContextCreate(state->statement, "recsys profiles", ALLOCSET_SMALL_SIZES)};
 	job = backend_exempt_job(profiles->context);
-	profiles->scorer = scorer_for(job, session->model);
-	profiles->users = dictionary_create(job, session->model->user_kind);
+	profiles->scorer = scorer_for(job, state->model);
+	profiles->users = dictionary_create(job, state->model->user_kind);
 	backend_check(job);
 }
 
 static bool
-is_full(const Session *session, const Profiles *profiles)
+is_full(const ServeState *state, const ProfileCache *profiles)
 {
 	return profiles->count >= MIN_PROFILES &&
 		   profiles->scorer.job->budget->used >
-			   job_available(session->numbering.job) / PROFILES_SHARE;
+			   job_available(state->numbering.job) / PROFILES_SHARE;
 }
 
 static const Profile *
-recall_profile(Session *session, Profiles *profiles, const Id *user)
+cached_profile(ServeState *state, ProfileCache *profiles, const Id *user)
 {
 	Job *job;
 	uint32 index;
 
-	if (profiles->context == NULL || is_full(session, profiles))
-		forget_profiles(session, profiles);
+	if (profiles->context == NULL || is_full(state, profiles))
+		reset_profiles(state, profiles);
 	job = profiles->scorer.job;
 	index = dictionary_add(profiles->users, user, false);
 	backend_check(job);
@@ -84,7 +84,7 @@ recall_profile(Session *session, Profiles *profiles, const Id *user)
 		backend_check(job);
 	}
 	profiles->by_user[index] =
-		fold_in_user(session, &profiles->scorer, model_predictor(session->model), user);
+		fold_in_user(state, &profiles->scorer, model_predictor(state->model), user);
 	profiles->count++;
 	return profiles->by_user[index];
 }
@@ -92,29 +92,29 @@ recall_profile(Session *session, Profiles *profiles, const Id *user)
 static double
 predict(Call *call)
 {
-	Session *session = call->session;
-	Profiles *profiles = session->memo;
+	ServeState *state = call->state;
+	ProfileCache *profiles = state->operation_cache;
 	Id ids[2];
 	const Id *user = call_id(call, PARAMETER_USER, &ids[0]);
-	NamedItem named = session_item(session, call_id(call, PARAMETER_ITEM, &ids[1]), false);
-	Scorer *scorer = &session->scorer;
+	NamedItem named = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]), false);
+	Scorer *scorer = &state->scorer;
 	Profile *own = NULL;
 	const Profile *profile;
 	double score;
 
 	if (profiles != NULL && user != NULL)
 	{
-		profile = recall_profile(session, profiles, user);
+		profile = cached_profile(state, profiles, user);
 		scorer = &profiles->scorer;
 	}
 	else
-		profile = own = fold_in_user(session, scorer, model_predictor(session->model), user);
+		profile = own = fold_in_user(state, scorer, model_predictor(state->model), user);
 
 	score = predict_item(scorer, profile, named.item, named.vector);
 	backend_check(scorer->job);
 	profile_free(scorer, own);
 	if (profiles == NULL)
-		session->memo = MemoryContextAllocZero(session->statement, sizeof(Profiles));
+		state->operation_cache = MemoryContextAllocZero(state->statement, sizeof(ProfileCache));
 	return score;
 }
 
@@ -127,7 +127,7 @@ const Operation predict_operation = {
 static void
 emit_reason(const Call *call, const Reason *reason)
 {
-	Session *session = call->session;
+	ServeState *state = call->state;
 	ResultRow row = {{CStringGetTextDatum(reason_name(reason->kind)), [3] = Float8GetDatum(
 																		  reason->contribution)},
 					 {[1] = true, [2] = true}};
@@ -136,14 +136,14 @@ emit_reason(const Call *call, const Reason *reason)
 	{
 		char buffer[FEATURE_NAME_SIZE];
 		Bytes name =
-			encoding_from_utf8(content_term_name(&session->model->content, reason->index, buffer));
+			encoding_from_utf8(content_term_name(&state->model->content, reason->index, buffer));
 
 		row.values[2] = PointerGetDatum(cstring_to_text_with_len(name.data, (int) name.length));
 		row.nulls[2] = false;
 	}
 	else if (reason->index != NO_INDEX)
 	{
-		ItemFilter *visible = session_visible_items(session);
+		ItemFilter *visible = serve_visible_items(state);
 
 		row.values[1] = call_item_datum(call, reason->index);
 		row.nulls[1] = visible != NULL && !filter_test(visible, reason->index);
@@ -154,12 +154,12 @@ emit_reason(const Call *call, const Reason *reason)
 static void
 explain_score(Call *call)
 {
-	Session *session = call->session;
-	Scorer *scorer = &session->scorer;
+	ServeState *state = call->state;
+	Scorer *scorer = &state->scorer;
 	Id ids[2];
 	const Id *user = call_id(call, PARAMETER_USER, &ids[0]);
-	NamedItem named = session_item(session, call_id(call, PARAMETER_ITEM, &ids[1]), false);
-	Profile *profile = fold_in_user(session, scorer, model_ranker(session->model), user);
+	NamedItem named = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]), false);
+	Profile *profile = fold_in_user(state, scorer, model_ranker(state->model), user);
 	Explanation explanation;
 
 	explain_item(scorer, profile, named.item, named.vector, &explanation);

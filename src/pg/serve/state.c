@@ -1,5 +1,5 @@
 /*
- * session.c
+ * state.c
  *		One statement's use of one model.
  */
 #include "postgres.h"
@@ -13,110 +13,110 @@
 #include "pg/serve/state.h"
 
 /* Enough for a query that calls several functions of one model. */
-#define MAX_IDLE_SESSIONS 4
+#define MAX_IDLE_STATES 4
 
-/* A new session is put among the idle ones once it is whole. */
+/* A new state is put among the idle ones once it is whole. */
 static void
-add_idle_session(CachedModel *cached)
+add_idle_state(CachedModel *cached)
 {
 	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "recsys session", ALLOCSET_SMALL_SIZES);
-	Session *session = MemoryContextAllocZero(context, sizeof(Session));
+		AllocSetContextCreate(CurrentMemoryContext, "recsys serve state", ALLOCSET_SMALL_SIZES);
+	ServeState *state = MemoryContextAllocZero(context, sizeof(ServeState));
 
-	session->context = context;
-	session->statement = AllocSetContextCreate(context, "recsys statement", ALLOCSET_DEFAULT_SIZES);
-	session->cached = cached;
-	session->model = &cached->model;
-	session->scorer = scorer_for(backend_exempt_job(context), session->model);
+	state->context = context;
+	state->statement = AllocSetContextCreate(context, "recsys statement", ALLOCSET_DEFAULT_SIZES);
+	state->cached = cached;
+	state->model = &cached->model;
+	state->scorer = scorer_for(backend_exempt_job(context), state->model);
 
 	MemoryContextSetParent(context, cached->context);
-	dlist_push_head(&cached->idle, &session->link);
+	dlist_push_head(&cached->idle, &state->link);
 	cached->n_idle++;
 }
 
-static Session *
-session_begin(CachedModel *cached, Oid table, bool has_catalogue)
+static ServeState *
+serve_begin(CachedModel *cached, Oid table, bool has_catalogue)
 {
-	Session *session;
+	ServeState *state;
 	Job *job;
 
 	if (cached->n_idle == 0)
-		add_idle_session(cached);
-	session = dlist_head_element(Session, link, &cached->idle);
-	job = backend_job(session->statement);
+		add_idle_state(cached);
+	state = dlist_head_element(ServeState, link, &cached->idle);
+	job = backend_job(state->statement);
 
 	/* Nothing can fail from here on, so the pin cannot be lost. */
-	dlist_delete(&session->link);
+	dlist_delete(&state->link);
 	cached->n_idle--;
 	cache_pin(cached);
-	session->table = table;
-	session->has_catalogue = has_catalogue;
-	session->history_begun = session->availability_begun = false;
-	session->numbering = (Numbering){job, &cached->model.items, .context = session->statement};
-	session->memo = NULL;
-	return session;
+	state->table = table;
+	state->has_catalogue = has_catalogue;
+	state->history_begun = state->availability_begun = false;
+	state->numbering = (Numbering){job, &cached->model.items, .context = state->statement};
+	state->operation_cache = NULL;
+	return state;
 }
 
-Session *
-session_of_table(Oid table)
+ServeState *
+serve_begin_table(Oid table)
 {
 	StoredVersion version = store_current(table);
 
-	return session_begin(cache_find_version(table, &version), table, version.has_catalogue);
+	return serve_begin(cache_find_version(table, &version), table, version.has_catalogue);
 }
 
-Session *
-session_of_value(struct varlena *value)
+ServeState *
+serve_begin_value(struct varlena *value)
 {
-	return session_begin(cache_find_value(value), InvalidOid, false);
+	return serve_begin(cache_find_value(value), InvalidOid, false);
 }
 
 void
-session_end(Session *session)
+serve_end(ServeState *state)
 {
-	CachedModel *cached = session->cached;
+	CachedModel *cached = state->cached;
 
 	/* An error may have left the scratch space dirty, or memory with the scorer's job. */
-	if (session->interrupted || cached->n_idle == MAX_IDLE_SESSIONS)
-		MemoryContextDelete(session->context);
+	if (state->in_call || cached->n_idle == MAX_IDLE_STATES)
+		MemoryContextDelete(state->context);
 	else
 	{
-		MemoryContextReset(session->statement);
-		dlist_push_head(&cached->idle, &session->link);
+		MemoryContextReset(state->statement);
+		dlist_push_head(&cached->idle, &state->link);
 		cached->n_idle++;
 	}
 	cache_unpin(cached);
 }
 
 static History *
-history_view(Session *session)
+history_view(ServeState *state)
 {
-	if (!session->history_begun)
-		session->history = history_begin(session->history, session->context, session->table,
-										 session->model, &session->numbering);
-	session->history_begun = true;
-	return session->history;
+	if (!state->history_begun)
+		state->history = history_begin(state->history, state->context, state->table, state->model,
+									   &state->numbering);
+	state->history_begun = true;
+	return state->history;
 }
 
 /* Training makes the same checks, but policies can be enabled afterwards. */
 void
-session_check_policies(Session *session)
+serve_check_policies(ServeState *state)
 {
-	bool asked = session->cached->asked_to_store_history;
+	bool asked = state->cached->asked_to_store_history;
 	const char *model;
 	Oid secured;
 
-	if (!OidIsValid(session->table) ||
-		(session->has_catalogue && (asked || !algorithms[session->model->algorithm].needs_history)))
+	if (!OidIsValid(state->table) ||
+		(state->has_catalogue && (asked || !algorithms[state->model->algorithm].needs_history)))
 		return;
 
 	/* History that was stored on request is also for those who may read none of it. */
-	secured = history_secured_table(history_view(session), asked);
+	secured = history_secured_table(history_view(state), asked);
 	if (!OidIsValid(secured))
 		return;
 
-	model = store_model_name(session->table);
-	if (!session->has_catalogue)
+	model = store_model_name(state->table);
+	if (!state->has_catalogue)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("table \"%s\" has row-level security, but model \"%s\" has no items",
 					   get_rel_name(secured), model),
@@ -131,30 +131,29 @@ session_check_policies(Session *session)
 }
 
 History *
-session_history(Session *session)
+serve_history(ServeState *state)
 {
-	if (!OidIsValid(session->table) || session->cached->stores_history)
+	if (!OidIsValid(state->table) || state->cached->stores_history)
 		return NULL;
-	return history_view(session);
+	return history_view(state);
 }
 
 Availability *
-session_availability(Session *session)
+serve_availability(ServeState *state)
 {
-	if (!session->has_catalogue)
+	if (!state->has_catalogue)
 		return NULL;
-	if (!session->availability_begun)
-		session->availability =
-			availability_begin(session->availability, session->context, session->table,
-							   session->model, &session->numbering);
-	session->availability_begun = true;
-	return session->availability;
+	if (!state->availability_begun)
+		state->availability = availability_begin(state->availability, state->context, state->table,
+												 state->model, &state->numbering);
+	state->availability_begun = true;
+	return state->availability;
 }
 
 ItemFilter *
-session_visible_items(Session *session)
+serve_visible_items(ServeState *state)
 {
-	Availability *availability = session_availability(session);
+	Availability *availability = serve_availability(state);
 
 	if (availability == NULL ||
 		!OidIsValid(lookup_secured_table(availability->shown.lookup, false)))
@@ -163,33 +162,33 @@ session_visible_items(Session *session)
 }
 
 uint32
-session_number(Session *session, const Id *id)
+serve_item_number(ServeState *state, const Id *id)
 {
 	if (id == NULL)
 		return NO_INDEX;
-	return session->has_catalogue ? numbering_add(&session->numbering, id, false) :
-									ids_find(&session->model->items, id);
+	return state->has_catalogue ? numbering_add(&state->numbering, id, false) :
+								  ids_find(&state->model->items, id);
 }
 
 NamedItem
-session_item(Session *session, const Id *id, bool numbered)
+serve_named_item(ServeState *state, const Id *id, bool numbered)
 {
 	NamedItem named = {NO_INDEX, NO_INDEX};
-	uint32 item = id != NULL ? ids_find(&session->model->items, id) : NO_INDEX;
+	uint32 item = id != NULL ? ids_find(&state->model->items, id) : NO_INDEX;
 
 	if (item != NO_INDEX)
 	{
-		ItemFilter *visible = session_visible_items(session);
+		ItemFilter *visible = serve_visible_items(state);
 
 		if (visible == NULL || filter_test(visible, item))
 			named.number = named.item = item;
 	}
-	else if (id != NULL && session->has_catalogue &&
-			 (numbered || content_present(&session->model->content)))
+	else if (id != NULL && state->has_catalogue &&
+			 (numbered || content_present(&state->model->content)))
 	{
-		Availability *availability = session_availability(session);
+		Availability *availability = serve_availability(state);
 
-		named.number = numbering_add_newcomer(&session->numbering, id, false);
+		named.number = numbering_add_newcomer(&state->numbering, id, false);
 		availability_describe(availability, &named.number, 1);
 		named.vector = availability_vector(availability, named.number);
 	}

@@ -45,25 +45,25 @@ typedef struct Stream
 } Stream;
 
 static void
-gather_bulk(Session *session, Job *job, const Population *population, Bulk *bulk)
+begin_bulk(ServeState *state, Job *job, const Population *population, Bulk *bulk)
 {
-	bulk_init(bulk, job, session->model, &population->log,
-			  session_history(session) != NULL ? &population->users : NULL);
+	bulk_init(bulk, job, state->model, &population->log,
+			  serve_history(state) != NULL ? &population->users : NULL);
 	if (population->newer.starts != NULL)
 		bulk->newer = &population->newer;
 }
 
 /* The distinct ids in user_ids, in their order as ids. */
 static void
-read_users(Job *job, IdCursor *cursor, Ids *users)
+read_users(Job *job, IdIterator *ids, Ids *users)
 {
-	Dictionary *dictionary = dictionary_create(job, cursor->kind);
+	Dictionary *dictionary = dictionary_create(job, ids->kind);
 
-	for (uint32 i = 0; i < cursor->count && !job_failed(job); i++)
+	for (uint32 i = 0; i < ids->count && !job_failed(job); i++)
 	{
 		Id id;
 
-		if (id_cursor_next(cursor, &id) != NULL)
+		if (id_iterator_next(ids, &id) != NULL)
 			dictionary_add(dictionary, &id, false);
 	}
 	backend_check(job);
@@ -73,10 +73,10 @@ read_users(Job *job, IdCursor *cursor, Ids *users)
 
 /* listed is NULL for all users. */
 static Stream *
-stream_create(Session *session, IdCursor *listed, size_t outcome_bytes)
+stream_create(ServeState *state, IdIterator *listed, size_t outcome_bytes)
 {
 	Stream *stream = palloc0(sizeof(Stream));
-	History *history = session_history(session);
+	History *history = serve_history(state);
 	Job *job = backend_job(CurrentMemoryContext);
 	size_t batch_bytes;
 
@@ -84,14 +84,14 @@ stream_create(Session *session, IdCursor *listed, size_t outcome_bytes)
 	if (listed != NULL)
 	{
 		read_users(job, listed, &stream->users);
-		stream->population = history_of_some(history, session->model, job, &stream->users);
+		stream->population = history_of_some(history, state->model, job, &stream->users);
 	}
 	else
 	{
-		stream->population = history_of_all(history, session->model);
+		stream->population = history_of_all(history, state->model);
 		stream->users = stream->population.users;
 	}
-	gather_bulk(session, job, &stream->population, &stream->bulk);
+	begin_bulk(state, job, &stream->population, &stream->bulk);
 
 	batch_bytes = Min(BATCH_BYTES, job_available(job) / BATCH_SHARE);
 	stream->capacity = Min(batch_bytes / (outcome_bytes + BLOCK_OVERHEAD) + 1, stream->users.count);
@@ -125,26 +125,26 @@ stream_user(const Call *call, const Stream *stream)
 static void *
 start_lists(Call *call)
 {
-	Session *session = call->session;
+	ServeState *state = call->state;
 	Request request = call_request(call);
-	IdCursor listed = call_ids(call, PARAMETER_USERS);
+	IdIterator listed = call_ids(call, PARAMETER_USERS);
 	size_t longest;
 	Stream *stream;
 
 	/* Threads cannot ask the catalogue. */
 	if (request.available != NULL)
 		filter_complete(request.available);
-	longest = Min(request.count, session->model->items.count + session->numbering.n_newcomers);
-	stream = stream_create(session, listed.omitted ? NULL : &listed, longest * sizeof(Ranked));
+	longest = Min(request.count, state->model->items.count + state->numbering.n_newcomers);
+	stream = stream_create(state, listed.omitted ? NULL : &listed, longest * sizeof(Ranked));
 	stream->request = request;
 	stream->pages = palloc(stream->capacity * sizeof(ListPage));
 	return stream;
 }
 
 static bool
-next_list_row(Call *call, void *state, ResultRow *row)
+next_list_row(Call *call, void *argument, ResultRow *row)
 {
-	Stream *stream = state;
+	Stream *stream = argument;
 
 	while (stream->position == stream->count ||
 		   stream->rank == stream->pages[stream->position].count)
@@ -180,18 +180,18 @@ const Operation recommend_all_operation = {
 static void *
 start_factors(Call *call)
 {
-	size_t size = estimator_factors(require_factors(call->session->model))->rank * sizeof(float);
-	Stream *stream = stream_create(call->session, NULL, size);
+	size_t size = estimator_factors(require_factors(call->state->model))->rank * sizeof(float);
+	Stream *stream = stream_create(call->state, NULL, size);
 
 	stream->vectors = job_alloc(stream->job, stream->capacity, size);
 	return stream;
 }
 
 static bool
-next_factors_row(Call *call, void *state, ResultRow *row)
+next_factors_row(Call *call, void *argument, ResultRow *row)
 {
-	Stream *stream = state;
-	size_t rank = estimator_factors(model_factored(call->session->model))->rank;
+	Stream *stream = argument;
+	size_t rank = estimator_factors(model_factored(call->state->model))->rank;
 
 	if (stream->position == stream->count)
 	{
@@ -210,39 +210,35 @@ const Operation user_factors_operation = {
 	.start = start_factors, .next = next_factors_row, .n_type_arguments = 1,
 };
 
-/* A search for the best of all users, in a job that ends with the current context. */
-typedef struct Search
+/* The best of all users, in a job that ends with the current context. */
+typedef struct TopUsers
 {
 	Population population;
 	Bulk bulk;
 	Top top;
-} Search;
+} TopUsers;
 
 static void
-search_begin(Search *search, Session *session)
+top_users_begin(TopUsers *best, ServeState *state, uint32 count)
 {
-	search->population = history_of_all(session_history(session), session->model);
-	gather_bulk(session, backend_job(CurrentMemoryContext), &search->population, &search->bulk);
+	Job *job = backend_job(CurrentMemoryContext);
+
+	best->population = history_of_all(serve_history(state), state->model);
+	begin_bulk(state, job, &best->population, &best->bulk);
+	count = Min(count, best->population.users.count);
+	top_init(&best->top, NEW(job, Scored, count), count);
+	backend_check(job);
 }
 
 static void
-search_reserve(Search *search, uint32 count)
+emit_users(const Call *call, const TopUsers *best)
 {
-	uint32 capacity = Min(count, search->population.users.count);
-
-	top_init(&search->top, NEW(search->bulk.job, Scored, capacity), capacity);
-	backend_check(search->bulk.job);
-}
-
-static void
-emit_users(const Call *call, const Search *search)
-{
-	backend_check(search->bulk.job);
-	for (uint32 k = 0; k < search->top.count; k++)
+	backend_check(best->bulk.job);
+	for (uint32 k = 0; k < best->top.count; k++)
 	{
-		const Scored *entry = &search->top.entries[k];
+		const Scored *entry = &best->top.entries[k];
 		ResultRow row = {{Int64GetDatum((int64) k + 1),
-						  call_user_datum(call, &search->population.users, entry->index),
+						  call_user_datum(call, &best->population.users, entry->index),
 						  Float8GetDatum(entry->score)}};
 
 		call_emit(call, &row);
@@ -254,18 +250,17 @@ similar_users(Call *call)
 {
 	uint32 count = call_count(call, PARAMETER_N);
 	Id id;
-	Search search;
+	TopUsers best;
 	uint32 user;
 
 	if (call_id(call, PARAMETER_USER, &id) == NULL || count == 0)
 		return;
-	search_begin(&search, call->session);
-	user = ids_find(&search.population.users, &id);
+	top_users_begin(&best, call->state, count);
+	user = ids_find(&best.population.users, &id);
 	if (user == NO_INDEX)
 		return;
-	search_reserve(&search, count);
-	bulk_similar_users(&search.bulk, user, &search.top);
-	emit_users(call, &search);
+	bulk_similar_users(&best.bulk, user, &best.top);
+	emit_users(call, &best);
 }
 
 const Operation similar_users_operation = {
@@ -281,15 +276,14 @@ audience(Call *call)
 {
 	uint32 count = call_count(call, PARAMETER_N);
 	Id id;
-	NamedItem named = session_item(call->session, call_id(call, PARAMETER_ITEM, &id), false);
-	Search search;
+	NamedItem named = serve_named_item(call->state, call_id(call, PARAMETER_ITEM, &id), false);
+	TopUsers best;
 
 	if ((named.item == NO_INDEX && named.vector.count == 0) || count == 0)
 		return;
-	search_begin(&search, call->session);
-	search_reserve(&search, count);
-	bulk_audience(&search.bulk, &named, &search.top);
-	emit_users(call, &search);
+	top_users_begin(&best, call->state, count);
+	bulk_audience(&best.bulk, &named, &best.top);
+	emit_users(call, &best);
 }
 
 const Operation audience_operation = {

@@ -2,7 +2,7 @@
  * catalogue.c
  *		Reads the argument "items": for training, and one item at a time.
  *
- * A column's name and type give its role.  Training and serving hand rows to
+ * A column's name and type give its use.  Training and serving hand rows to
  * the core by the same code, so an item added later gets the vector that it
  * would have had.  They differ over bad features: training refuses them, and
  * serving goes without.
@@ -14,6 +14,7 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
@@ -28,20 +29,20 @@
 #include "pg/source/language.h"
 #include "pg/source/scan.h"
 
-typedef enum Role
+typedef enum ColumnUse
 {
-	ROLE_UNUSED,
-	ROLE_ITEM,
-	ROLE_AVAILABLE,
-	ROLE_FEATURES,
-	ROLE_WORDS,
-	ROLE_TAG, /* an enum */
-	ROLE_TAGS
-} Role;
+	USE_UNUSED,
+	USE_ITEM,
+	USE_AVAILABLE,
+	USE_FEATURES,
+	USE_WORDS,
+	USE_TAG, /* an enum */
+	USE_TAGS
+} ColumnUse;
 
 typedef struct Column
 {
-	Role role;
+	ColumnUse use;
 	Oid type;		 /* the base type of the value, or of an array's elements */
 	bool is_text;	 /* or laid out as text is */
 	FmgrInfo output; /* for the other strings */
@@ -64,16 +65,6 @@ struct CatalogueReader
 	const Content *content; /* NULL in training */
 };
 
-static bool
-type_is_string(Oid type)
-{
-	char category;
-	bool preferred;
-
-	get_type_category_preferred(type, &category, &preferred);
-	return category == TYPCATEGORY_STRING;
-}
-
 static Column
 classify_column(Form_pg_attribute attribute)
 {
@@ -83,7 +74,7 @@ classify_column(Form_pg_attribute attribute)
 	Column column = {.type = OidIsValid(element) ? getBaseType(element) : type};
 
 	if (strcmp(name, "item_id") == 0)
-		column.role = ROLE_ITEM;
+		column.use = USE_ITEM;
 	else if (strcmp(name, "available") == 0)
 	{
 		if (type != BOOLOID)
@@ -91,12 +82,12 @@ classify_column(Form_pg_attribute attribute)
 					errmsg("column \"available\" of items must be boolean, not %s",
 						   format_type_be(attribute->atttypid)),
 					errhint("Write a condition in a query, such as: stock > 0 AS available"));
-		column.role = ROLE_AVAILABLE;
+		column.use = USE_AVAILABLE;
 	}
-	else if (type_is_string(column.type))
-		column.role = OidIsValid(element) ? ROLE_TAGS : ROLE_WORDS;
+	else if (TypeCategory(column.type) == TYPCATEGORY_STRING)
+		column.use = OidIsValid(element) ? USE_TAGS : USE_WORDS;
 	else if (type_is_enum(column.type))
-		column.role = OidIsValid(element) ? ROLE_TAGS : ROLE_TAG;
+		column.use = OidIsValid(element) ? USE_TAGS : USE_TAG;
 	else if (strcmp(name, "features") == 0)
 	{
 		if (!OidIsValid(element) || !(type_is_number(column.type) || column.type == BOOLOID))
@@ -105,7 +96,7 @@ classify_column(Form_pg_attribute attribute)
 						   format_type_be(attribute->atttypid)),
 					errhint("Cast it in a query: features::real[] AS features, or gather "
 							"columns: ARRAY[price, year] AS features"));
-		column.role = ROLE_FEATURES;
+		column.use = USE_FEATURES;
 	}
 	return column;
 }
@@ -136,9 +127,9 @@ used_columns(const Source *items)
 	for (int i = 0; i < items->columns->natts; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(items->columns, i);
-		Role role = classify_column(attribute).role;
+		ColumnUse use = classify_column(attribute).use;
 
-		if (role == ROLE_UNUSED || role == ROLE_ITEM)
+		if (use == USE_UNUSED || use == USE_ITEM)
 			continue;
 		/* This refuses a name that stands twice. */
 		source_find_column(items, NameStr(attribute->attname));
@@ -289,16 +280,16 @@ read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *
 	for (int i = 0; i < reader->n_columns; i++)
 	{
 		Column *column = &reader->columns[i];
-		Role role = nulls[i] ? ROLE_UNUSED : column->role;
+		ColumnUse use = nulls[i] ? USE_UNUSED : column->use;
 
 		CHECK_FOR_INTERRUPTS();
-		if (role == ROLE_WORDS)
+		if (use == USE_WORDS)
 			catalogue_add_text(reader->builder, string_from_datum(column, values[i]));
-		else if (role == ROLE_TAG)
+		else if (use == USE_TAG)
 			catalogue_add_tag(reader->builder, string_from_datum(column, values[i]));
-		else if (role == ROLE_TAGS)
+		else if (use == USE_TAGS)
 			read_tags(reader, column, DatumGetArrayTypeP(values[i]));
-		else if (role == ROLE_FEATURES)
+		else if (use == USE_FEATURES)
 			read_features(reader, column, DatumGetArrayTypeP(values[i]));
 	}
 	backend_check(reader->job);

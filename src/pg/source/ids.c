@@ -107,17 +107,12 @@ id_type_require(Oid type, Oid collation, const char *what)
 IdType
 id_type_served(IdKind kind)
 {
-	switch (kind)
-	{
-		case ID_INTEGER:
-			return (IdType){kind, INT8OID};
-		case ID_UUID:
-			return (IdType){kind, UUIDOID};
-		case ID_NUMERIC:
-			return (IdType){kind, NUMERICOID};
-		default:
-			return (IdType){kind, TEXTOID};
-	}
+	static const Oid types[ID_KINDS] = {
+		[ID_INTEGER] = INT8OID, [ID_UUID] = UUIDOID,	 [ID_TEXT] = TEXTOID,
+		[ID_PADDED] = TEXTOID,	[ID_CASELESS] = TEXTOID, [ID_NUMERIC] = NUMERICOID,
+	};
+
+	return (IdType){kind, types[kind]};
 }
 
 char *

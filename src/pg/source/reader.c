@@ -146,9 +146,8 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 	DatasetBuilder *builder = reader_begin(job, columns, NULL);
 	CatalogueReader *catalogue = NULL;
 	uint32_t *item_indexes = NULL;
-	RowCounts counts;
+	RowCounts counts = read_rows(job, builder, source, columns, BAD_ROWS_FAIL);
 
-	counts = read_rows(job, builder, source, columns, BAD_ROWS_FAIL);
 	range_check(counts.values, columns->feedback);
 	if (items != NULL)
 		catalogue = catalogue_read(job, builder, items, columns->item, options);

@@ -31,7 +31,7 @@ typedef struct Execution
 	MemoryContext row_context;
 	ScanResult result;
 
-	const Statement *statement;
+	const PreparedScan *scan;
 	PlannedStmt *plan;
 	ParamListInfo parameters;
 } Execution;
@@ -54,23 +54,23 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 	return true;
 }
 
-Statement
+PreparedScan
 scan_prepare(const char *query, Oid relation, Oid parameter_type)
 {
-	Statement statement = {.relation = relation};
+	PreparedScan scan = {.relation = relation};
 
 	SPI_connect();
-	statement.plan = SPI_prepare(query, OidIsValid(parameter_type) ? 1 : 0, &parameter_type);
-	if (statement.plan == NULL)
+	scan.plan = SPI_prepare(query, OidIsValid(parameter_type) ? 1 : 0, &parameter_type);
+	if (scan.plan == NULL)
 		elog(ERROR, "could not prepare \"%s\": %s", query, SPI_result_code_string(SPI_result));
 
 	/* Visitors decode rows by the types that they were made for. */
-	statement.source = linitial(SPI_plan_get_plan_sources(statement.plan));
-	statement.source->fixed_result = true;
-	statement.calls_functions = watch_is_needed(statement.source->query_list);
-	SPI_keepplan(statement.plan);
+	scan.source = linitial(SPI_plan_get_plan_sources(scan.plan));
+	scan.source->fixed_result = true;
+	scan.calls_functions = watch_is_needed(scan.source->query_list);
+	SPI_keepplan(scan.plan);
 	SPI_finish();
-	return statement;
+	return scan;
 }
 
 static CachedPlan *
@@ -86,18 +86,17 @@ plan_for_values(CachedPlanSource *source, ParamListInfo parameters)
 }
 
 CachedPlan *
-scan_plan(const Statement *statement, ParamListInfo parameters)
+scan_plan(const PreparedScan *scan, ParamListInfo parameters)
 {
-	CachedPlanSource *source = statement->source;
-	CachedPlan *plan = statement->plans_each_time ?
+	CachedPlanSource *source = scan->source;
+	CachedPlan *plan = scan->plans_each_time ?
 						   plan_for_values(source, parameters) :
 						   GetCachedPlan(source, NULL, CurrentResourceOwner, NULL);
 
 	ASSERT(ActiveSnapshotSet());
 
 	/* The text is parsed again after a change, and the name may have passed to another. */
-	if (OidIsValid(statement->relation) &&
-		!list_member_oid(source->relationOids, statement->relation))
+	if (OidIsValid(scan->relation) && !list_member_oid(source->relationOids, scan->relation))
 		raise_renamed();
 
 	/* JIT cannot be cancelled, and would have little to compile. */
@@ -123,9 +122,9 @@ static void
 execute(void *argument)
 {
 	Execution *execution = argument;
-	QueryDesc *query = CreateQueryDesc(execution->plan, execution->statement->source->query_string,
-									   GetActiveSnapshot(), InvalidSnapshot, &execution->receiver,
-									   execution->parameters, NULL, 0);
+	QueryDesc *query =
+		CreateQueryDesc(execution->plan, execution->scan->source->query_string, GetActiveSnapshot(),
+						InvalidSnapshot, &execution->receiver, execution->parameters, NULL, 0);
 
 	if (!CommandIsReadOnly(execution->plan))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -143,16 +142,16 @@ execute(void *argument)
 }
 
 ScanResult
-scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor, void *argument)
+scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor, void *argument)
 {
-	CachedPlan *plan = scan_plan(statement, parameters);
+	CachedPlan *plan = scan_plan(scan, parameters);
 	Execution execution = {
 		*None_Receiver,
 		visitor,
 		argument,
 		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES),
 		{0},
-		statement,
+		scan,
 		linitial_node(PlannedStmt, plan->stmt_list),
 		parameters,
 	};
@@ -167,9 +166,9 @@ scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visito
 		snapshot_push_latest();
 	}
 
-	if (statement->calls_functions)
+	if (scan->calls_functions)
 		execution.result.secured = watch_reads(execute, &execution);
-	else if (!shortcut_run(execution.plan, statement->source->resultDesc, parameters,
+	else if (!shortcut_run(execution.plan, scan->source->resultDesc, parameters,
 						   &execution.receiver))
 		execute(&execution);
 
@@ -183,15 +182,15 @@ scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visito
 void
 scan_query(const char *query, Oid relation, RowVisitor visitor, void *argument)
 {
-	Statement statement = scan_prepare(query, relation, InvalidOid);
+	PreparedScan scan = scan_prepare(query, relation, InvalidOid);
 
 	PG_TRY();
 	{
-		scan_run(&statement, NULL, visitor, argument);
+		scan_run(&scan, NULL, visitor, argument);
 	}
 	PG_FINALLY();
 	{
-		SPI_freeplan(statement.plan);
+		SPI_freeplan(scan.plan);
 	}
 	PG_END_TRY();
 }

@@ -19,20 +19,20 @@
 typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
 
 /* One prepared SELECT. */
-typedef struct Statement
+typedef struct PreparedScan
 {
 	SPIPlanPtr plan;
 	CachedPlanSource *source;
 	Oid relation;		  /* that its text names; InvalidOid if any of that name will do */
 	bool calls_functions; /* that may read tables */
 	bool plans_each_time; /* for the parameter's value; the caller may set this */
-} Statement;
+} PreparedScan;
 
 /* The type of $1 is InvalidOid if there is none.  The caller frees the plan with SPI_freeplan. */
-extern Statement scan_prepare(const char *query, Oid relation, Oid parameter_type);
+extern PreparedScan scan_prepare(const char *query, Oid relation, Oid parameter_type);
 
 /* Locks the tables, and plans if need be.  Release the plan for CurrentResourceOwner. */
-extern CachedPlan *scan_plan(const Statement *statement, ParamListInfo parameters);
+extern CachedPlan *scan_plan(const PreparedScan *scan, ParamListInfo parameters);
 
 typedef struct ScanResult
 {
@@ -41,7 +41,7 @@ typedef struct ScanResult
 } ScanResult;
 
 /* Visits all the rows; or for a NULL visitor may stop at the first. */
-extern ScanResult scan_run(const Statement *statement, ParamListInfo parameters, RowVisitor visitor,
+extern ScanResult scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor,
 						   void *argument);
 
 /* Prepares a query without parameters, and runs it once. */

@@ -66,19 +66,19 @@ typedef struct Fetcher
 	Buffer pages[BATCH_PAGES];
 } Fetcher;
 
-static const Expr *
-without_relabeling(const Expr *expression)
+Node *
+strip_relabeling(Node *expression)
 {
 	while (IsA(expression, RelabelType))
-		expression = ((const RelabelType *) expression)->arg;
+		expression = (Node *) ((RelabelType *) expression)->arg;
 	return expression;
 }
 
 /* The column that an expression is, or 0 or less. */
 static AttrNumber
-column_of(const Expr *expression)
+column_of(Node *expression)
 {
-	expression = without_relabeling(expression);
+	expression = strip_relabeling(expression);
 	return IsA(expression, Var) ? ((const Var *) expression)->varattno : InvalidAttrNumber;
 }
 
@@ -108,7 +108,7 @@ recognise_lookup(const Plan *plan, SimplePlan *simple)
 		return false;
 	simple->comparison = linitial(conditions);
 	return column_of(linitial(simple->comparison->args)) == 1 &&
-		   IsA(without_relabeling(lsecond(simple->comparison->args)), Param);
+		   IsA(strip_relabeling(lsecond(simple->comparison->args)), Param);
 }
 
 static bool
@@ -128,9 +128,9 @@ recognise(const PlannedStmt *statement, SimplePlan *simple)
 	{
 		const TargetEntry *target = lfirst(cell);
 
-		if (target->resjunk || column_of(target->expr) <= 0)
+		if (target->resjunk || column_of((Node *) target->expr) <= 0)
 			return false;
-		simple->targets[simple->n_targets++] = column_of(target->expr);
+		simple->targets[simple->n_targets++] = column_of((Node *) target->expr);
 	}
 	return true;
 }

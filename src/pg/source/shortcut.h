@@ -16,4 +16,7 @@
 extern bool shortcut_run(const PlannedStmt *statement, TupleDesc columns, ParamListInfo parameters,
 						 DestReceiver *receiver);
 
+/* The expression under any binary-compatible casts. */
+extern Node *strip_relabeling(Node *expression);
+
 #endif

@@ -48,14 +48,18 @@ refuse_statement(const Source *source, const char *reason)
 					source->argument));
 }
 
-/* Checks and analyses source->query, and trims it of its semicolon. */
+/* Checks and analyses the query, or for NULL the relation, and trims it of its semicolon. */
 static Source *
-analyse(Source *source)
+analyse(const char *argument, char *name, const char *query)
 {
+	Source *source = palloc0(sizeof(Source));
 	ErrorContextCallback context = {error_context_stack, locate_error, source};
 	List *statements;
 	RawStmt *statement;
 
+	source->argument = argument;
+	source->name = name;
+	source->query = query != NULL ? pstrdup(query) : psprintf("SELECT * FROM %s", name);
 	error_context_stack = &context;
 	statements = raw_parser(source->query, RAW_PARSE_DEFAULT);
 	if (list_length(statements) != 1)
@@ -74,17 +78,6 @@ analyse(Source *source)
 		source->query[statement->stmt_len] = '\0';
 	source->columns = ExecCleanTypeFromTL(source->tree->targetList);
 	return source;
-}
-
-static Source *
-source_of_name(const char *argument, char *quoted_name)
-{
-	Source *source = palloc0(sizeof(Source));
-
-	source->argument = argument;
-	source->name = quoted_name;
-	source->query = psprintf("SELECT * FROM %s", quoted_name);
-	return analyse(source);
 }
 
 char *
@@ -111,7 +104,7 @@ source_of_relation(const char *argument, Oid relation)
 	Source *source;
 
 	AcceptInvalidationMessages();
-	source = source_of_name(argument, relation_name(relation));
+	source = analyse(argument, relation_name(relation), NULL);
 	if (linitial_node(RangeTblEntry, source->tree->rtable)->relid != relation)
 		raise_renamed();
 	source->relation = relation;
@@ -134,19 +127,13 @@ Source *
 source_parse(const char *argument, const char *name_or_query)
 {
 	List *names;
-	Source *source;
 
 	if (!SplitIdentifierString(pstrdup(name_or_query), '.', &names))
 		names = NIL;
 	check_quoting(argument, name_or_query, names);
 	if (names == NIL)
-	{
-		source = palloc0(sizeof(Source));
-		source->argument = argument;
-		source->query = pstrdup(name_or_query);
-		return analyse(source);
-	}
-	return source_of_name(argument, join_identifiers(names, "."));
+		return analyse(argument, NULL, name_or_query);
+	return analyse(argument, join_identifiers(names, "."), NULL);
 }
 
 /* The line break ends a comment that the query may end with. */

@@ -6,8 +6,6 @@
 #define RECSYS_SOURCE_H
 
 #include "access/tupdesc.h"
-#include "executor/tuptable.h"
-#include "nodes/params.h"
 #include "nodes/parsenodes.h"
 
 typedef struct Source

@@ -16,13 +16,13 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "tcop/tcopprot.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "pg/common/settings.h"
 #include "pg/common/words.h"
 #include "pg/source/columns.h"
+#include "pg/source/shortcut.h"
 #include "pg/store/advice.h"
 
 typedef struct Findings
@@ -34,16 +34,10 @@ typedef struct Findings
 	List *unindexed;  /* those of them that no index is of any use for */
 } Findings;
 
-static Node *
-without_relabel(Node *node)
-{
-	return IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node;
-}
-
 static bool
 is_user_parameter(Node *node)
 {
-	node = without_relabel(node);
+	node = strip_relabeling(node);
 	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN;
 }
 
@@ -60,9 +54,9 @@ compared_with_user(const List *conditions)
 		if (!IsA(condition, OpExpr) || list_length(condition->args) != 2)
 			continue;
 		if (is_user_parameter(lsecond(condition->args)))
-			return without_relabel(linitial(condition->args));
+			return strip_relabeling(linitial(condition->args));
 		if (is_user_parameter(linitial(condition->args)))
-			return without_relabel(lsecond(condition->args));
+			return strip_relabeling(lsecond(condition->args));
 	}
 	return NULL;
 }

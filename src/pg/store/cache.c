@@ -52,7 +52,7 @@ typedef struct Entry
 	CachedModel cached;
 	CacheKey key;
 	dlist_node recency;
-	bool listed; /* in the cache; an entry that is not goes with its last pin */
+	bool in_cache; /* an entry that is not goes with its last pin */
 	int pins;
 
 	Job *job;
@@ -70,7 +70,7 @@ static HTAB *slots = NULL;
 static dlist_head by_recency = DLIST_STATIC_INIT(by_recency); /* the latest first */
 static size_t private_bytes = 0;
 
-/* Until entry_list, the entry belongs to the current context, and goes with an error. */
+/* Until entry_insert, the entry belongs to the current context, and goes with an error. */
 static Entry *
 entry_create(const CacheKey *key)
 {
@@ -86,13 +86,13 @@ entry_create(const CacheKey *key)
 }
 
 static void
-entry_unlist(Entry *entry)
+entry_evict(Entry *entry)
 {
-	ASSERT(entry->listed);
+	ASSERT(entry->in_cache);
 	hash_search(slots, &entry->key, HASH_REMOVE, NULL);
 	dlist_delete(&entry->recency);
 	private_bytes -= entry->job->budget->used;
-	entry->listed = false;
+	entry->in_cache = false;
 	if (entry->pins == 0)
 		MemoryContextDelete(entry->cached.context);
 }
@@ -110,7 +110,7 @@ evict_down_to(long models, size_t bytes)
 
 		node = node->prev;
 		if (entry->pins == 0)
-			entry_unlist(entry);
+			entry_evict(entry);
 	}
 }
 
@@ -127,7 +127,7 @@ evict_versions(Oid table)
 
 		if (its_table == table ||
 			(OidIsValid(its_table) && !SearchSysCacheExists1(RELOID, ObjectIdGetDatum(its_table))))
-			entry_unlist(entry);
+			entry_evict(entry);
 	}
 }
 
@@ -154,7 +154,7 @@ entry_touch(Entry *entry)
 }
 
 static CachedModel *
-entry_list(Entry *entry)
+entry_insert(Entry *entry)
 {
 	Slot *slot;
 
@@ -164,7 +164,7 @@ entry_list(Entry *entry)
 	slot->entry = entry;
 	dlist_push_head(&by_recency, &entry->recency);
 	private_bytes += entry->job->budget->used;
-	entry->listed = true;
+	entry->in_cache = true;
 	MemoryContextSetParent(entry->cached.context, TopMemoryContext);
 	return &entry->cached;
 }
@@ -191,7 +191,7 @@ cache_find_version(Oid table, const StoredVersion *version)
 		json_has(json_get_object(facts, "settings"), "history", "stored");
 	entry->cached.asked_to_store_history =
 		json_has(json_get_object(facts, "options"), "history", "stored");
-	return entry_list(entry);
+	return entry_insert(entry);
 }
 
 static void
@@ -214,7 +214,7 @@ load_value(const CacheKey *key, const struct varlena *bytes)
 	entry->cached.stores_history = true;
 	entry->stored = copy;
 	entry->cached.stored_size = size;
-	return entry_list(entry);
+	return entry_insert(entry);
 }
 
 static CachedModel *
@@ -259,7 +259,7 @@ cache_find_value(struct varlena *value)
 	if (entry->cached.stored_size == VARSIZE_ANY_EXHDR(bytes) &&
 		memcmp(entry->stored, VARDATA_ANY(bytes), entry->cached.stored_size) == 0)
 		return entry_touch(entry);
-	entry_unlist(entry);
+	entry_evict(entry);
 	return load_value(&key, bytes);
 }
 
@@ -275,7 +275,7 @@ cache_unpin(CachedModel *model)
 	Entry *entry = (Entry *) model;
 
 	ASSERT(entry->pins > 0);
-	if (--entry->pins == 0 && !entry->listed)
+	if (--entry->pins == 0 && !entry->in_cache)
 		MemoryContextDelete(model->context);
 }
 

@@ -52,7 +52,7 @@ input_parse(const char *name, const Input *input)
 				errhint("Give the name of a table or view, or a query."));
 	set_locally("search_path", input->path);
 	source = source_parse(name, input->text);
-	set_locally("search_path", PINNED_SEARCH_PATH);
+	set_locally("search_path", SAFE_SEARCH_PATH);
 
 	if (isQueryUsingTempRelation(source->tree))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -166,7 +166,7 @@ input_present(const Managed *model, const Jsonb *facts, const char *name)
 		return input;
 	return (Input){.text = TextDatumGetCString(
 					   DirectFunctionCall1(pg_get_viewdef, ObjectIdGetDatum(view->relation))),
-				   .path = PINNED_SEARCH_PATH};
+				   .path = SAFE_SEARCH_PATH};
 }
 
 Inputs
@@ -211,7 +211,7 @@ inputs_to_json(const Inputs *inputs)
 }
 
 void
-inputs_leave_with_versions(const Managed *model, const Inputs *old)
+inputs_copy_to_versions(const Managed *model, const Inputs *old)
 {
 	MANAGED_QUERY(model,
 				  "UPDATE %s SET facts = jsonb_build_object('inputs', $2) || facts "
@@ -220,7 +220,7 @@ inputs_leave_with_versions(const Managed *model, const Inputs *old)
 }
 
 void
-inputs_share_with_versions(const Managed *model, const Inputs *new)
+inputs_clear_from_versions(const Managed *model, const Inputs *new)
 {
 	MANAGED_QUERY(model,
 				  "UPDATE %s SET facts = facts - 'inputs' "

@@ -47,7 +47,7 @@ extern void inputs_refuse_swapped(const Managed *model, const Jsonb *facts);
  * A version records inputs only while they are not the model's, so that attach
  * carries it along.  These are for before and after the model's inputs change.
  */
-extern void inputs_leave_with_versions(const Managed *model, const Inputs *old);
-extern void inputs_share_with_versions(const Managed *model, const Inputs *new);
+extern void inputs_copy_to_versions(const Managed *model, const Inputs *old);
+extern void inputs_clear_from_versions(const Managed *model, const Inputs *new);
 
 #endif

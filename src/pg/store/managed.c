@@ -20,13 +20,11 @@
 #include "miscadmin.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "pg/common/backend.h"
 #include "pg/common/settings.h"
 #include "pg/common/words.h"
 #include "pg/source/source.h"
@@ -84,7 +82,7 @@ managed_begin(const char *command, const text *name, bool missing_ok)
 	SetUserIdAndSecContext(OidIsValid(model->table) ? require_owner(model) : model->caller,
 						   model->security_context | SECURITY_RESTRICTED_OPERATION);
 	model->nest_level = NewGUCNestLevel();
-	set_locally("search_path", PINNED_SEARCH_PATH);
+	set_locally("search_path", SAFE_SEARCH_PATH);
 
 	/* The statement's own snapshot may be from before the wait. */
 	CommandCounterIncrement();

@@ -6,12 +6,13 @@
 #define RECSYS_MANAGED_H
 
 #include "catalog/pg_type_d.h"
+#include "utils/builtins.h"
 
 #include "pg/common/json.h"
 #include "pg/store/locks.h"
 #include "pg/store/store.h"
 
-#define PINNED_SEARCH_PATH "pg_catalog, pg_temp"
+#define SAFE_SEARCH_PATH "pg_catalog, pg_temp"
 
 typedef struct Managed
 {

@@ -22,7 +22,7 @@
 #include "core/base/job.h"
 #include "pg/store/mapping.h"
 
-#define MILLISECONDS_BETWEEN_LOOKS 1000
+#define MILLISECONDS_BETWEEN_CHECKS 1000
 
 static dlist_head mappings = DLIST_STATIC_INIT(mappings);
 static volatile sig_atomic_t in_use = false; /* keeps the handler out of the list */
@@ -66,19 +66,20 @@ release_deleted(void)
 }
 
 static void
-keep_looking(void)
+schedule_checks(void)
 {
 	if (!dlist_is_empty(&mappings) && !get_timeout_active(timeout))
 		enable_timeout_every(
-			timeout, TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MILLISECONDS_BETWEEN_LOOKS),
-			MILLISECONDS_BETWEEN_LOOKS);
+			timeout,
+			TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MILLISECONDS_BETWEEN_CHECKS),
+			MILLISECONDS_BETWEEN_CHECKS);
 }
 
 static void
 end_failed_transaction(void *argument)
 {
 	after_failure.func = NULL;
-	keep_looking();
+	schedule_checks();
 }
 
 /*
@@ -91,7 +92,7 @@ end_transaction(XactEvent event, void *argument)
 	if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
 		return;
 	in_use = false;
-	keep_looking();
+	schedule_checks();
 	if (event == XACT_EVENT_ABORT && after_failure.func == NULL && TopTransactionContext != NULL)
 	{
 		after_failure.func = end_failed_transaction;

@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/catalog.h"
-#include "utils/builtins.h"
 
 #include "pg/source/catalogue.h"
 #include "pg/store/views.h"
@@ -33,10 +32,11 @@ check_history(Views *views, Feedback feedback)
 	views->inputs.history.query = columns_select(history, &columns);
 }
 
-static IdKind
-recorded_kind(const Jsonb *facts, const char *key)
+static void
+require_recorded_kinds(const Source *source, const Columns *columns, const Jsonb *facts)
 {
-	return (IdKind) ((uint64) json_get_count(facts, key) % ID_KINDS);
+	columns_require_kinds(source, columns, (uint64) json_get_count(facts, "user_kind") % ID_KINDS,
+						  (uint64) json_get_count(facts, "item_kind") % ID_KINDS);
 }
 
 static void
@@ -47,8 +47,7 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 	views->columns = columns_find(source, feedback);
 	views->inputs.source.query = columns_select(source, &views->columns);
 	if (facts != NULL)
-		columns_require_kinds(source, &views->columns, recorded_kind(facts, "user_kind"),
-							  recorded_kind(facts, "item_kind"));
+		require_recorded_kinds(source, &views->columns, facts);
 
 	if (views->inputs.history.text != NULL)
 		check_history(views, feedback);
@@ -118,7 +117,7 @@ views_install(const Managed *model, Views *views)
 				  ARG_OID(REGTYPEOID, id_type_served(views->columns.item.kind).type));
 	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2)",
 				  ARG_JSONB(inputs_to_json(&views->inputs)));
-	inputs_share_with_versions(model, &views->inputs);
+	inputs_clear_from_versions(model, &views->inputs);
 	find_views(model, views);
 }
 
@@ -132,8 +131,7 @@ views_open(const Managed *model, Views *views, const Jsonb *facts)
 	inputs_refuse_swapped(model, facts);
 	source = source_of_relation("source", views->inputs.source.view);
 	views->columns = columns_find(source, FEEDBACK_BY_NAME);
-	columns_require_kinds(source, &views->columns, recorded_kind(facts, "user_kind"),
-						  recorded_kind(facts, "item_kind"));
+	require_recorded_kinds(source, &views->columns, facts);
 }
 
 void
