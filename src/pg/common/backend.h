@@ -4,8 +4,9 @@
  *
  * A job lives exactly as long as a memory context, so an error at any point
  * frees all that the core allocated.  The jobs of one backend share one
- * budget, recsys.max_memory.  Interrupts are served at the core's checkpoints,
- * when no other thread exists: any core call that polls may raise an error.
+ * budget, recsys.max_memory, unless they are exempt.  Interrupts are served at
+ * the core's checkpoints, when no other thread exists: any core call that polls
+ * may raise an error.
  */
 #ifndef RECSYS_BACKEND_H
 #define RECSYS_BACKEND_H
@@ -17,7 +18,7 @@ extern Job *backend_job(MemoryContext context);
 
 /*
  * The same outside recsys.max_memory, for a loaded model and what scoring it
- * takes: a model that was trained within one limit is served under any other.
+ * takes: the limit never refuses to serve a model that has been trained.
  * The job's own budget has no limit, and measures it for a caller that has one.
  */
 extern Job *backend_exempt_job(MemoryContext context);

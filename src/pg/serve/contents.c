@@ -22,7 +22,7 @@
 #define COMPUTED_NEIGHBOURS 100
 
 /* Goes through the items that are shown. */
-typedef struct ItemScan
+typedef struct ItemIterator
 {
 	const ItemFilter *shown; /* NULL for all */
 	uint32 next_item;
@@ -31,37 +31,37 @@ typedef struct ItemScan
 	uint32 item;
 	Top neighbours;
 	uint32 position;
-} ItemScan;
+} ItemIterator;
 
 static void *
-start_scan(Call *call)
+start_items(Call *call)
 {
 	Availability *availability = serve_availability(call->state);
-	ItemScan *scan = palloc0(sizeof(ItemScan));
+	ItemIterator *iter = palloc0(sizeof(ItemIterator));
 
 	if (availability != NULL)
 	{
 		filter_complete(&availability->shown.filter);
-		scan->shown = &availability->shown.filter;
+		iter->shown = &availability->shown.filter;
 	}
-	return scan;
+	return iter;
 }
 
 static bool
-is_shown(const ItemScan *scan, uint32 item)
+is_shown(const ItemIterator *iter, uint32 item)
 {
-	ASSERT(scan->shown == NULL || scan->shown->host == NULL);
-	return scan->shown == NULL || filter_passes(scan->shown, item);
+	ASSERT(iter->shown == NULL || iter->shown->host == NULL);
+	return iter->shown == NULL || filter_passes(iter->shown, item);
 }
 
 static bool
-scan_next(ItemScan *scan, const Model *model)
+advance_items(ItemIterator *iter, const Model *model)
 {
 	CHECK_FOR_INTERRUPTS();
-	while (scan->next_item < model->items.count && !is_shown(scan, scan->next_item))
-		scan->next_item++;
-	scan->item = scan->next_item++;
-	return scan->item < model->items.count;
+	while (iter->next_item < model->items.count && !is_shown(iter, iter->next_item))
+		iter->next_item++;
+	iter->item = iter->next_item++;
+	return iter->item < model->items.count;
 }
 
 const Estimator *
@@ -93,19 +93,19 @@ static void *
 start_factors(Call *call)
 {
 	(void) require_factors(call->state->model);
-	return start_scan(call);
+	return start_items(call);
 }
 
 static bool
 next_factors(Call *call, void *argument, ResultRow *row)
 {
-	ItemScan *scan = argument;
+	ItemIterator *iter = argument;
 	const Factors *factors = estimator_factors(model_factored(call->state->model));
 
-	if (!scan_next(scan, call->state->model))
+	if (!advance_items(iter, call->state->model))
 		return false;
-	row->values[0] = call_item_datum(call, scan->item);
-	row->values[1] = factors_datum(factors_vector(factors, scan->item), factors->rank);
+	row->values[0] = call_item_datum(call, iter->item);
+	row->values[1] = factors_datum(factors_vector(factors, iter->item), factors->rank);
 	return true;
 }
 
@@ -119,7 +119,7 @@ start_similarities(Call *call)
 {
 	const Model *model = call->state->model;
 	const ItemWeights *stored = model_item_weights(model);
-	ItemScan *scan = start_scan(call);
+	ItemIterator *iter = start_items(call);
 	uint32 capacity = COMPUTED_NEIGHBOURS;
 
 	if (stored == NULL && model_factored(model) == NULL && !content_present(&model->content))
@@ -129,48 +129,48 @@ start_similarities(Call *call)
 				errhint("Train one with algorithm => 'item_knn'."));
 	for (uint32 item = 0; stored != NULL && item < stored->weights.n_rows; item++)
 		capacity = Max(capacity, matrix_row(&stored->weights, item).count);
-	top_init(&scan->neighbours,
+	top_init(&iter->neighbours,
 			 MemoryContextAllocHuge(CurrentMemoryContext, capacity * sizeof(Scored)), capacity);
-	return scan;
+	return iter;
 }
 
 /* The nearest shown items by factors or content, if they are alike at all. */
 static void
-compute_neighbours(Scorer *scorer, ItemScan *scan)
+compute_neighbours(Scorer *scorer, ItemIterator *iter)
 {
-	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){scan->item, scan->item}};
+	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){iter->item, iter->item}};
 	ListPage page;
 
-	if (scan->shown != NULL && scan->shown->n_known < scorer->model->items.count)
+	if (iter->shown != NULL && iter->shown->n_known < scorer->model->items.count)
 	{
-		request.among = scan->shown->passed;
-		request.n_among = scan->shown->n_known;
+		request.among = iter->shown->passed;
+		request.n_among = iter->shown->n_known;
 	}
 	page = list_page(scorer, &request);
 	backend_check(scorer->job);
 	for (uint32 k = 0; k < page.count && page.items[k].score > 0; k++)
-		top_offer(&scan->neighbours, page.items[k].score, k, page.items[k].item);
+		top_offer(&iter->neighbours, page.items[k].score, k, page.items[k].item);
 	page_free(scorer, &page);
 }
 
 static void
-find_neighbours(ServeState *state, ItemScan *scan)
+find_neighbours(ServeState *state, ItemIterator *iter)
 {
 	const ItemWeights *stored = model_item_weights(state->model);
-	Row row = stored != NULL ? matrix_row(&stored->weights, scan->item) : (Row){0};
+	Row row = stored != NULL ? matrix_row(&stored->weights, iter->item) : (Row){0};
 
-	top_init(&scan->neighbours, scan->neighbours.entries, scan->neighbours.capacity);
+	top_init(&iter->neighbours, iter->neighbours.entries, iter->neighbours.capacity);
 	if (stored == NULL)
-		compute_neighbours(&state->scorer, scan);
+		compute_neighbours(&state->scorer, iter);
 	for (uint32 k = 0; k < row.count; k++)
 	{
 		uint32 other = row.columns[k];
 
-		if (is_shown(scan, other))
-			top_offer(&scan->neighbours, row.values[k], state->model->ties[other], other);
+		if (is_shown(iter, other))
+			top_offer(&iter->neighbours, row.values[k], state->model->ties[other], other);
 	}
-	top_sort(&scan->neighbours);
-	scan->position = 0;
+	top_sort(&iter->neighbours);
+	iter->position = 0;
 }
 
 /*
@@ -182,26 +182,26 @@ static bool
 next_similarity(Call *call, void *argument, ResultRow *row)
 {
 	const Model *model = call->state->model;
-	ItemScan *scan = argument;
+	ItemIterator *iter = argument;
 	const Scored *other;
 	int64 support;
 
-	while (scan->position == scan->neighbours.count)
+	while (iter->position == iter->neighbours.count)
 	{
-		if (!scan_next(scan, model))
+		if (!advance_items(iter, model))
 			return false;
-		find_neighbours(call->state, scan);
+		find_neighbours(call->state, iter);
 	}
-	other = &scan->neighbours.entries[scan->position++];
-	support = item_support(model, scan->item, other->index);
+	other = &iter->neighbours.entries[iter->position++];
+	support = item_support(model, iter->item, other->index);
 
-	*row = (ResultRow){{call_item_datum(call, scan->item), call_item_datum(call, other->index),
+	*row = (ResultRow){{call_item_datum(call, iter->item), call_item_datum(call, other->index),
 						Float8GetDatum(other->score), Int64GetDatum(support)},
 					   {[3] = support < 0, [4] = true, [5] = true}};
-	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[scan->item] > 0 &&
+	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[iter->item] > 0 &&
 		model->item_users[other->index] > 0)
 	{
-		double confidence = (double) support / model->item_users[scan->item];
+		double confidence = (double) support / model->item_users[iter->item];
 
 		row->values[4] = Float8GetDatum(confidence);
 		row->values[5] =

@@ -2,8 +2,8 @@
  * entry.c
  *		The SQL entry points of the serving functions.
  *
- * Each place in a query that calls one has a CallSite, which holds a state for
- * as long as the statement and its model stay the same.  So a call per row
+ * Each place in a query that calls one has a CallSite, which holds a ServeState
+ * for as long as the statement and its model stay the same.  So a call per row
  * reads the model's version once, and shares what earlier rows have read.
  */
 #include "postgres.h"

@@ -43,7 +43,7 @@ read_among(ServeState *state, IdIterator *ids, Request *request)
 		items[i] = items[request->n_among];
 		items[request->n_among++] = item;
 	}
-	if (request->n_among == count)
+	if (request->available == NULL || request->n_among == count)
 		return;
 
 	items += request->n_among;

@@ -2,7 +2,7 @@
  * state.h
  *		One statement's use of one model.
  *
- * A state belongs to one place in one statement, and remembers what that has
+ * A ServeState belongs to one place in one statement, and remembers what that has
  * read.  Its scratch space and its plans outlive the statement: they wait with
  * the cached model for the next.
  */

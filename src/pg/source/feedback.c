@@ -102,7 +102,7 @@ time_from_datum(Oid type, Datum datum)
 	{
 		DateADT days = DatumGetDateADT(datum);
 
-		/* Dates reach further than timestamps do. */
+		/* Dates go further than timestamps do. */
 		return DATE_NOT_FINITE(days) ? TIME_UNKNOWN :
 									   Min(days, END_TIMESTAMP / USECS_PER_DAY) * USECS_PER_DAY;
 	}

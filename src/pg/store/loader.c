@@ -112,9 +112,7 @@ remove_other_versions(Oid table, const StoredVersion *version)
 static bool
 check_or_build(Job *job, Oid table, const StoredVersion *version, Model *model)
 {
-	LOCKTAG builder = lock_tag(LOCK_BUILDER, table, &version->id);
-
-	ASSERT(lock_is_held(&builder));
+	ASSERT(lock_is_held((LOCKTAG[]){lock_tag(LOCK_BUILDER, table, &version->id)}));
 	if (image_check(table, &version->id))
 		return false;
 	load_from_table(job, table, version, model);

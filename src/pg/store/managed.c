@@ -110,7 +110,7 @@ hint_at_dependents(void *argument)
 
 /*
  * SQL has only names for the model's objects.  A statement that was parsed
- * while the schema went by another may have reached another model's.
+ * while the schema went by another may have found another model's.
  */
 Datum
 managed_query(const Managed *model, const char *query, int n_arguments,
