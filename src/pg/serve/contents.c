@@ -7,13 +7,14 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "core/base/top.h"
 #include "core/train/train.h"
-#include "pg/api/backend.h"
-#include "pg/api/json_options.h"
+#include "pg/common/backend.h"
+#include "pg/common/json.h"
 #include "pg/serve/operations.h"
 #include "pg/source/columns.h"
 
@@ -21,7 +22,7 @@
 #define COMPUTED_NEIGHBOURS 100
 
 /* Goes through the items that are shown. */
-typedef struct Walk
+typedef struct ItemIterator
 {
 	const ItemFilter *shown; /* NULL for all */
 	uint32 next_item;
@@ -30,36 +31,37 @@ typedef struct Walk
 	uint32 item;
 	Top neighbours;
 	uint32 position;
-} Walk;
+} ItemIterator;
 
 static void *
-start_walk(Call *call)
+start_items(Call *call)
 {
-	Availability *availability = session_availability(call->session);
-	Walk *walk = palloc0(sizeof(Walk));
+	Availability *availability = serve_availability(call->state);
+	ItemIterator *iter = palloc0(sizeof(ItemIterator));
 
 	if (availability != NULL)
 	{
 		filter_complete(&availability->shown.filter);
-		walk->shown = &availability->shown.filter;
+		iter->shown = &availability->shown.filter;
 	}
-	return walk;
+	return iter;
 }
 
 static bool
-is_shown(const Walk *walk, uint32 item)
+is_shown(const ItemIterator *iter, uint32 item)
 {
-	return walk->shown == NULL || filter_passes(walk->shown, item);
+	ASSERT(iter->shown == NULL || iter->shown->host == NULL);
+	return iter->shown == NULL || filter_passes(iter->shown, item);
 }
 
 static bool
-walk_on(Walk *walk, const Model *model)
+advance_items(ItemIterator *iter, const Model *model)
 {
 	CHECK_FOR_INTERRUPTS();
-	while (walk->next_item < model->items.count && !is_shown(walk, walk->next_item))
-		walk->next_item++;
-	walk->item = walk->next_item++;
-	return walk->item < model->items.count;
+	while (iter->next_item < model->items.count && !is_shown(iter, iter->next_item))
+		iter->next_item++;
+	iter->item = iter->next_item++;
+	return iter->item < model->items.count;
 }
 
 const Estimator *
@@ -90,20 +92,20 @@ factors_datum(const float *vector, uint32 rank)
 static void *
 start_factors(Call *call)
 {
-	(void) require_factors(call->session->model);
-	return start_walk(call);
+	(void) require_factors(call->state->model);
+	return start_items(call);
 }
 
 static bool
-next_factors(Call *call, void *state, ResultRow *row)
+next_factors(Call *call, void *argument, ResultRow *row)
 {
-	Walk *walk = state;
-	const Factors *factors = estimator_factors(model_factored(call->session->model));
+	ItemIterator *iter = argument;
+	const Factors *factors = estimator_factors(model_factored(call->state->model));
 
-	if (!walk_on(walk, call->session->model))
+	if (!advance_items(iter, call->state->model))
 		return false;
-	row->values[0] = call_item_datum(call, walk->item);
-	row->values[1] = factors_datum(factors_vector(factors, walk->item), factors->rank);
+	row->values[0] = call_item_datum(call, iter->item);
+	row->values[1] = factors_datum(factors_vector(factors, iter->item), factors->rank);
 	return true;
 }
 
@@ -115,9 +117,9 @@ const Operation item_factors_operation = {
 static void *
 start_similarities(Call *call)
 {
-	const Model *model = call->session->model;
+	const Model *model = call->state->model;
 	const ItemWeights *stored = model_item_weights(model);
-	Walk *walk = start_walk(call);
+	ItemIterator *iter = start_items(call);
 	uint32 capacity = COMPUTED_NEIGHBOURS;
 
 	if (stored == NULL && model_factored(model) == NULL && !content_present(&model->content))
@@ -127,48 +129,48 @@ start_similarities(Call *call)
 				errhint("Train one with algorithm => 'item_knn'."));
 	for (uint32 item = 0; stored != NULL && item < stored->weights.n_rows; item++)
 		capacity = Max(capacity, matrix_row(&stored->weights, item).count);
-	top_init(&walk->neighbours,
+	top_init(&iter->neighbours,
 			 MemoryContextAllocHuge(CurrentMemoryContext, capacity * sizeof(Scored)), capacity);
-	return walk;
+	return iter;
 }
 
 /* The nearest shown items by factors or content, if they are alike at all. */
 static void
-compute_neighbours(Scorer *scorer, Walk *walk)
+compute_neighbours(Scorer *scorer, ItemIterator *iter)
 {
-	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){walk->item, walk->item}};
+	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){iter->item, iter->item}};
 	ListPage page;
 
-	if (walk->shown != NULL && walk->shown->n_known < scorer->model->items.count)
+	if (iter->shown != NULL && iter->shown->n_known < scorer->model->items.count)
 	{
-		request.among = walk->shown->passed;
-		request.n_among = walk->shown->n_known;
+		request.among = iter->shown->passed;
+		request.n_among = iter->shown->n_known;
 	}
 	page = list_page(scorer, &request);
 	backend_check(scorer->job);
 	for (uint32 k = 0; k < page.count && page.items[k].score > 0; k++)
-		top_offer(&walk->neighbours, page.items[k].score, k, page.items[k].item);
+		top_offer(&iter->neighbours, page.items[k].score, k, page.items[k].item);
 	page_free(scorer, &page);
 }
 
 static void
-find_neighbours(Session *session, Walk *walk)
+find_neighbours(ServeState *state, ItemIterator *iter)
 {
-	const ItemWeights *stored = model_item_weights(session->model);
-	Row row = stored != NULL ? matrix_row(&stored->weights, walk->item) : (Row){0};
+	const ItemWeights *stored = model_item_weights(state->model);
+	Row row = stored != NULL ? matrix_row(&stored->weights, iter->item) : (Row){0};
 
-	top_init(&walk->neighbours, walk->neighbours.entries, walk->neighbours.capacity);
+	top_init(&iter->neighbours, iter->neighbours.entries, iter->neighbours.capacity);
 	if (stored == NULL)
-		compute_neighbours(&session->scorer, walk);
+		compute_neighbours(&state->scorer, iter);
 	for (uint32 k = 0; k < row.count; k++)
 	{
 		uint32 other = row.columns[k];
 
-		if (is_shown(walk, other))
-			top_offer(&walk->neighbours, row.values[k], session->model->ties[other], other);
+		if (is_shown(iter, other))
+			top_offer(&iter->neighbours, row.values[k], state->model->ties[other], other);
 	}
-	top_sort(&walk->neighbours);
-	walk->position = 0;
+	top_sort(&iter->neighbours);
+	iter->position = 0;
 }
 
 /*
@@ -177,29 +179,29 @@ find_neighbours(Session *session, Walk *walk)
  *		confidence = support / n_a			lift = confidence / (n_b / n)
  */
 static bool
-next_similarity(Call *call, void *state, ResultRow *row)
+next_similarity(Call *call, void *argument, ResultRow *row)
 {
-	const Model *model = call->session->model;
-	Walk *walk = state;
+	const Model *model = call->state->model;
+	ItemIterator *iter = argument;
 	const Scored *other;
 	int64 support;
 
-	while (walk->position == walk->neighbours.count)
+	while (iter->position == iter->neighbours.count)
 	{
-		if (!walk_on(walk, model))
+		if (!advance_items(iter, model))
 			return false;
-		find_neighbours(call->session, walk);
+		find_neighbours(call->state, iter);
 	}
-	other = &walk->neighbours.entries[walk->position++];
-	support = item_support(model, walk->item, other->index);
+	other = &iter->neighbours.entries[iter->position++];
+	support = item_support(model, iter->item, other->index);
 
-	*row = (ResultRow){{call_item_datum(call, walk->item), call_item_datum(call, other->index),
+	*row = (ResultRow){{call_item_datum(call, iter->item), call_item_datum(call, other->index),
 						Float8GetDatum(other->score), Int64GetDatum(support)},
 					   {[3] = support < 0, [4] = true, [5] = true}};
-	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[walk->item] > 0 &&
+	if (support >= 0 && model->feedback == FEEDBACK_EVENTS && model->item_users[iter->item] > 0 &&
 		model->item_users[other->index] > 0)
 	{
-		double confidence = (double) support / model->item_users[walk->item];
+		double confidence = (double) support / model->item_users[iter->item];
 
 		row->values[4] = Float8GetDatum(confidence);
 		row->values[5] =
@@ -221,17 +223,20 @@ const Operation similarities_operation = {
 static void
 describe(Call *call)
 {
-	const Model *model = call->session->model;
+	const Model *model = call->state->model;
+	char *settings = pnstrdup(model->settings, model->settings_length);
 	ResultRow row = {{
 		CStringGetTextDatum(algorithms[model->algorithm].name),
 		CStringGetTextDatum(feedback_name(model->feedback)),
 		Int64GetDatum(model->n_users),
 		Int64GetDatum(model->items.count),
 		Int64GetDatum(model->n_pairs),
-		Int64GetDatum((int64) call->session->cached->stored_size),
-		JsonbPGetDatum(jsonb_from_core(model->settings, model->settings_length)),
+		Int64GetDatum((int64) call->state->cached->stored_size),
 	}};
 
+	/* The value may come from a database of another encoding. */
+	pg_verifymbstr(settings, (int) strlen(settings), false);
+	row.values[6] = JsonbPGetDatum(json_parse(settings));
 	call_emit(call, &row);
 }
 

@@ -19,8 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "pg/api/words.h"
-#include "pg/source/hints.h"
+#include "pg/common/words.h"
 #include "pg/source/source.h"
 
 /* Points an error into the source's text, rather than into the statement that passed it. */
@@ -49,14 +48,18 @@ refuse_statement(const Source *source, const char *reason)
 					source->argument));
 }
 
-/* Checks and analyses source->query, and trims it of its semicolon. */
+/* Checks and analyses the query, or for NULL the relation, and trims it of its semicolon. */
 static Source *
-analyse(Source *source)
+analyse(const char *argument, char *name, const char *query)
 {
+	Source *source = palloc0(sizeof(Source));
 	ErrorContextCallback context = {error_context_stack, locate_error, source};
 	List *statements;
 	RawStmt *statement;
 
+	source->argument = argument;
+	source->name = name;
+	source->query = query != NULL ? pstrdup(query) : psprintf("SELECT * FROM %s", name);
 	error_context_stack = &context;
 	statements = raw_parser(source->query, RAW_PARSE_DEFAULT);
 	if (list_length(statements) != 1)
@@ -75,17 +78,6 @@ analyse(Source *source)
 		source->query[statement->stmt_len] = '\0';
 	source->columns = ExecCleanTypeFromTL(source->tree->targetList);
 	return source;
-}
-
-static Source *
-source_of_name(const char *argument, char *quoted_name)
-{
-	Source *source = palloc0(sizeof(Source));
-
-	source->argument = argument;
-	source->name = quoted_name;
-	source->query = psprintf("SELECT * FROM %s", quoted_name);
-	return analyse(source);
 }
 
 char *
@@ -112,7 +104,7 @@ source_of_relation(const char *argument, Oid relation)
 	Source *source;
 
 	AcceptInvalidationMessages();
-	source = source_of_name(argument, relation_name(relation));
+	source = analyse(argument, relation_name(relation), NULL);
 	if (linitial_node(RangeTblEntry, source->tree->rtable)->relid != relation)
 		raise_renamed();
 	source->relation = relation;
@@ -135,19 +127,13 @@ Source *
 source_parse(const char *argument, const char *name_or_query)
 {
 	List *names;
-	Source *source;
 
 	if (!SplitIdentifierString(pstrdup(name_or_query), '.', &names))
 		names = NIL;
 	check_quoting(argument, name_or_query, names);
 	if (names == NIL)
-	{
-		source = palloc0(sizeof(Source));
-		source->argument = argument;
-		source->query = pstrdup(name_or_query);
-		return analyse(source);
-	}
-	return source_of_name(argument, join_identifiers(names, "."));
+		return analyse(argument, NULL, name_or_query);
+	return analyse(argument, join_identifiers(names, "."), NULL);
 }
 
 /* The line break ends a comment that the query may end with. */
@@ -198,48 +184,4 @@ source_find_column(const Source *source, const char *name)
 		found = column;
 	}
 	return found;
-}
-
-static List *
-columns_except(const Source *source, const List *left_out)
-{
-	List *names = NIL;
-
-	for (int column = 0; column < source->columns->natts; column++)
-	{
-		char *name = source_column_name(source, column);
-
-		if (!has_word(left_out, name))
-			names = lappend(names, name);
-	}
-	return names;
-}
-
-int
-source_require_column(const Source *source, const char *name)
-{
-	int column = source_find_column(source, name);
-
-	if (column < 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("%s has no column \"%s\"", source->argument, name),
-				source->columns->natts > 0 ?
-					errdetail("Its columns are %s.",
-							  join_identifiers(columns_except(source, NIL), ", ")) :
-					0,
-				hint_at_alias(source, name));
-	return column;
-}
-
-void
-source_report_unused(const Source *source, const List *used)
-{
-	List *unused = columns_except(source, used);
-
-	if (unused != NIL)
-		ereport(NOTICE,
-				errmsg_plural("%s has a column that is not used: %s",
-							  "%s has columns that are not used: %s", list_length(unused),
-							  source->argument, join_identifiers(unused, ", ")),
-				hint_at_use(source));
 }

@@ -22,10 +22,10 @@
 #include "utils/syscache.h"
 
 #include "core/model/format.h"
-#include "pg/api/backend.h"
-#include "pg/api/settings.h"
+#include "pg/common/backend.h"
+#include "pg/common/json.h"
+#include "pg/common/settings.h"
 #include "pg/store/cache.h"
-#include "pg/store/facts.h"
 #include "pg/store/loader.h"
 
 /*
@@ -52,11 +52,10 @@ typedef struct Entry
 	CachedModel cached;
 	CacheKey key;
 	dlist_node recency;
-	bool listed; /* in the cache; an entry that is not goes with its last pin */
+	bool in_cache; /* an entry that is not goes with its last pin */
 	int pins;
 
 	Job *job;
-	Budget memory;		/* measures the job, without limiting it */
 	const char *stored; /* the bytes of a value */
 	Mapping *image;		/* NULL for a model in the job's memory */
 } Entry;
@@ -71,7 +70,7 @@ static HTAB *slots = NULL;
 static dlist_head by_recency = DLIST_STATIC_INIT(by_recency); /* the latest first */
 static size_t private_bytes = 0;
 
-/* Until entry_list, the entry belongs to the current context, and goes with an error. */
+/* Until entry_insert, the entry belongs to the current context, and goes with an error. */
 static Entry *
 entry_create(const CacheKey *key)
 {
@@ -82,21 +81,18 @@ entry_create(const CacheKey *key)
 	entry->cached.context = context;
 	dlist_init(&entry->cached.idle);
 	entry->key = *key;
-
-	/* A model that was trained within the limit is never refused by it. */
-	entry->job = backend_job(context);
-	entry->memory.limit = SIZE_MAX / 2;
-	entry->job->budget = &entry->memory;
+	entry->job = backend_exempt_job(context);
 	return entry;
 }
 
 static void
-entry_unlist(Entry *entry)
+entry_evict(Entry *entry)
 {
+	ASSERT(entry->in_cache);
 	hash_search(slots, &entry->key, HASH_REMOVE, NULL);
 	dlist_delete(&entry->recency);
-	private_bytes -= entry->memory.used;
-	entry->listed = false;
+	private_bytes -= entry->job->budget->used;
+	entry->in_cache = false;
 	if (entry->pins == 0)
 		MemoryContextDelete(entry->cached.context);
 }
@@ -114,7 +110,7 @@ evict_down_to(long models, size_t bytes)
 
 		node = node->prev;
 		if (entry->pins == 0)
-			entry_unlist(entry);
+			entry_evict(entry);
 	}
 }
 
@@ -131,7 +127,7 @@ evict_versions(Oid table)
 
 		if (its_table == table ||
 			(OidIsValid(its_table) && !SearchSysCacheExists1(RELOID, ObjectIdGetDatum(its_table))))
-			entry_unlist(entry);
+			entry_evict(entry);
 	}
 }
 
@@ -158,16 +154,17 @@ entry_touch(Entry *entry)
 }
 
 static CachedModel *
-entry_list(Entry *entry)
+entry_insert(Entry *entry)
 {
 	Slot *slot;
 
+	ASSERT(entry_find(&entry->key) == NULL);
 	evict_down_to(BUSY_MODELS, settings_budget()->limit / BUSY_SHARE);
 	slot = hash_search(slots, &entry->key, HASH_ENTER, NULL);
 	slot->entry = entry;
 	dlist_push_head(&by_recency, &entry->recency);
-	private_bytes += entry->memory.used;
-	entry->listed = true;
+	private_bytes += entry->job->budget->used;
+	entry->in_cache = true;
 	MemoryContextSetParent(entry->cached.context, TopMemoryContext);
 	return &entry->cached;
 }
@@ -189,11 +186,12 @@ cache_find_version(Oid table, const StoredVersion *version)
 	entry->image =
 		loader_open(entry->cached.context, entry->job, table, version, &entry->cached.model);
 	facts = store_facts(table, version);
-	entry->cached.stores_history = entry->cached.model.history.starts != NULL &&
-								   facts_say(facts_object(facts, "settings"), "history", "stored");
+	entry->cached.stores_history =
+		entry->cached.model.history.starts != NULL &&
+		json_has(json_get_object(facts, "settings"), "history", "stored");
 	entry->cached.asked_to_store_history =
-		facts_say(facts_object(facts, "options"), "history", "stored");
-	return entry_list(entry);
+		json_has(json_get_object(facts, "options"), "history", "stored");
+	return entry_insert(entry);
 }
 
 static void
@@ -216,7 +214,7 @@ load_value(const CacheKey *key, const struct varlena *bytes)
 	entry->cached.stores_history = true;
 	entry->stored = copy;
 	entry->cached.stored_size = size;
-	return entry_list(entry);
+	return entry_insert(entry);
 }
 
 static CachedModel *
@@ -261,7 +259,7 @@ cache_find_value(struct varlena *value)
 	if (entry->cached.stored_size == VARSIZE_ANY_EXHDR(bytes) &&
 		memcmp(entry->stored, VARDATA_ANY(bytes), entry->cached.stored_size) == 0)
 		return entry_touch(entry);
-	entry_unlist(entry);
+	entry_evict(entry);
 	return load_value(&key, bytes);
 }
 
@@ -276,7 +274,8 @@ cache_unpin(CachedModel *model)
 {
 	Entry *entry = (Entry *) model;
 
-	if (--entry->pins == 0 && !entry->listed)
+	ASSERT(entry->pins > 0);
+	if (--entry->pins == 0 && !entry->in_cache)
 		MemoryContextDelete(model->context);
 }
 

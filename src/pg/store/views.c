@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/catalog.h"
-#include "utils/builtins.h"
 
 #include "pg/source/catalogue.h"
 #include "pg/store/views.h"
@@ -33,10 +32,11 @@ check_history(Views *views, Feedback feedback)
 	views->inputs.history.query = columns_select(history, &columns);
 }
 
-static IdKind
-recorded_kind(const Jsonb *facts, const char *key)
+static void
+require_recorded_kinds(const Source *source, const Columns *columns, const Jsonb *facts)
 {
-	return (IdKind) ((uint64) facts_count(facts, key) % ID_KINDS);
+	columns_require_kinds(source, columns, (uint64) json_get_count(facts, "user_kind") % ID_KINDS,
+						  (uint64) json_get_count(facts, "item_kind") % ID_KINDS);
 }
 
 static void
@@ -47,8 +47,7 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 	views->columns = columns_find(source, feedback);
 	views->inputs.source.query = columns_select(source, &views->columns);
 	if (facts != NULL)
-		columns_require_kinds(source, &views->columns, recorded_kind(facts, "user_kind"),
-							  recorded_kind(facts, "item_kind"));
+		require_recorded_kinds(source, &views->columns, facts);
 
 	if (views->inputs.history.text != NULL)
 		check_history(views, feedback);
@@ -64,16 +63,18 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 static Oid
 create_model(const Managed *model, const Columns *columns)
 {
+	StringInfo facts = json_begin();
 	Oid table;
 
 	if (IsReservedName(model->schema) || strcmp(model->schema, "recsys") == 0)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg("a model cannot live in schema \"%s\"", model->schema),
 				errhint("Name another, as in model => 'shop'."));
-	table = DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3::jsonb)",
-										   model->schema,
-										   psprintf("{\"user_kind\": %d, \"item_kind\": %d}",
-													columns->user.kind, columns->item.kind)));
+	json_add_number(facts, "user_kind", columns->user.kind);
+	json_add_number(facts, "item_kind", columns->item.kind);
+	table = DatumGetObjectId(MANAGED_QUERY(model, "SELECT recsys._create_model($2, $3)",
+										   ARG_TEXT(model->schema),
+										   ARG_JSONB(json_parse(facts->data))));
 	if (OidIsValid(model->table) && table != model->table)
 		raise_renamed();
 	return table;
@@ -83,8 +84,9 @@ static void
 stage_view(const Managed *model, const char *name, Input *input)
 {
 	if (input->query != NULL)
-		input->view = DatumGetObjectId(MANAGED_QUERY(
-			model, "SELECT recsys._stage_view($1, $2, $3, $4)", name, input->query, input->path));
+		input->view = DatumGetObjectId(
+			MANAGED_QUERY(model, "SELECT recsys._stage_view($1, $2, $3, $4)", ARG_TEXT(name),
+						  ARG_TEXT(input->query), ARG_TEXT(input->path)));
 }
 
 void
@@ -110,12 +112,12 @@ find_views(const Managed *model, Views *views)
 void
 views_install(const Managed *model, Views *views)
 {
-	MANAGED_QUERY(model, "SELECT recsys._create_wrappers($1, $2::regtype, $3::regtype)",
-				  format_type_be(id_type_served(views->columns.user.kind).type),
-				  format_type_be(id_type_served(views->columns.item.kind).type));
-	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2::jsonb)",
-				  inputs_to_json(&views->inputs));
-	inputs_share_with_versions(model, &views->inputs);
+	MANAGED_QUERY(model, "SELECT recsys._create_wrappers($1, $2, $3)",
+				  ARG_OID(REGTYPEOID, id_type_served(views->columns.user.kind).type),
+				  ARG_OID(REGTYPEOID, id_type_served(views->columns.item.kind).type));
+	MANAGED_QUERY(model, "SELECT recsys._install_views($1, $2)",
+				  ARG_JSONB(inputs_to_json(&views->inputs)));
+	inputs_clear_from_versions(model, &views->inputs);
 	find_views(model, views);
 }
 
@@ -129,16 +131,14 @@ views_open(const Managed *model, Views *views, const Jsonb *facts)
 	inputs_refuse_swapped(model, facts);
 	source = source_of_relation("source", views->inputs.source.view);
 	views->columns = columns_find(source, FEEDBACK_BY_NAME);
-	columns_require_kinds(source, &views->columns, recorded_kind(facts, "user_kind"),
-						  recorded_kind(facts, "item_kind"));
+	require_recorded_kinds(source, &views->columns, facts);
 }
 
 void
 views_check_row_security(const Managed *model, const Views *views, bool stores_history_unasked)
 {
-	MANAGED_QUERY(
-		model, "SELECT recsys._check_row_security($2::oid, $3::oid, $4::boolean, $5::boolean)",
-		psprintf("%u", views->inputs.source.view), psprintf("%u", views->inputs.history.view),
-		OidIsValid(views->inputs.items.view) ? "true" : "false",
-		stores_history_unasked ? "true" : "false");
+	MANAGED_QUERY(model, "SELECT recsys._check_row_security($2, $3, $4, $5)",
+				  ARG_OID(REGCLASSOID, views->inputs.source.view),
+				  ARG_OID(REGCLASSOID, views->inputs.history.view),
+				  ARG_BOOL(OidIsValid(views->inputs.items.view)), ARG_BOOL(stores_history_unasked));
 }
