@@ -54,3 +54,11 @@ SELECT users FROM recsys.train($$SELECT *, date '2024-02-01' AS occurred_at FROM
 SELECT value < 0.05 AS near_chance
 FROM recsys.evaluate($$SELECT *, date '2024-01-01' AS occurred_at FROM later$$, 'timed')
 WHERE metric = 'ndcg';
+
+-- A test may have weights where the history has none.
+TRUNCATE orders;
+INSERT INTO orders SELECT DISTINCT user_id, item_id FROM earlier;
+SELECT version FROM recsys.retrain('m');
+INSERT INTO orders TABLE later EXCEPT TABLE orders;
+SELECT (SELECT value FROM recsys.evaluate('SELECT *, 0.5 AS weight FROM later', 'm') WHERE metric = 'ndcg') =
+       (SELECT value FROM recsys.evaluate('later', 'm') WHERE metric = 'ndcg') AS same;

@@ -36,8 +36,7 @@ BEGIN
     EXECUTE format($sql$UPDATE %I.recsys_model SET facts = facts - 'listed' - 'tuned_on'$sql$, model);
 END $$;
 
--- Scrambled weeks are refused for every algorithm.  Sound ones are not.  Nor is a new range of
--- items, except where validation shows that the model, stuck on the old, loses to popularity.
+-- Scrambled weeks are refused for every algorithm.  Sound ones are not, nor is a new range.
 CREATE TABLE algorithms AS
 SELECT algorithm FROM unnest('{auto, als, ease, item_knn, user_knn, pure_svd, content, popular}'::text[]) name,
      recsys.train('sales', name, name, items => CASE name WHEN 'content' THEN 'products' END);

@@ -39,6 +39,10 @@
 /* With more pairs than so many times the served model's, most rows are new anyway. */
 #define SIMILAR_SIZE 1.5
 
+/* An item has surged with so many times its former share of the events, and a few to spare. */
+#define SURGE 5
+#define SURGE_SLACK 3
+
 /* Of a window's pairs, where they must also be the history. */
 #define SPARED_SHARE 0.5
 
@@ -180,7 +184,9 @@ examine_latest_rows(const Inquiry *inquiry, const Fold *fold, Fold earlier)
 	{
 		Skill before = refitted_skill(inquiry, earlier);
 
-		if (is_worse(&before, &after, CERTAIN))
+		/* Users who keep to their habits as much as ever may just have had all that suits them. */
+		if (is_worse(&before, &after, CERTAIN) &&
+			!(is_positive(&after.habit) && after.habit.mean >= before.habit.mean))
 			decline = (Decline){DECLINE_LATEST_ROWS, inquiry->task, before.score.mean,
 								after.score.mean, fold->split.fraction * earlier.split.fold};
 	}
@@ -267,33 +273,45 @@ examine_fold(Job *job, const Succession *succession, const Fold *fold, bool whol
 	return decline;
 }
 
-/* The share of the held-out events whose items the training side has. */
+/* The share of the right answers whose items the served model knows, and have not surged. */
 static double
-share_warm(Job *job, const Holdout *holdout)
+share_foreseeable(Job *job, const Succession *succession, const Fold *fold)
 {
-	uint8_t *seen = NEW_ZERO(job, uint8_t, holdout->history.n_items);
-	double warm = 0;
+	const Log *history = &fold->holdout.history;
+	const Log *test = &fold->holdout.test;
+	const Matrix *answers = &fold->answers.items;
+	uint32_t *learnt =
+		find_learnt_items(job, succession->served, fold, succession->model->item_users);
+	double *room = NEW_ZERO(job, double, history->n_items); /* for more events without a surge */
+	double count = 0;
 
-	for (uint64_t k = 0; seen != NULL && k < log_size(&holdout->history); k++)
-		seen[holdout->history.items[k]] = true;
-	for (uint64_t k = 0; seen != NULL && k < log_size(&holdout->test); k++)
-		warm += seen[holdout->test.items[k]];
-	job_free(job, seen);
-	return warm / MAX((double) log_size(&holdout->test), 1);
+	if (room == NULL)
+		return 0;
+	for (uint64_t k = 0; k < log_size(history); k++)
+		room[history->items[k]] += SURGE * (double) log_size(test) / (double) log_size(history) +
+								   (room[history->items[k]] == 0 ? SURGE_SLACK : 0);
+	for (uint64_t k = 0; k < log_size(test); k++)
+		room[test->items[k]]--;
+	for (uint64_t k = 0; k < answers->starts[fold->answers.count]; k++)
+		count += learnt[answers->columns[k]] != NO_INDEX && room[answers->columns[k]] >= 0;
+	return count / MAX((double) answers->starts[fold->answers.count], 1);
 }
 
 /*
- * No model can find a new range of items from before it came, and any finds
- * fewer among more.  So less is expected in those cases.
+ * No model can foresee a new range or a sale, and any finds fewer items among
+ * more.  So less is expected in those cases.
  */
 static Decline
 compare_validations(Job *job, const Succession *succession, const Fold *fold)
 {
 	const Contest *before = &succession->served_ndcg;
 	const Contest *after = &succession->ndcg;
+	double foreseeable = share_foreseeable(job, succession, fold);
 	double growth = (double) succession->model->items.count / succession->served->items.count;
-	double expected = before->score * share_warm(job, &fold->holdout) / sqrt(MAX(growth, 1));
+	double expected = before->score * foreseeable / sqrt(MAX(growth, 1));
 
+	if (succession->now_loses && foreseeable > KEPT_SHARE)
+		return (Decline){DECLINE_POPULARITY};
 	if (before->count >= LEAST_USERS && after->count >= LEAST_USERS &&
 		succession->model->algorithm != ALGORITHM_POPULAR && after->score < KEPT_SHARE * expected &&
 		expected - after->score > CERTAIN * hypot(before->error, after->error))

@@ -18,11 +18,13 @@ typedef struct Succession
 	/* Their validations.  The served one's count is 0 unless both had the same kind of split. */
 	Contest ndcg;
 	Contest served_ndcg;
+	bool now_loses; /* to popularity, which the served one beat */
 } Succession;
 
 typedef enum DeclineKind
 {
 	DECLINE_NONE,
+	DECLINE_POPULARITY,	 /* it now loses, on rows that it could have foreseen */
 	DECLINE_VALIDATION,	 /* its nDCG has fallen */
 	DECLINE_LATEST_ROWS, /* they cannot be predicted, as earlier rows could */
 	DECLINE_ALL_ROWS,	 /* none can, and they are not those that the served model learnt */

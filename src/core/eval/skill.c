@@ -18,6 +18,9 @@
 /* The other users on whose rows a list is tried. */
 #define STRANGERS 4
 
+/* A model that knew less than this share of an item's users has not learnt it. */
+#define LEARNT_SHARE 0.2
+
 /* One user's part in a Skill.  NaN stands for what could not be measured. */
 typedef struct Marks
 {
@@ -226,20 +229,27 @@ choose_users(Exam *exam)
 		exam->users[k] = exam->users[(uint64_t) k * count / exam->count];
 }
 
+uint32_t *
+find_learnt_items(Job *job, const Model *model, const Fold *fold, const uint32_t *item_users)
+{
+	uint32_t *items = find_ids(job, &fold->dataset.items, &model->items);
+
+	for (uint32_t item = 0; !job_failed(job) && item < fold->dataset.items.count; item++)
+		if (items[item] != NO_INDEX &&
+			(item_is_cold(model, items[item]) ||
+			 model->item_users[items[item]] < LEARNT_SHARE * item_users[item]))
+			items[item] = NO_INDEX;
+	return items;
+}
+
 static Status
 exam_begin(Job *job, const Fold *fold, Task task, const uint32_t *item_users, Exam *exam)
 {
-	const Model *model = exam->model;
-
-	exam->items = find_ids(job, &fold->dataset.items, &model->items);
+	exam->items = find_learnt_items(job, exam->model, fold, item_users);
 	exam->users = NEW(job, uint32_t, fold->holdout.test.n_users);
 	exam->marks = NEW(job, Marks, TRIED_USERS);
 	if (job_failed(job))
 		return job->status;
-	for (uint32_t item = 0; item < fold->dataset.items.count; item++)
-		if (exam->items[item] != NO_INDEX && model->item_users[exam->items[item]] == 0)
-			exam->items[item] = NO_INDEX;
-
 	translate_history(job, &fold->holdout.history, exam);
 	choose_pairs(job, fold, task, item_users, exam);
 	if (!job_failed(job))

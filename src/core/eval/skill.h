@@ -30,6 +30,10 @@ typedef struct Skill
 
 extern bool model_has_task(const Model *model, Task task);
 
+/* The index in the model of each of the fold's items; NO_INDEX for one that it has not learnt. */
+extern uint32_t *find_learnt_items(Job *job, const Model *model, const Fold *fold,
+								   const uint32_t *item_users);
+
 /*
  * The model may be from other data than the fold.  Items that it has not learnt
  * are passed over as a new range, unless most pairs have an item to themselves,

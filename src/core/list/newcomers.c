@@ -9,8 +9,7 @@
 #include "core/base/top.h"
 #include "core/list/stages.h"
 
-/* A byte for each newcomer, set if it is not eligible.  Numbers that the filter lacks share the
- * last. */
+/* Flags the newcomers that are not eligible.  Numbers that the filter lacks share the last flag. */
 static uint8_t *
 closed_newcomers(Scorer *scorer, const Request *request)
 {

@@ -18,7 +18,8 @@
 /*
  * The table of forms: the number, which is stored, the name, and the data of a
  * signal.  NAME_storage in model/NAME.c has a form's bytes, and NAME_scorer in
- * score/NAME.c its scores.  The last two draw on the model and the history alone.
+ * score/NAME.c its scores.  Content and repeats have no data or bytes:
+ * they draw on the model and the history, and every estimator has them.
  */
 #define FORMS(FORM) \
 	FORM(FORM_FACTORS, factors, Factors) \

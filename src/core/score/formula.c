@@ -55,18 +55,18 @@ formula_terms(const Model *model, const Profile *profile, uint32_t item, const A
 	};
 
 	if (estimator->multipliers != NULL && terms.personal > 0)
-		terms.trend = (estimator->multipliers[item] - 1.0) * terms.personal;
+		terms.multiplied = (estimator->multipliers[item] - 1.0) * terms.personal;
 	if (addends->content != 0)
 		terms.content = (double) addends->content * content_weight(model, profile, item);
 	if (profile->twins != NULL && disliked_twin(profile, item) != NO_INDEX)
-		terms.twin = -MAX((terms.personal + terms.trend) + terms.content, 0);
+		terms.twin = -MAX((terms.personal + terms.multiplied) + terms.content, 0);
 	return terms;
 }
 
 double
 terms_sum(const Terms *terms)
 {
-	return terms->prior + (terms->personal + terms->trend) + terms->content + terms->twin +
+	return terms->prior + (terms->personal + terms->multiplied) + terms->content + terms->twin +
 		   terms->repeat;
 }
 
@@ -77,7 +77,7 @@ terms_sum(const Terms *terms)
 static Basis
 terms_basis(const Model *model, const Profile *profile, uint32_t item, const Terms *terms)
 {
-	double personal = fabs(terms->personal + terms->trend) + terms->repeat;
+	double personal = fabs(terms->personal + terms->multiplied) + terms->repeat;
 	double content = fabs(terms->content);
 	double popular = profile->estimator == &model->predictor ? 0 : terms->prior;
 
@@ -175,7 +175,7 @@ explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
 	for (const Folded *folded = profile->folded; !is_new && folded->form != NULL; folded++)
 		folded->form->explain(scorer, profile, folded, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
-	explanation_add(explanation, REASON_TREND, NO_INDEX, terms.trend);
+	explanation_add(explanation, REASON_TREND, NO_INDEX, terms.multiplied);
 	explanation_add(explanation,
 					profile->estimator == &model->predictor ? REASON_BASELINE : REASON_POPULARITY,
 					NO_INDEX, terms.prior);

@@ -26,9 +26,9 @@ typedef struct Ranked
 /* The addends of the formula, before the link. */
 typedef struct Terms
 {
-	double prior;	 /* weighted, with the user's offset */
-	double personal; /* p */
-	double trend;	 /* what the multiplier adds to p */
+	double prior;	   /* weighted, with the user's offset */
+	double personal;   /* p */
+	double multiplied; /* what the multiplier adds to p */
 	double content;
 	double repeat;
 	double twin; /* takes back what a twin of a disliked item has gained */

@@ -37,7 +37,7 @@ typedef struct SimilaritySettings
 	/*
 	 * For random_walk, and for cosine on strengths, the score from i to j is
 	 *
-	 *		sum (x_wi x_wj / n_w ^ witness) / (size_i ^ source  size_j ^ target)
+	 *		sum (x_wi x_wj / n_w ^ user) / (size_i ^ source  size_j ^ target)
 	 *
 	 * A size is the count of witnesses for random_walk, and the sum above of a
 	 * subject with itself for cosine.

@@ -119,7 +119,7 @@ run_trainer(Training *training, const Algorithm *algorithm, const Dataset *histo
 }
 
 Status
-training_start(Training *training, Dataset *kept)
+training_check(Training *training, Dataset *kept)
 {
 	Job *job = training->job;
 	const Dataset *dataset = training->dataset;
@@ -134,7 +134,7 @@ training_start(Training *training, Dataset *kept)
 			"Check that the source has rows with ids and feedback, and weights above 0.",
 			"there are no interactions to learn from");
 	training->dataset = kept;
-	return training_begin(training);
+	return JOB_OK;
 }
 
 Status
@@ -162,6 +162,7 @@ fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options
 	Training training = {job, dataset, &(Settings){*options}, model, algorithm};
 	Dataset kept;
 
-	training_start(&training, &kept);
+	if (training_check(&training, &kept) == JOB_OK)
+		training_begin(&training);
 	return training_finish(&training, dataset);
 }

@@ -59,9 +59,12 @@ extern Status algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback
 extern Status fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm,
 						const Options *options, Model *model);
 
-/* Its two halves.  In the first, the training's dataset gives way to kept, which lacks the returns.
+/*
+ * Its three steps.  The first checks the dataset, which gives way to kept, without
+ * the returns.  The second starts the model afresh, with all that every algorithm has.
  */
-extern Status training_start(Training *training, Dataset *kept);
+extern Status training_check(Training *training, Dataset *kept);
+extern Status training_begin(Training *training);
 extern Status training_finish(Training *training, const Dataset *history);
 
 static inline uint64_t

@@ -22,9 +22,6 @@ extern Status train_ease(Training *training);
 extern Status train_content(Training *training);
 extern Status train_content_regression(Training *training);
 
-/* train.c: starts the model afresh, with all that every algorithm has. */
-extern Status training_begin(Training *training);
-
 /* content.c: fills the model's content, if the catalogue has any. */
 extern Status fit_content(Training *training);
 

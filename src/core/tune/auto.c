@@ -114,11 +114,11 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Optio
 	settings->used = *options;
 	if (validation != NULL)
 		*validation = (Validation){0};
-	if (training_start(&training, &kept) != JOB_OK)
+	if (training_check(&training, &kept) != JOB_OK)
 		return job->status;
-	if (algorithm == ALGORITHM_AUTO)
-		choose_sum(&training, *options, options->validate != 0 ? validation : NULL);
-	else if (validation != NULL && options->validate == 1)
+	if (algorithm != ALGORITHM_AUTO && validation != NULL && options->validate == 1)
 		validate_algorithm(job, dataset, algorithm, options, validation);
+	if (training_begin(&training) == JOB_OK && algorithm == ALGORITHM_AUTO)
+		choose_sum(&training, *options, options->validate != 0 ? validation : NULL);
 	return training_finish(&training, dataset);
 }

@@ -205,21 +205,6 @@ report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool ha
 			errdetail_internal("%s", detail), errhint("Check items. %s", remedy(level)));
 }
 
-static void
-refuse_if_now_loses(const Run *run, const Jsonb *facts)
-{
-	char summary[SUMMARY_SIZE];
-
-	if (!json_has(json_get_object(facts, "metrics"), "beats_popularity", "true") ||
-		!validation_loses(&run->validation))
-		return;
-	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-			errmsg("model \"%s\" now loses to popularity, which version %s beat",
-				   run->managed->schema, json_get_text(facts, "version")),
-			errdetail("The new validation says: %s", validation_summary(&run->validation, summary)),
-			errhint("Check the source, or choose new settings with retune => true. " FORCE_HINT));
-}
-
 static double
 metric_of(const Jsonb *metrics, const char *key)
 {
@@ -274,11 +259,25 @@ detail_decline(const Decline *decline)
 static void
 refuse_if_declined(const Run *run, const Jsonb *facts, const Model *served)
 {
-	Succession succession = {&run->dataset, &run->settings.used,  &run->model,
-							 served,		run->validation.ndcg, served_ndcg(run, facts)};
+	bool used_to_win = json_has(json_get_object(facts, "metrics"), "beats_popularity", "true");
+	Succession succession = {&run->dataset,
+							 &run->settings.used,
+							 &run->model,
+							 served,
+							 run->validation.ndcg,
+							 served_ndcg(run, facts),
+							 used_to_win && validation_loses(&run->validation)};
 	Decline decline = find_decline(run->job, &succession);
+	char summary[SUMMARY_SIZE];
 
 	backend_check(run->job);
+	if (decline.kind == DECLINE_POPULARITY)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("model \"%s\" now loses to popularity, which version %s beat",
+				   run->managed->schema, json_get_text(facts, "version")),
+			errdetail("The new validation says: %s", validation_summary(&run->validation, summary)),
+			errhint("Check the source, or choose new settings with retune => true. " FORCE_HINT));
 	if (decline.kind != DECLINE_NONE)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("model \"%s\" would be clearly worse than version %s", run->managed->schema,
@@ -318,9 +317,6 @@ guards_check(const Run *run, const Jsonb *facts, int level)
 	served = load_served(run, &version, context);
 	report_catalogue_collapse(level, run, facts, version.has_catalogue, served);
 	if (level == ERROR && served != NULL && served->feedback == run->model.feedback)
-	{
-		refuse_if_now_loses(run, facts);
 		refuse_if_declined(run, facts, served);
-	}
 	MemoryContextDelete(context);
 }
