@@ -156,6 +156,7 @@ static bool
 find_sound_window(const Inquiry *inquiry, const Skill *latest, Fold *fold)
 {
 	Job *job = inquiry->job;
+	bool habits_hold = is_positive(&latest->habit); /* users may have had all that suits them */
 
 	while (fold->split.kind == SPLIT_TIME && fold->split.fold++ < EARLIER_WINDOWS)
 	{
@@ -166,8 +167,11 @@ find_sound_window(const Inquiry *inquiry, const Skill *latest, Fold *fold)
 		skill = skill_of(inquiry, inquiry->succession->served, fold);
 		job_release(job, mark);
 
+		habits_hold &= latest->habit.mean >= skill.habit.mean;
+
 		/* The model flatters rows that it has learnt; habits, where there are any, do not. */
-		if (is_worse(&skill, latest, REAL) && !shows_habit(latest, KEPT_SHARE * skill.habit.mean))
+		if (is_worse(&skill, latest, REAL) && !habits_hold &&
+			!shows_habit(latest, KEPT_SHARE * skill.habit.mean))
 			return true;
 	}
 	return false;
@@ -184,9 +188,7 @@ examine_latest_rows(const Inquiry *inquiry, const Fold *fold, Fold earlier)
 	{
 		Skill before = refitted_skill(inquiry, earlier);
 
-		/* Users who keep to their habits as much as ever may just have had all that suits them. */
-		if (is_worse(&before, &after, CERTAIN) &&
-			!(is_positive(&after.habit) && after.habit.mean >= before.habit.mean))
+		if (is_worse(&before, &after, CERTAIN))
 			decline = (Decline){DECLINE_LATEST_ROWS, inquiry->task, before.score.mean,
 								after.score.mean, fold->split.fraction * earlier.split.fold};
 	}
