@@ -275,7 +275,7 @@ examine_fold(Job *job, const Succession *succession, const Fold *fold, bool whol
 	return decline;
 }
 
-/* The share of the right answers whose items the served model knows, and have not surged. */
+/* The share of the right answers whose items have not surged, nor come since the served model. */
 static double
 share_foreseeable(Job *job, const Succession *succession, const Fold *fold)
 {
@@ -295,7 +295,8 @@ share_foreseeable(Job *job, const Succession *succession, const Fold *fold)
 	for (uint64_t k = 0; k < log_size(test); k++)
 		room[test->items[k]]--;
 	for (uint64_t k = 0; k < answers->starts[fold->answers.count]; k++)
-		count += learnt[answers->columns[k]] != NO_INDEX && room[answers->columns[k]] >= 0;
+		count += (fold->split.kind != SPLIT_TIME || learnt[answers->columns[k]] != NO_INDEX) &&
+				 room[answers->columns[k]] >= 0;
 	return count / MAX((double) answers->starts[fold->answers.count], 1);
 }
 
@@ -312,7 +313,7 @@ compare_validations(Job *job, const Succession *succession, const Fold *fold)
 	double growth = (double) succession->model->items.count / succession->served->items.count;
 	double expected = before->score * foreseeable / sqrt(MAX(growth, 1));
 
-	if (succession->now_loses && foreseeable > KEPT_SHARE)
+	if (succession->now_loses && (fold->split.kind != SPLIT_TIME || foreseeable > KEPT_SHARE))
 		return (Decline){DECLINE_POPULARITY};
 	if (before->count >= LEAST_USERS && after->count >= LEAST_USERS &&
 		succession->model->algorithm != ALGORITHM_POPULAR && after->score < KEPT_SHARE * expected &&

@@ -236,7 +236,7 @@ search_all(Search *search)
 			offer(search, item);
 		return;
 	}
-	if (search->query.length > 0)
+	if (search->query.index != NULL && search->query.length > 0)
 		search_factors(search);
 	search_touched(search);
 

@@ -182,12 +182,12 @@ Status
 blas_load(Job *job)
 {
 	size_t size = (size_t) (job->threads + (library == NULL)) * WORKSPACE_SIZE;
-	void *probe;
+	static void *probe; /* the same place each time, or an emulator keeps a record of each */
 
 	if (job_failed(job))
 		return job->status;
-	probe = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-				 -1, 0);
+	probe = mmap(probe != MAP_FAILED ? probe : NULL, size, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (probe == MAP_FAILED)
 		return job_fail(job, JOB_NO_MEMORY, "Lower recsys.threads.",
 						"the system refused %zu bytes for OpenBLAS", size);

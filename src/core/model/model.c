@@ -94,7 +94,7 @@ model_prepare(Job *job, Model *model)
 Status
 model_index_owners(Job *job, Model *model)
 {
-	bool compares = model_factored(model) != NULL || content_present(&model->content);
+	bool compares = content_present(&model->content) || model_factored(model) != NULL;
 	Matrix pairs;
 
 	if (model->history.starts == NULL || model_item_weights(model) != NULL || !compares ||
