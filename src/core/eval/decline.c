@@ -309,14 +309,16 @@ compare_validations(Job *job, const Succession *succession, const Fold *fold)
 {
 	const Contest *before = &succession->served_ndcg;
 	const Contest *after = &succession->ndcg;
-	double foreseeable = share_foreseeable(job, succession, fold);
+	bool comparable = MIN(before->count, after->count) >= LEAST_USERS &&
+					  succession->model->algorithm != ALGORITHM_POPULAR;
+	double foreseeable =
+		comparable || succession->now_loses ? share_foreseeable(job, succession, fold) : 0;
 	double growth = (double) succession->model->items.count / succession->served->items.count;
 	double expected = before->score * foreseeable / sqrt(MAX(growth, 1));
 
 	if (succession->now_loses && (fold->split.kind != SPLIT_TIME || foreseeable > KEPT_SHARE))
 		return (Decline){DECLINE_POPULARITY};
-	if (before->count >= LEAST_USERS && after->count >= LEAST_USERS &&
-		succession->model->algorithm != ALGORITHM_POPULAR && after->score < KEPT_SHARE * expected &&
+	if (comparable && after->score < KEPT_SHARE * expected &&
 		expected - after->score > CERTAIN * hypot(before->error, after->error))
 		return (Decline){DECLINE_VALIDATION, TASK_LISTS, before->score, after->score};
 	return (Decline){DECLINE_NONE};

@@ -49,8 +49,7 @@ typedef struct Match
 	uint64_t end;
 	uint64_t cut; /* the test's own rows would be those from here on */
 	bool dated;	  /* the event there has the time of the test's first */
-	float excess; /* of its weight over the test's; 0 for ratings, and never above it without
-					 weights or times */
+	float excess; /* of its weight over the test's; 0 for ratings */
 } Match;
 
 typedef void (*MatchVisitor)(Matching *work, const Match *match);
@@ -72,6 +71,7 @@ match_pair(const Log *history, uint32_t user, Pair own, Pair tested, int64_t tim
 	*match =
 		(Match){own.item, start + own.first, start + own.end, start + own.first,
 				.dated = time != TIME_UNKNOWN && k < own.end && event_time(&events, k) == time};
+	/* A history of bare pairs has no weight to spare for a lighter test. */
 	if (history->feedback == FEEDBACK_EVENTS &&
 		(history->values != NULL || history->times != NULL || tested.value > 1) &&
 		fabsf(own.value - tested.value) > ROUNDING * tested.value)

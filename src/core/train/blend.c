@@ -132,7 +132,7 @@ user_likes(const Model *model, const Log *log, uint32_t user, uint32_t item)
  *
  *		0.25 + 3 first / (1 - tenth)^2
  *
- * items of history.  That is near the best on data from sparse visits to dense ratings.
+ * items of history.  That is a compromise between sparse visits and dense ratings.
  */
 double
 default_short_popularity(const Model *model, const Log *log)
