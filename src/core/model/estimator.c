@@ -52,11 +52,11 @@ order_by_prior(Job *job, const Model *model, const float *prior)
 	return order;
 }
 
-Status
+void
 estimator_prepare(Job *job, const Model *model, Estimator *estimator)
 {
 	if (estimator->prior == NULL || job_failed(job))
-		return job->status;
+		return;
 	if (memcmp(estimator->prior, model->popularity, model->items.count * sizeof(float)) == 0)
 		estimator->by_prior = model->by_popularity;
 	else
@@ -65,7 +65,6 @@ estimator_prepare(Job *job, const Model *model, Estimator *estimator)
 		if (storage[estimator->signals[i].form]->prepare != NULL)
 			storage[estimator->signals[i].form]->prepare(job, model, estimator,
 														 &estimator->signals[i]);
-	return job->status;
 }
 
 void

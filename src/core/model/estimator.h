@@ -95,7 +95,7 @@ extern Estimator estimator_create(float *prior);
 
 /* Appends a signal whose data is zeroed. */
 extern Signal *estimator_add(Estimator *estimator, FormId form);
-extern Status estimator_prepare(Job *job, const Model *model, Estimator *estimator);
+extern void estimator_prepare(Job *job, const Model *model, Estimator *estimator);
 extern void estimator_free_signals(Job *job, Estimator *estimator);
 
 /* The first has a place for factors and one for neighbours; the second takes the rest. */

@@ -33,13 +33,12 @@ study_score(const Study *study)
 	return tally.mean;
 }
 
-double
+void
 study_enter(Study *study, Trial trial, const char *name)
 {
 	study->trial = trial;
 	trial(study, &study->best, false, study->best_gains);
 	job_trace(study->job, "%s scores %.4f", name, study_score(study));
-	return study_score(study);
 }
 
 static void

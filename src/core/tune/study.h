@@ -90,8 +90,8 @@ is_by_time(const Study *study)
 	return study->fits[0].fold.split.kind == SPLIT_TIME;
 }
 
-/* climb.c: starts a stage by scoring the best options, and returns their mean gain. */
-extern double study_enter(Study *study, Trial trial, const char *name);
+/* climb.c: starts a stage by scoring the best options. */
+extern void study_enter(Study *study, Trial trial, const char *name);
 
 /* Moves one of the best options while that gains and the allowance lasts; true if it moved. */
 extern bool study_climb(Study *study, const Knob *knob);
