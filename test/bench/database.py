@@ -78,17 +78,23 @@ class Database:
         if self.has(name):
             return name
         rows = dataset.rows(part)
-        fields = ["user", "item", "value"] if dataset.rated else ["user", "item"]
+        value = "rating" if dataset.rated else "occurred_at" if dataset.timed else ""
+        fields = ["user", "item", "value"] if value else ["user", "item"]
         with self.connection.transaction():
-            rating = ", rating real" if dataset.rated else ""
-            self.execute(f"CREATE TABLE {name} (user_id integer, item_id integer{rating})")
+            column = f", {value} real" if value else ""
+            self.execute(f"CREATE TABLE {name} (user_id integer, item_id integer{column})")
             with self.connection.cursor().copy(f"COPY {name} FROM STDIN (FORMAT binary)") as copy:
                 copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
                 for start in range(0, len(rows), 1_000_000):
                     copy.write(binary_rows(rows[start : start + 1_000_000], fields))
                 copy.write(b"\xff\xff")
+            if dataset.timed:
+                self.execute(
+                    f"""ALTER TABLE {name} ALTER occurred_at TYPE timestamp
+                        USING timestamp '2020-01-01' + occurred_at * interval '1 hour'"""
+                )
             if part == "train":
-                include = " INCLUDE (rating)" if dataset.rated else ""
+                include = f" INCLUDE ({value})" if value else ""
                 self.execute(f"CREATE INDEX ON {name} (user_id, item_id){include}")
         self.execute(f"VACUUM (FREEZE, ANALYZE) {name}")
         return name

@@ -6,13 +6,14 @@ Users and items are numbered from 0.
 
 import csv
 import gzip
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from metrics import group
 from settings import DATA, FOLDER, SMOKE
 
 CLUSTERS = 40
@@ -24,7 +25,11 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Dataset:
-    """Generated to this size, unless it has no size: then it is DATA's set of that name."""
+    """Generated to this size, unless it has no size: then it is DATA's set of that name.
+
+    A row's value is its rating, or in a timed set its time in hours, or else 1.  A real set that
+    has only an order takes an hour a step.
+    """
 
     name: str
     label: str
@@ -32,6 +37,7 @@ class Dataset:
     items: int = 0
     pairs: int = 0
     rated: bool = False
+    timed: bool = False
 
     def path(self, part: str) -> Path:
         """The file of the "train" or "test" rows, which is written when first asked for."""
@@ -46,6 +52,10 @@ class Dataset:
     def rows(self, part: str = "train") -> Rows:
         return np.fromfile(self.path(part), dtype=ROW)
 
+    def relevant(self) -> dict[int, list[int]]:
+        """Each user's held-out items."""
+        return group(self.rows("test")[["user", "item"]].tolist())
+
     def matrix(self) -> sparse.csr_matrix:
         """Users by items.  It is kept too, so that building it is not in a peer's peak memory."""
         path = FOLDER / f"{self.name}.npz"
@@ -56,12 +66,10 @@ class Dataset:
         return sparse.load_npz(path)
 
 
-def generated(
-    name: str, label: str, users: int, items: int, pairs: int, *, rated: bool = False
-) -> Dataset:
+def generated(name: str, label: str, users: int, items: int, pairs: int, **kind: bool) -> Dataset:
     if SMOKE:
         users, items, pairs = max(users // 100, 200), max(items // 40, 100), max(pairs // 200, 2000)
-    return Dataset(name, label, users, items, pairs, rated)
+    return Dataset(name, label, users, items, pairs, **kind)
 
 
 EVENTS_10K = generated("events_10k", "10,000 pairs", 500, 300, 10_000)
@@ -72,12 +80,18 @@ RATINGS_10K = generated("ratings_10k", "10,000 ratings", 500, 300, 10_000, rated
 RATINGS_1M = generated("ratings_1m", "1M ratings", 6_000, 4_000, 1_000_000, rated=True)
 ITEMS_100 = generated("items_100", "100 items", 20_000, 100, 300_000)
 ITEMS_20K = generated("items_20k", "20,000 items", 50_000, 20_000, 1_800_000)
+ITEMS_20K_TIMED = replace(ITEMS_20K, name="items_20k_timed", timed=True)
 ITEMS_200K = generated("items_200k", "200,000 items", 50_000, 200_000, 1_800_000)
 ITEMS_1M = generated("items_1m", "1M items", 80_000, 1_000_000, 3_000_000)
 
 REAL = DATA is not None and not SMOKE
 REAL_EVENTS = [Dataset("gowalla", "Gowalla")] if REAL else []
 REAL_RATINGS = [Dataset("jester", "Jester", rated=True)] if REAL else []
+SEQUENCES = (
+    Dataset("beauty", "Beauty", timed=True)
+    if REAL
+    else generated("sequences", "200,000 timed pairs", 20_000, 12_000, 200_000, timed=True)
+)
 
 
 def draw_pairs(dataset: Dataset, count: int, random: np.random.Generator) -> Integers:
@@ -131,6 +145,8 @@ def generate(dataset: Dataset) -> tuple[Rows, Rows]:
     rows["user"], rows["item"] = np.divmod(keys, dataset.items)
     if dataset.rated:
         rows["value"] = draw_ratings(dataset, rows, random)
+    if dataset.timed:
+        rows["value"] = np.linspace(0, 365 * 24, len(rows))
 
     # One row of each item goes first, so that none is seen only in the held-out rows.
     later = np.ones(len(rows), dtype=bool)
@@ -142,10 +158,11 @@ def generate(dataset: Dataset) -> tuple[Rows, Rows]:
 
 def read_real(dataset: Dataset) -> tuple[Rows, Rows]:
     assert DATA is not None
+    value = "step" if dataset.timed else "rating"
     with gzip.open(DATA / f"{dataset.name}.csv.gz", "rt") as file:
         table = np.array(
             [
-                (line["user_id"], line["item_id"], line.get("rating", 1), line["held_out"] == "t")
+                (line["user_id"], line["item_id"], line.get(value, 1), line["held_out"] == "t")
                 for line in csv.DictReader(file)
             ],
             dtype=object,

@@ -25,10 +25,10 @@ def library(function: Callable[..., Run], dataset: Dataset, *arguments: object) 
     return Peer(key, lambda: in_own_process(function, dataset, *arguments))
 
 
-def fastest(*contenders: Callable[[], Run]) -> list[Run]:
-    """Each contender's fastest of REPEATS interleaved runs."""
+def fastest(*contenders: Callable[[], Run], rounds: int = REPEATS) -> list[Run]:
+    """Each contender's fastest of so many interleaved runs."""
     runs: list[list[Run]] = [[] for _ in contenders]
-    for _ in range(REPEATS):
+    for _ in range(rounds):
         for contender, done in zip(contenders, runs, strict=True):
             if not done or done[0]["seconds"] < LONG_SECONDS:
                 done.append(contender())
@@ -55,11 +55,11 @@ class Bench:
         self.results = Results()
         self.settled = set(self.results.peers) if REUSE_PEERS else set()
 
-    def race(self, ours: Callable[[], Run], peer: Peer) -> tuple[Run, Run]:
+    def race(self, ours: Callable[[], Run], peer: Peer, rounds: int = REPEATS) -> tuple[Run, Run]:
         """Our best run and the peer's.  A peer runs for the first job that needs it only."""
         if peer.key in self.settled:
-            return fastest(ours)[0], self.results.peers[peer.key]
-        our_run, self.results.peers[peer.key] = fastest(ours, peer.run)
+            return fastest(ours, rounds=rounds)[0], self.results.peers[peer.key]
+        our_run, self.results.peers[peer.key] = fastest(ours, peer.run, rounds=rounds)
         self.settled.add(peer.key)
         return our_run, self.results.peers[peer.key]
 

@@ -12,6 +12,7 @@ from datasets import (
     EVENTS_10M,
     ITEMS_1M,
     ITEMS_20K,
+    ITEMS_20K_TIMED,
     ITEMS_200K,
     RATINGS_1M,
     REAL_EVENTS,
@@ -35,7 +36,7 @@ def avx2(bench: Bench) -> Figures:
 
 def prepare(bench: Bench) -> Figures:
     """Does ahead the slow set-up that other jobs would do when they first need it."""
-    for dataset in (EVENTS_1M, EVENTS_10M, ITEMS_1M, *REAL_EVENTS):
+    for dataset in (EVENTS_1M, EVENTS_10M, ITEMS_1M, ITEMS_20K_TIMED, *REAL_EVENTS):
         bench.database.table(dataset)
     for dataset in (RATINGS_1M, *REAL_RATINGS):
         bench.database.table(dataset)
@@ -63,7 +64,9 @@ JOBS = {
     "ease": Job(training.ease, "Training"),
     "ratings": Job(training.ratings, "Training"),
     "auto": Job(training.auto, "Training"),
+    "sasrec": Job(training.sasrec, "Training", by_default=False),
     "pgvector": Job(serving.pgvector, "Serving"),
+    "rerank": Job(serving.rerank, "Serving"),
     "latency": Job(serving.latency, "Serving"),
     "bulk": Job(serving.bulk, "Serving"),
     "avx2": Job(avx2, "Without AVX-512", kernels="avx2"),

@@ -32,3 +32,11 @@ def recall(lists: Lists, relevant: Lists, k: int) -> float:
         len(set(lists.get(user, ())[:k]) & set(items)) / len(items)
         for user, items in relevant.items()
     )
+
+
+def mrr(lists: Lists, relevant: Lists, k: int) -> float:
+    """The mean of 1 over the rank of the first hit.  A list without one scores 0."""
+    return fmean(
+        next((1 / rank for rank, item in enumerate(lists.get(user, ())[:k], 1) if item in items), 0)
+        for user, items in relevant.items()
+    )

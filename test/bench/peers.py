@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import als
 from datasets import Dataset
-from metrics import ndcg
+from metrics import group, ndcg
 from results import Run, peak_megabytes
 from settings import FOLDER, THREADS
 
@@ -118,6 +118,43 @@ def surprise_fit(dataset: Dataset, algorithm: str) -> Run:
     return run | {"predict_seconds": testing["seconds"], "rmse": rmse}
 
 
+def rectools_sasrec(dataset: Dataset, epochs: int) -> Run:
+    """Its packages are in an environment of their own, that of SASREC_PYTHON."""
+    import pandas as pd  # type: ignore[import-untyped]
+    import torch  # type: ignore[import-not-found]
+    from pytorch_lightning import Trainer  # type: ignore[import-not-found]
+    from rectools import dataset as rectools_dataset  # type: ignore[import-not-found]
+    from rectools import models
+
+    torch.set_num_threads(THREADS)
+    torch.manual_seed(1)
+    rows = dataset.rows()
+    times = pd.to_datetime(rows["value"].astype(float), unit="h")
+    columns = {"user_id": rows["user"], "item_id": rows["item"], "weight": 1, "datetime": times}
+    events = rectools_dataset.Dataset.construct(pd.DataFrame(columns))
+    silent = dict.fromkeys(
+        ["logger", "enable_checkpointing", "enable_model_summary", "enable_progress_bar"], False
+    )
+    model = models.SASRecModel(
+        n_factors=64,
+        n_blocks=2,
+        n_heads=2,
+        session_max_len=20,
+        loss="softmax",
+        dropout_rate=0.4,
+        batch_size=256,
+        lr=0.002,
+        get_trainer_func=lambda: Trainer(accelerator="cpu", max_epochs=epochs, **silent),
+        recommend_torch_device="cpu",
+    )
+    run = timed(lambda: model.fit(events))[0]
+    relevant = dataset.relevant()
+    lists = model.recommend(
+        list(relevant), events, k=10, filter_viewed=True, on_unsupported_targets="ignore"
+    ).sort_values(["user_id", "rank"])
+    return run | {"ndcg": ndcg(group(lists[["user_id", "item_id"]].values.tolist()), relevant, 10)}
+
+
 def run_r(function: str, dataset: Dataset, *arguments: object) -> Run:
     script = Path(__file__).with_name("peers.R")
     files = [dataset.path("train"), dataset.path("test")]
@@ -143,10 +180,17 @@ def libmf(dataset: Dataset, factors: int, penalty: float, iterations: int) -> Ru
 
 def in_own_process(peer: Callable[..., Run], dataset: Dataset, *arguments: object) -> Run:
     dataset.matrix()
+    python = sys.executable
+    environment = {"OMP_NUM_THREADS": str(THREADS), "OPENBLAS_NUM_THREADS": str(THREADS)}
+    if peer is rectools_sasrec:
+        python = os.environ["SASREC_PYTHON"]
+        # Unless glibc keeps freed memory, each batch's logits are mapped afresh, and half of the
+        # time goes to page faults.
+        environment |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
     output = subprocess.check_output(
-        [sys.executable, "-W", "ignore", __file__],
+        [python, "-W", "ignore", __file__],
         input=pickle.dumps((peer.__name__, dataset, *arguments)),
-        env=os.environ | {"OMP_NUM_THREADS": str(THREADS), "OPENBLAS_NUM_THREADS": str(THREADS)},
+        env=os.environ | environment,
     )
     run: Run = json.loads(output)
     return run

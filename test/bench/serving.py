@@ -4,7 +4,7 @@ from functools import partial
 
 import als
 import peers
-from datasets import EVENTS_10M, ITEMS_20K, ITEMS_200K, Dataset
+from datasets import EVENTS_10M, ITEMS_20K, ITEMS_20K_TIMED, ITEMS_200K, Dataset
 from harness import Bench, Figures, Peer, compare, fastest, library
 from results import Figure, Run
 from training import COSINE, trainer
@@ -56,6 +56,22 @@ def pgvector(bench: Bench) -> Figures:
         name = f"`recommend` with live history, {dataset.label}"
         yield compare(name, race_pgvector(bench, dataset, "hnsw"), "pgvector HNSW", 2)
         yield compare(name, race_pgvector(bench, dataset, "exact"), "pgvector exact scan", 30)
+
+
+def rerank(bench: Bench) -> Figures:
+    """Lists with a second stage, against the same index of ALS's vectors.
+
+    The generated order is random, so the stage is asked for: it might not win by itself.
+    """
+    trainer(bench, ITEMS_20K, "als", als.options(64))()
+    export_vectors(bench, ITEMS_20K)
+    for label, dataset, options in (
+        ("a second stage", ITEMS_20K, {}),
+        ("a second stage for the next item", ITEMS_20K_TIMED, {"horizon": "next"}),
+    ):
+        trainer(bench, dataset, "auto", {"rerank": True, **options})()
+        name = f"`recommend` with live history and {label}, {dataset.label}"
+        yield compare(name, race_pgvector(bench, ITEMS_20K, "hnsw"), "pgvector HNSW", 1)
 
 
 def latency(bench: Bench) -> Figures:

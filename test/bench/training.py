@@ -13,20 +13,28 @@ from datasets import (
     RATINGS_1M,
     REAL_EVENTS,
     REAL_RATINGS,
+    SEQUENCES,
     Dataset,
 )
 from harness import Bench, Figures, Peer, compare, fastest, least_iterations, library
-from metrics import group, ndcg
+from metrics import Lists, group, ndcg
 from results import Figure, Run
 from settings import THREADS
 
 COSINE = {"similarity": "cosine", "neighbors": 100}
+SASREC_EPOCHS = 15
 
 
 def trainer(
     bench: Bench, dataset: Dataset, algorithm: str, options: dict[str, Any] | None = None
 ) -> Callable[[], Run]:
     return partial(bench.database.train, bench.database.table(dataset), algorithm, options)
+
+
+def model_ndcg(bench: Bench, relevant: Lists) -> float:
+    query = """SELECT user_id, item_id FROM model.recommend_all(10, %s::bigint[])
+               ORDER BY user_id, rank"""
+    return ndcg(group(bench.database.execute(query, list(relevant))), relevant, 10)
 
 
 @cache
@@ -69,10 +77,7 @@ def against_implicit(
     ours, theirs = race_als(bench, dataset, factors)
     yield compare(f"{name}, {als.ITERATIONS} iterations", (ours, theirs), "implicit", goals[0])
     if factors == 64:
-        relevant = als.sampled_relevant(dataset)
-        query = """SELECT user_id, item_id FROM model.recommend_all(10, %s::bigint[])
-                   ORDER BY user_id, rank"""
-        ours["ndcg"] = ndcg(group(bench.database.execute(query, list(relevant))), relevant, 10)
+        ours["ndcg"] = model_ndcg(bench, als.sampled_relevant(dataset))
         yield compare(f"{name}: nDCG@10", (ours, theirs), "implicit", 1, "ndcg")
     if dataset is EVENTS_10M:
         yield compare(f"{name}: peak memory", (ours, theirs), "implicit", 1, "megabytes")
@@ -170,6 +175,20 @@ def auto(bench: Bench) -> Figures:
     for dataset in (*REAL_EVENTS, *REAL_RATINGS):
         seconds = trainer(bench, dataset, "auto")()["seconds"]
         yield Figure(f"`auto`, the whole search, {dataset.label}", seconds, at_most=15)
+
+
+def sasrec(bench: Bench) -> Figures:
+    """Each user's next item, against a transformer.  That takes minutes, so there is one round."""
+    ours, theirs = bench.race(
+        trainer(bench, SEQUENCES, "auto", {"horizon": "next"}),
+        library(peers.rectools_sasrec, SEQUENCES, SASREC_EPOCHS),
+        rounds=1,
+    )
+    ours["ndcg"] = model_ndcg(bench, SEQUENCES.relevant())
+    name = f"`auto` for the next item, {SEQUENCES.label}"
+    peer = f"RecTools SASRec, {SASREC_EPOCHS} epochs"
+    yield compare(name, (ours, theirs), peer, 100)
+    yield compare(f"{name}: nDCG@10", (ours, theirs), peer, 1, "ndcg")
 
 
 def scaling(bench: Bench) -> Figures:
