@@ -58,6 +58,10 @@ INSERT INTO rules VALUES
 ('the reasons for a score add up to it', $$
     SELECT bool_and(near(score, (SELECT sum(contribution) FROM explain_score(user_id, l.item_id))))
     FROM lists l $$, NULL),
+('the best item is explained by the user''s own', $$
+    SELECT algorithm <> 'auto' OR EXISTS (SELECT FROM lists l, explain_score(1, l.item_id) e
+                                          WHERE (l.user_id, l.rank, e.kind) = (1, 1, 'item') AND contribution > 0)
+    FROM trained $$, NULL),
 ('a reason names only items of the user''s own', $$
     SELECT NOT EXISTS (SELECT FROM lists l, explain_score(l.user_id, l.item_id) e
         WHERE rank <= 5 AND kind = 'item' AND because NOT IN (SELECT item_id FROM log WHERE user_id = l.user_id)) $$, NULL),
@@ -114,7 +118,28 @@ INSERT INTO rules VALUES
     SELECT algorithm = 'user_knn' OR
         ARRAY(SELECT item_id FROM recommend(500)) = ARRAY(SELECT item_id FROM recommend_for_items('{1, 5, 9, 777, NULL}'))
     FROM trained $$, $$
-    INSERT INTO log SELECT 500, unnest('{1, 5, 9}'::int[]), 1, 5, true, '2020-10-01' $$),
+    INSERT INTO log SELECT 500, unnest('{1, 5, 9}'::int[]), 1, 5, true, '2020-11-01' $$),
+('a basket has no order', $$
+    SELECT ARRAY(SELECT r FROM recommend_for_items('{1, 5, 9}') r) = ARRAY(SELECT r FROM recommend_for_items('{9, 1, 5}') r) $$, NULL),
+('a visit gets the list of a user with those steps, or without order of that basket', $$
+    SELECT ARRAY(SELECT r FROM recommend_next('{9, 777, 1, NULL, 5}') r) =
+        CASE WHEN (SELECT settings ->> 'horizon' FROM recsys_versions) = 'next'
+             THEN ARRAY(SELECT r FROM recommend(500) r)
+             ELSE ARRAY(SELECT r FROM recommend_for_items('{1, 5, 9}') r) END $$, $$
+    INSERT INTO log SELECT 500, item_id, 1, 5, true, timestamptz '2020-11-01' + step * interval '1 min'
+    FROM unnest('{9, 1, 5}'::int[]) WITH ORDINALITY AS visit (item_id, step) $$),
+('a visit follows its user''s history, and an empty one changes nothing', $$
+    SELECT bool_and(
+        ARRAY(SELECT r FROM recommend_next('{}', 20, user_id) r) = ARRAY(SELECT r FROM recommend(user_id, 20) r) AND
+        ARRAY(SELECT item_id FROM recommend_next('{2, 6}', 999, user_id) ORDER BY 1) =
+        ARRAY(SELECT item_id FROM eligible WHERE user_id = s.user_id AND item_id NOT IN (2, 6) ORDER BY 1))
+    FROM sample s $$, NULL),
+('a visit''s list is paged and filtered as any other', $$
+    SELECT ARRAY(SELECT item_id FROM generate_series(0, 8, 4) s,
+                     recommend_next('{2, 6}', 4, among => ARRAY(SELECT generate_series(2, 150, 2)), exclude => '{10}',
+                                    include_seen => true, skip => s)) =
+        ARRAY(SELECT item_id FROM recommend_next('{2, 6}', 999, include_seen => true)
+              WHERE item_id % 2 = 0 AND item_id <> 10 LIMIT 12) $$, NULL),
 ('an unknown user, a NULL user and an empty basket get popular items', $$
     SELECT bool_and(basis = 'popular') AND
         array_agg(r) = ARRAY(SELECT n FROM recommend(NULL) n) AND
@@ -179,14 +204,14 @@ BEGIN
     EXECUTE 'SELECT predict($1, $2)' INTO score USING user_id, item_id;
 END $$;
 
-CREATE FUNCTION broken_rules(training trainings) RETURNS text LANGUAGE plpgsql
+CREATE FUNCTION broken_rules(training trainings, options jsonb DEFAULT '{}') RETURNS text LANGUAGE plpgsql
 SET search_path = model, public AS $$
 DECLARE
     broken text;
 BEGIN
     PERFORM recsys.train(
         format('SELECT user_id, item_id, %I, occurred_at FROM log', training.feedback_column),
-        'model', training.algorithm, items => 'catalog');
+        'model', training.algorithm, items => 'catalog', options => options);
     TRUNCATE lists, trained;
     INSERT INTO trained SELECT training.*;
     INSERT INTO lists SELECT * FROM sample, recommend(user_id, 999);
@@ -199,3 +224,12 @@ END $$;
 SET jit = off;
 SELECT rule FROM rules;
 SELECT algorithm, feedback, broken_rules(t) FROM trainings t;
+
+SELECT algorithm, feedback, broken_rules(t, '{"horizon": "next"}') FROM trainings t
+WHERE algorithm IN ('auto', 'als', 'ease') AND feedback = 'events';
+
+-- A second stage orders 100 candidates, so no more are eligible here.  order.sql goes deeper.
+UPDATE catalog SET available = false WHERE item_id BETWEEN 103 AND 140;
+SELECT algorithm, feedback, horizon, broken_rules(t, jsonb_build_object('rerank', true, 'horizon', horizon))
+FROM trainings t, unnest('{later, next}'::text[]) horizon
+WHERE algorithm = 'auto' AND feedback <> 'likes';

@@ -37,7 +37,17 @@ WITH wrapper (name, parameters, result, body, description) AS (VALUES
      $$TABLE (rank bigint, item_id %2$s, score float8, basis text)$$,
      $$SELECT * FROM recsys._serve(%3$s, 'recommend_for_items', $1, $2, $3, $4, $5, $6, $7, $8)
            AS r (rank bigint, item_id %2$s, score float8, basis text)$$,
-     'the best n items for an anonymous basket or visit'),
+     'the best n items for an anonymous basket, whose order does not matter'),
+
+    ('recommend_next',
+     $$item_ids %2$s[], n bigint DEFAULT '10', user_id %1$s DEFAULT NULL,
+       event_types text[] DEFAULT NULL, among %2$s[] DEFAULT '[0:0]={NULL}',
+       exclude %2$s[] DEFAULT NULL, include_seen boolean DEFAULT false,
+       diversity float8 DEFAULT '0', skip bigint DEFAULT '0', options jsonb DEFAULT NULL$$,
+     $$TABLE (rank bigint, item_id %2$s, score float8, basis text)$$,
+     $$SELECT * FROM recsys._serve(%3$s, 'recommend_next', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+           AS r (rank bigint, item_id %2$s, score float8, basis text)$$,
+     'the best n items after a visit to these, oldest first, which may follow a user''s history'),
 
     ('recommend_all',
      $$n bigint DEFAULT '10', user_ids %1$s[] DEFAULT '[0:0]={NULL}',

@@ -38,7 +38,17 @@ RETURNS TABLE (rank bigint, item_id text, score float8, basis text)
 AS 'MODULE_PATHNAME', 'recsys_recommend_for_items' LANGUAGE c STABLE PARALLEL SAFE ROWS 10;
 
 COMMENT ON FUNCTION recsys.recommend_for_items IS
-    'the best n items for an anonymous basket or visit, by a model from fit or item_similarity';
+    'the best n items for an anonymous basket, by a model from fit or item_similarity';
+
+CREATE OR REPLACE FUNCTION recsys.recommend_next(model bytea, item_ids anycompatiblearray,
+    n bigint DEFAULT 10, user_id "any" DEFAULT NULL::text, event_types text[] DEFAULT NULL,
+    among "any" DEFAULT '[0:0]={NULL}'::text[], exclude "any" DEFAULT NULL::text[],
+    include_seen boolean DEFAULT false, diversity float8 DEFAULT 0, skip bigint DEFAULT 0,
+    options jsonb DEFAULT NULL)
+RETURNS TABLE (rank bigint, item_id text, score float8, basis text)
+AS 'MODULE_PATHNAME', 'recsys_recommend_next' LANGUAGE c STABLE PARALLEL SAFE ROWS 10;
+COMMENT ON FUNCTION recsys.recommend_next IS
+    'the best n items after a visit to these, oldest first, by a model from fit or item_similarity';
 
 CREATE OR REPLACE FUNCTION recsys.similar_items(model bytea, item_id anycompatible, n bigint DEFAULT 10,
     among "any" DEFAULT '[0:0]={NULL}'::text[], exclude "any" DEFAULT NULL::text[],

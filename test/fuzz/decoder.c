@@ -21,7 +21,7 @@
 #define N_USERS 12
 #define N_ITEMS 20
 #define N_ROWS 120
-#define N_VARIANTS 2
+#define N_VARIANTS 3
 #define EDIT_SIZE 7
 #define MAX_EDITS 6
 #define LIST_LENGTH 6
@@ -71,9 +71,9 @@ seed_dataset(Job *job, Feedback feedback, bool has_times)
 	return dataset;
 }
 
-/* The rich variant has every optional part. */
+/* A rich variant has every optional part of the formula; a staged one also order and a network. */
 static void
-add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
+add_seed(AlgorithmId algorithm, Feedback feedback, bool rich, bool staged)
 {
 	Job *job = job_create(1, NULL, NULL);
 	Dataset dataset = seed_dataset(job, feedback, rich);
@@ -91,6 +91,8 @@ add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
 		options.half_life = options.trend_half_life = 30;
 		options.trend = options.content_weight = options.repeat_weight = 0.5;
 	}
+	if (staged && feedback != FEEDBACK_LIKES)
+		options.horizon = HORIZON_NEXT;
 	if (algorithm_check(job, algorithm, feedback, true) == JOB_OK)
 	{
 		Seed *seed = &seeds[n_seeds++];
@@ -98,6 +100,8 @@ add_seed(AlgorithmId algorithm, Feedback feedback, bool rich)
 		require(fixture_train(job, &dataset, algorithm, &options, &model) == JOB_OK);
 		if (rich)
 			fixture_add_signal(job, &dataset, &model);
+		if (staged && model.ranker.prior != NULL)
+			fixture_add_second_stage(job, &dataset, &model);
 		seed->bytes = model_encode(seed_job, &model, LAYOUT_STORED, &seed->size);
 		require(seed->bytes != NULL);
 	}
@@ -111,7 +115,7 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 	for (AlgorithmId algorithm = 0; algorithm < N_ALGORITHMS; algorithm++)
 		for (Feedback feedback = 0; feedback < FEEDBACK_KINDS; feedback++)
 			for (int variant = 0; variant < N_VARIANTS; variant++)
-				add_seed(algorithm, feedback, variant == 1);
+				add_seed(algorithm, feedback, variant > 0, variant == 2);
 	return 0;
 }
 
@@ -221,8 +225,8 @@ score_history(Scorer *scorer, const Events *events, uint32_t user, Row vector)
 	}
 	for (size_t e = 0; e < LENGTH_OF(ends) && !job_failed(scorer->job); e++)
 	{
-		require(!isnan(score_item(scorer, ranking, ends[e], (Row){0}).score));
-		require(!isnan(score_item(scorer, ranking, NO_INDEX, vector).score));
+		require(!isnan(score_item(scorer, ranking, ends[e], (Row){0})));
+		require(!isnan(score_item(scorer, ranking, NO_INDEX, vector)));
 		require(!isnan(predict_item(scorer, predicting, ends[e], (Row){0})));
 		require(!isnan(predict_item(scorer, predicting, NO_INDEX, vector)));
 		explain(scorer, ranking, ends[e]);

@@ -114,26 +114,6 @@ test_pages(Job *job, const Dataset *dataset)
 	CHECK(diverse, "the pages of a diverse list are its parts too");
 }
 
-static void
-test_order(Job *job, const Dataset *dataset)
-{
-	uint32_t items[] = {2, 2, 5, 7, 9};
-	int64_t times[] = {10, 40, 30, 40, 20};
-	Model model = train(job, dataset, ALGORITHM_POPULAR);
-	Scorer scorer = scorer_for(job, &model);
-	Profile *profile =
-		profile_create(&scorer, &model.ranker, &(UserHistory){{5, items, NULL, times}});
-	uint32_t latest[6];
-
-	times[1] = 0;
-	CHECK(profile_latest(profile, 3, latest) == 3 && latest[0] == 1 && latest[1] == 3 &&
-			  latest[2] == 2,
-		  "a profile keeps its events' order, with those of one moment by item");
-	CHECK(profile_latest(profile, 6, latest) == 5 && latest[3] == 4 &&
-			  profile->events.times[latest[4]] == 10,
-		  "and their times, down to the first");
-}
-
 /* For one event of strength 1, each neighbour signal adds its weight from that item. */
 static void
 test_further_signal(Job *job, const Dataset *dataset)
@@ -156,10 +136,9 @@ test_further_signal(Job *job, const Dataset *dataset)
 	model_decode(job, bytes, size, LAYOUT_STORED, &opened);
 	model_prepare(job, &opened);
 	CHECK_NEAR(score_item(&after, profile_create(&after, &opened.ranker, &history),
-						  added.columns[0], (Row){0})
-				   .score,
-			   score_item(&before, profile, added.columns[0], (Row){0}).score + added.values[0],
-			   1e-6, "a second signal of one form is stored, and adds to the score");
+						  added.columns[0], (Row){0}),
+			   score_item(&before, profile, added.columns[0], (Row){0}) + added.values[0], 1e-6,
+			   "a second signal of one form is stored, and adds to the score");
 }
 
 int
@@ -169,7 +148,6 @@ main(void)
 	Dataset dataset = fixture_random(job, FEEDBACK_EVENTS, 200, N_ITEMS, 5000, 9);
 
 	test_pages(job, &dataset);
-	test_order(job, &dataset);
 	test_further_signal(job, &dataset);
 	job_destroy(job);
 	return checks_done();

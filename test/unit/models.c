@@ -136,15 +136,15 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] = request.include_seen || profile_find(one, item) < 0 ?
-							   score_item(&fresh, one, item, (Row){0}).score :
+							   score_item(&fresh, one, item, (Row){0}) :
 							   NAN;
 		lists &= is_best(reopened, scores, page);
 		explained &=
 			explanation_adds_up(&mapped, all, page.items[0], (Row){0}) &&
-			explanation_adds_up(&mapped, all, score_item(&mapped, all, NO_INDEX, vector), vector);
+			explanation_adds_up(&mapped, all, formula_item(&mapped, all, NO_INDEX, vector), vector);
 		for (uint32_t item = 0; item < reopened->items.count; item += 7)
-			explained &= explanation_adds_up(&mapped, all, score_item(&mapped, all, item, (Row){0}),
-											 (Row){0});
+			explained &= explanation_adds_up(&mapped, all,
+											 formula_item(&mapped, all, item, (Row){0}), (Row){0});
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] =

@@ -64,9 +64,16 @@ log_recent_days(Job *job, const Log *log, int64_t latest, double fraction)
 static void
 hold_out_at_random(const Split *split, const Events *events, uint64_t seed, uint8_t *destinations)
 {
-	for (uint32_t k = 0; k < events->count; k++)
-		if (floor(random_unit(seed, events->items[k]) / split->fraction) == split->fold)
+	for (uint32_t k = 0, first = 0; k < events->count; k++)
+	{
+		uint32_t item = events->items[k];
+
+		first = events->items[first] == item ? first : k;
+		if (floor(random_unit(seed, item) / split->fraction) == split->fold ||
+			(split->with_repeats && event_time(events, k) > event_time(events, first) &&
+			 random_unit(seed + (uint64_t) events->times[k], item) < split->fraction))
 			destinations[k] = TO_TEST;
+	}
 }
 
 /* A user's only pair stays, for without it there is no history to rank from. */
@@ -84,6 +91,34 @@ hold_out_one(uint32_t feedback, const Events *events, uint64_t seed, uint8_t *de
 			chosen = pair;
 	if (count > 1)
 		memset(destinations + chosen.first, TO_TEST, chosen.end - chosen.first);
+}
+
+/* Moves the two ends towards each other, a moment at a time, until they meet. */
+static void
+hold_out_moments(const Events *events, uint32_t moments, uint8_t *destinations)
+{
+	int64_t cut = INT64_MAX;
+	int64_t kept = 0;
+
+	for (uint32_t taken = 0; taken < moments; taken++)
+	{
+		int64_t earlier = TIME_UNKNOWN;
+		int64_t later = INT64_MAX;
+
+		for (uint32_t k = 0; k < events->count; k++)
+		{
+			int64_t time = events->times[k];
+
+			earlier = time < cut ? MAX(earlier, time) : earlier;
+			later = taken == 0 || time > kept ? MIN(later, time) : later;
+		}
+		if (earlier <= later)
+			break;
+		cut = earlier;
+		kept = later;
+	}
+	for (uint32_t k = 0; k < events->count && cut < INT64_MAX; k++)
+		destinations[k] = events->times[k] >= cut ? TO_TEST : TO_TRAINING;
 }
 
 /*
@@ -125,6 +160,8 @@ split_users(void *argument, size_t begin, size_t end, int thread)
 			hold_out_latest(work, &events, tested, seed, destinations);
 		else if (tested && split->kind == SPLIT_RANDOM)
 			hold_out_at_random(split, &events, seed, destinations);
+		else if (tested && split->kind == SPLIT_LAST_MOMENTS)
+			hold_out_moments(&events, split->moments, destinations);
 		else if (tested)
 			hold_out_one(work->log->feedback, &events, seed, destinations);
 	}

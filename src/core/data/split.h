@@ -11,7 +11,8 @@ typedef enum SplitKind
 {
 	SPLIT_RANDOM,		 /* a fraction of the pairs, with all their events */
 	SPLIT_LEAVE_ONE_OUT, /* each user's latest pair, or without times any one */
-	SPLIT_TIME			 /* the latest fraction of the events */
+	SPLIT_TIME,			 /* the latest fraction of the events */
+	SPLIT_LAST_MOMENTS	 /* each user's, of a log with times */
 } SplitKind;
 
 typedef struct Split
@@ -35,6 +36,11 @@ typedef struct Split
 
 	/* By time, the share of the window's pairs that go to training all the same. */
 	double spared;
+
+	/* At random, a pair that stays also gives that fraction of its repeats. */
+	bool with_repeats;
+
+	uint32_t moments; /* how many last ones, but never more than half of a user's */
 } Split;
 
 /* Users and items keep their numbers on both sides. */

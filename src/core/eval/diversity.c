@@ -66,7 +66,7 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 {
 	JobMark mark = job_mark(job);
 	size_t count = MIN(answers->count, MEASURED_LISTS);
-	uint32_t users[MEASURED_LISTS];
+	Answers sample;
 	Request request = {.count = k, .include_seen = answers->include_seen};
 	Measuring work = {
 		.pages = NEW(job, ListPage, count),
@@ -76,14 +76,13 @@ measure_diversity(Job *job, const Model *model, const Holdout *holdout, const An
 	Matrix pairs;
 	Bulk bulk;
 
-	if (log_to_values(job, &holdout->history, &pairs) != JOB_OK ||
+	if (answers_sample(job, answers, MEASURED_LISTS, &sample) != JOB_OK ||
+		log_to_values(job, &holdout->history, &pairs) != JOB_OK ||
 		matrix_transpose(job, &pairs, &work.audiences) != JOB_OK)
 		return job->status;
 
-	for (size_t i = 0; i < count; i++)
-		users[i] = answers->users[i * answers->count / count];
-	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
-	bulk_pages(&bulk, users, count, &request, work.pages);
+	answers_bulk(job, model, &sample, &bulk);
+	bulk_pages(&bulk, sample.users, count, &request, work.pages);
 	if (parallel_for(job, count, 1, measure_lists, &work) == JOB_OK)
 		for (size_t i = 0; i < count; i++)
 			tally_add(tally, work.diversities[i]);

@@ -14,8 +14,8 @@
 #define N_LIST_METRICS METRIC_DIVERSITY
 
 Status
-visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers *answers,
-			uint32_t k, PageVisitor visitor, void *argument)
+visit_lists(Job *job, const Model *model, const Answers *answers, uint32_t k, PageVisitor visitor,
+			void *argument)
 {
 	JobMark mark = job_mark(job);
 	Request request = {.count = k, .include_seen = answers->include_seen};
@@ -23,7 +23,7 @@ visit_lists(Job *job, const Model *model, const Holdout *holdout, const Answers 
 
 	if (job_failed(job))
 		return job->status;
-	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
+	answers_bulk(job, model, answers, &bulk);
 	bulk_visit_pages(&bulk, answers->users, answers->count, &request, visitor, argument);
 	job_release(job, mark);
 	return job->status;
@@ -85,14 +85,20 @@ evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Crite
 	Answers answers;
 	Judging work = {model, &answers, criteria->k};
 	double listed = 0;
+	double users = 0;
 
-	answers_find(job, holdout, criteria->threshold, criteria->include_seen, UINT32_MAX, &answers);
+	(criteria->stepwise ? steps_find : answers_find)(job, holdout, criteria->threshold,
+													 criteria->include_seen, &answers);
 	work.figures = NEW_ROWS(job, double, answers.count, N_LIST_METRICS);
 	work.listed = NEW_ZERO(job, atomic_bool, model->items.count);
-	if (visit_lists(job, model, holdout, &answers, work.k, judge_list, &work) != JOB_OK)
+	if (visit_lists(job, model, &answers, work.k, judge_list, &work) != JOB_OK)
 		return;
 
-	tally_add(&tallies[METRIC_USERS], answers.count);
+	for (uint32_t k = 0; k < answers.count; k++)
+		users += k == 0 || answers.users[k] != answers.users[k - 1];
+	tally_add(&tallies[METRIC_USERS], users);
+	if (criteria->stepwise)
+		tally_add(&tallies[METRIC_STEPS], answers.count);
 	if (answers.count == 0)
 		return;
 	for (size_t k = 0; k < (size_t) answers.count * N_LIST_METRICS && !job_stops_at(job, k); k++)

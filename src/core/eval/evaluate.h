@@ -16,6 +16,7 @@ typedef struct Criteria
 	uint32_t k;		  /* from 1 to MAX_CUTOFF */
 	double threshold; /* the least relevant rating */
 	bool include_seen;
+	bool stepwise; /* a list for each moment of the test, which has times */
 } Criteria;
 
 /* It starts zeroed, and each evaluation adds to it, which pools folds. */
@@ -36,8 +37,8 @@ extern Status evaluate_model(Job *job, const Model *model, const Holdout *holdou
 extern Measure evaluation_measure(const Evaluation *evaluation, Metric metric);
 
 /* Visits the list of each user of the answers, on any thread. */
-extern Status visit_lists(Job *job, const Model *model, const Holdout *holdout,
-						  const Answers *answers, uint32_t k, PageVisitor visitor, void *argument);
+extern Status visit_lists(Job *job, const Model *model, const Answers *answers, uint32_t k,
+						  PageVisitor visitor, void *argument);
 
 /*
  * For each event of the test, prediction less rating; NaN for all but the first

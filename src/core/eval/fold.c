@@ -17,6 +17,13 @@
 #define RETURNING_SHARE 0.25
 
 Status
+fold_answers(Job *job, const Fold *fold, bool include_seen, Answers *answers)
+{
+	return (fold->stepwise ? steps_find : answers_find)(job, &fold->holdout, fold->threshold,
+														include_seen, answers);
+}
+
+Status
 fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 {
 	Holdout *holdout = &fold->holdout;
@@ -26,11 +33,10 @@ fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 		return job->status;
 	fold->dataset = *dataset;
 	fold->dataset.log = holdout->history;
-	return answers_find(job, holdout, fold->threshold, false, JUDGED_USERS, &fold->answers);
+	return fold_answers(job, fold, false, &fold->answers);
 }
 
-/* The users with more than one event, who alone can be on both sides. */
-static double
+double
 count_active_users(const Log *log)
 {
 	double count = 0;
@@ -93,6 +99,7 @@ fold_first(Job *job, const Dataset *dataset, const Options *options, double most
 		/* Those who are not judged keep all their rows, so the fold stays close to the whole. */
 		split->kind = SPLIT_RANDOM;
 		split->fraction = RANDOM_FRACTION;
+		split->with_repeats = dataset->log.feedback == FEEDBACK_EVENTS;
 		split->tested = MIN(2 * JUDGED_USERS / (count_active_users(&dataset->log) * sampled), 1);
 	}
 	else if (split->sampled == sampled)
@@ -100,6 +107,14 @@ fold_first(Job *job, const Dataset *dataset, const Options *options, double most
 	job_release(job, mark);
 	split->sampled = sampled;
 	return fold_fill(job, dataset, fold);
+}
+
+Status
+validation_fold(Job *job, const Dataset *dataset, const Options *options, Fold *fold)
+{
+	if (options->horizon == HORIZON_NEXT)
+		return fold_of_steps(job, dataset, options, fold);
+	return fold_first(job, dataset, options, INFINITY, fold);
 }
 
 Status

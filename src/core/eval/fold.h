@@ -22,12 +22,13 @@
 #define TIME_FRACTION 0.12
 
 /* Larger data are searched, and their split is chosen, on a sample of the users. */
-#define SEARCHED_EVENTS 2e6
+#define SEARCHED_EVENTS 1e6
 
 typedef struct Fold
 {
 	Split split;
 	double threshold; /* the least relevant rating */
+	bool stepwise;	  /* its answers are those of steps_find */
 	Dataset dataset;  /* with the training side as its log */
 	Holdout holdout;
 	Answers answers;
@@ -49,11 +50,42 @@ extern Status fold_fill(Job *job, const Dataset *dataset, Fold *fold);
 /* The fold after another, which holds out other rows. */
 extern Status fold_next(Job *job, const Dataset *dataset, const Fold *previous, Fold *fold);
 
+/* The fold on which a training is validated, and its second stage learnt. */
+extern Status validation_fold(Job *job, const Dataset *dataset, const Options *options, Fold *fold);
+
+/* The fold's own answers are those without include_seen. */
+extern Status fold_answers(Job *job, const Fold *fold, bool include_seen, Answers *answers);
+
+/* The users with more than one event, who alone can be on both sides; at least 1. */
+extern double count_active_users(const Log *log);
+
+/* horizon.c: whether the users of a log with times are soon gone. */
+extern bool log_holds_visits(Job *job, const Log *log);
+
+/* next for the events of visits, and otherwise later. */
+extern Horizon default_horizon(Job *job, const Log *log);
+
+/* For the next item, in a log with times: the latest visits, or else each user's last moments. */
+extern SplitKind next_split_kind(Job *job, const Log *log);
+extern Status fold_of_steps(Job *job, const Dataset *dataset, const Options *options, Fold *fold);
+
+/* The lengths that histories are cut to, in turn.  Each draw cuts them differently. */
+typedef struct Shortening
+{
+	const uint32_t *lengths;
+	uint32_t n_lengths;
+	uint32_t draw;
+} Shortening;
+
+/* short.c: at most so many questions, each with a few held-out items or its latest moments. */
+extern Status fold_shorten(Job *job, const Fold *fold, const Shortening *cut, uint32_t most,
+						   Answers *answers);
+
 /*
- * validation.c: measures the lists of one model and the predictions of another,
- * both trained on the fold, beside popularity's.  Either may be NULL.
+ * validation.c: measures a model that was trained on the fold, beside popularity.  Unless
+ * members is NULL, each user's second stage is the one that did not learn from them.
  */
-extern Status fold_validate(Job *job, const Fold *fold, const Model *ranker, const Model *predictor,
+extern Status fold_validate(Job *job, const Fold *fold, const Model *model, const Network *members,
 							Validation *validation);
 
 #endif

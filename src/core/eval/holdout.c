@@ -34,6 +34,14 @@ holdout_user(const Holdout *holdout, uint32_t user)
 	return events_next_pair(holdout->history.feedback, &events, &pair) ? known : NO_INDEX;
 }
 
+Events
+holdout_history(const Holdout *holdout, uint32_t user)
+{
+	uint32_t known = holdout->users != NULL ? holdout->users[user] : user;
+
+	return known != NO_INDEX ? log_events(&holdout->history, known) : (Events){0};
+}
+
 /* Appends a user of the test to the answers, if that user can be judged. */
 static void
 add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *answers)
@@ -74,45 +82,68 @@ add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *an
 	answers->items.starts[++answers->count] = end;
 }
 
-static void
-thin_answers(Answers *answers, uint32_t count)
+Status
+answers_create(Job *job, size_t count, size_t n_items, bool with_windows, Answers *answers)
 {
-	uint64_t *starts = answers->items.starts;
-	uint64_t end = 0;
-
-	for (uint32_t kept = 0; kept < count; kept++)
-	{
-		size_t from = (uint64_t) kept * answers->count / count;
-		uint64_t first = starts[from];
-
-		starts[kept] = end;
-		for (uint64_t k = first; k < starts[from + 1]; k++)
-			answers->items.columns[end++] = answers->items.columns[k];
-		answers->users[kept] = answers->users[from];
-		answers->relevant[kept] = answers->relevant[from];
-	}
-	starts[count] = end;
-	answers->count = count;
+	*answers = (Answers){
+		.users = NEW(job, uint32_t, count),
+		.relevant = NEW(job, uint32_t, count),
+		.items.starts = NEW_ZERO(job, uint64_t, count + 1),
+		.items.columns = NEW(job, uint32_t, n_items),
+		.windows = with_windows ? NEW(job, Window, count) : NULL,
+	};
+	return job->status;
 }
 
 Status
-answers_find(Job *job, const Holdout *holdout, double threshold, bool include_seen, uint32_t most,
+answers_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
 			 Answers *answers)
 {
 	const Log *test = &holdout->test;
 
-	*answers = (Answers){
-		.include_seen = include_seen,
-		.users = NEW(job, uint32_t, test->n_users),
-		.relevant = NEW(job, uint32_t, test->n_users),
-		.items.starts = NEW_ZERO(job, uint64_t, test->n_users + (size_t) 1),
-		.items.columns = NEW(job, uint32_t, log_size(test)),
-	};
+	answers_create(job, test->n_users, log_size(test), false, answers);
+	answers->include_seen = include_seen;
+	answers->history = holdout->history;
+	answers->user_ids = holdout->user_ids;
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		add_answers(holdout, user, threshold, answers);
-	if (answers->count > most)
-		thin_answers(answers, most);
 	return job->status;
+}
+
+Status
+answers_sample(Job *job, const Answers *answers, uint32_t most, Answers *sample)
+{
+	Answers all = *answers;
+	uint32_t count = MIN(all.count, most);
+	uint64_t end = 0;
+
+	if (answers_create(job, count, job_failed(job) ? 0 : all.items.starts[all.count],
+					   all.windows != NULL, sample) != JOB_OK)
+		return job->status;
+	sample->include_seen = all.include_seen;
+	sample->history = all.history;
+	sample->user_ids = all.user_ids;
+	sample->unordered = all.unordered;
+	for (; sample->count < count; sample->items.starts[++sample->count] = end)
+	{
+		size_t from = (uint64_t) sample->count * all.count / count;
+
+		for (uint64_t k = all.items.starts[from]; k < all.items.starts[from + 1]; k++)
+			sample->items.columns[end++] = all.items.columns[k];
+		sample->users[sample->count] = all.users[from];
+		sample->relevant[sample->count] = all.relevant[from];
+		if (all.windows != NULL)
+			sample->windows[sample->count] = all.windows[from];
+	}
+	return JOB_OK;
+}
+
+void
+answers_bulk(Job *job, const Model *model, const Answers *answers, Bulk *bulk)
+{
+	bulk_init(bulk, job, model, &answers->history, answers->user_ids);
+	bulk->windows = answers->windows;
+	bulk->unordered = answers->unordered;
 }
 
 Hits

@@ -7,13 +7,14 @@
 
 #include "core/data/dataset.h"
 #include "core/eval/metrics.h"
-#include "core/score/formula.h"
+#include "core/list/bulk.h"
 
 typedef struct Holdout
 {
 	Log history;		 /* over the model's items, and free of test rows */
 	const Ids *user_ids; /* as in a Bulk */
 	Log test;
+	const Ids *test_ids; /* the same for its users */
 
 	/*
 	 * The test's users in the history, and its items in the model, or NO_INDEX.
@@ -35,7 +36,10 @@ holdout_item(const Holdout *holdout, uint32_t item)
 /* The number in the history of a user of the test; NO_INDEX for one without a pair there. */
 extern uint32_t holdout_user(const Holdout *holdout, uint32_t user);
 
-/* The users who have both a history and a relevant held-out item. */
+/* The events in the history of a user of the test. */
+extern Events holdout_history(const Holdout *holdout, uint32_t user);
+
+/* Questions, each of which is a history that wants some held-out items. */
 typedef struct Answers
 {
 	bool include_seen; /* otherwise an item of the history is not relevant */
@@ -43,14 +47,34 @@ typedef struct Answers
 	uint32_t *users;	/* in the history */
 	uint32_t *relevant; /* how many items each has, known to the model or not */
 	Matrix items;		/* a row for each, of the known ones; without values */
+
+	/* As in a Bulk. */
+	Log history;
+	const Ids *user_ids;
+	Window *windows;
+	bool unordered;
 } Answers;
 
+/* Makes room for questions, and has none. */
+extern Status answers_create(Job *job, size_t count, size_t n_items, bool with_windows,
+							 Answers *answers);
+
 /*
- * Ratings are relevant from the threshold up.  Of more than most users, an
- * even sample is taken.
+ * A question for each user who has both a history and a relevant held-out item.
+ * Ratings are relevant from the threshold up.
  */
 extern Status answers_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
-						   uint32_t most, Answers *answers);
+						   Answers *answers);
+
+/* steps.c: the same for each moment of a test that has times, by user and then time. */
+extern Status steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
+						 Answers *answers);
+
+/* Copies an even sample of at most so many.  The two may be one. */
+extern Status answers_sample(Job *job, const Answers *answers, uint32_t most, Answers *sample);
+
+/* A bulk for the questions' users, in their order. */
+extern void answers_bulk(Job *job, const Model *model, const Answers *answers, Bulk *bulk);
 
 static inline bool
 answers_contain(const Answers *answers, size_t position, uint32_t item)

@@ -27,6 +27,7 @@ const char *const metric_names[N_METRICS] = {
 	[METRIC_COLD_USERS] = "cold_users",
 	[METRIC_ROWS] = "rows",
 	[METRIC_COLD_ROWS] = "cold_rows",
+	[METRIC_STEPS] = "steps",
 };
 
 static double

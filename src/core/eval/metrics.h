@@ -33,6 +33,7 @@ typedef enum Metric
 	METRIC_COLD_USERS,
 	METRIC_ROWS,
 	METRIC_COLD_ROWS,
+	METRIC_STEPS,
 	N_METRICS
 } Metric;
 

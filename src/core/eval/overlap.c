@@ -215,6 +215,7 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 	*holdout = (Holdout){
 		.user_ids = user_ids,
 		.test = test->log,
+		.test_ids = &test->users,
 		.users = find_ids(job, &test->users, user_ids),
 		.items = find_ids(job, &test->items, &model->items),
 	};

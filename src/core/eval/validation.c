@@ -6,29 +6,48 @@
  * of the paired differences, which is far smaller than either's own.
  */
 #include "core/eval/fold.h"
+#include "core/train/network.h"
+
+/* The lengths of the short histories. */
+static const uint32_t lengths[] = {1, 2, 3};
 
 typedef struct Scoring
 {
 	const Answers *answers;
+	const Network *members;
 	double *scores;
 } Scoring;
 
 static void
-score_list(void *argument, const ListPage *page, size_t position)
+score_list(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
 {
 	const Scoring *work = argument;
-	Hits hits = answers_mark(work->answers, position, page->items, page->count);
+	const Answers *answers = work->answers;
+	Request request = {
+		VALIDATION_CUTOFF,
+		.history = *history,
+		.include_seen = answers->include_seen,
+		.network =
+			work->members != NULL ? &work->members[user_group(answers->users[position])] : NULL,
+	};
+	ListPage page = list_page(scorer, &request);
+	Hits hits = answers_mark(answers, position, page.items, page.count);
 
 	work->scores[position] =
-		hits_metric(&hits, METRIC_NDCG, work->answers->relevant[position], VALIDATION_CUTOFF);
+		hits_metric(&hits, METRIC_NDCG, answers->relevant[position], VALIDATION_CUTOFF);
+	page_free(scorer, &page);
 }
 
 static double *
-list_scores(Job *job, const Fold *fold, const Model *model)
+list_scores(Job *job, const Model *model, const Answers *answers, const Network *members)
 {
-	Scoring work = {&fold->answers, NEW(job, double, fold->answers.count)};
+	Scoring work = {answers, members, NEW(job, double, answers->count)};
+	JobMark mark = job_mark(job);
+	Bulk bulk;
 
-	visit_lists(job, model, &fold->holdout, &fold->answers, VALIDATION_CUTOFF, score_list, &work);
+	answers_bulk(job, model, answers, &bulk);
+	bulk_visit(&bulk, answers->users, answers->count, score_list, &work);
+	job_release(job, mark);
 	return work.scores;
 }
 
@@ -69,25 +88,42 @@ take_roots(Contest squares)
 	return roots;
 }
 
+static Contest
+contest_lists(Job *job, const Model *model, const Network *members, const Model *popular,
+			  const Answers *answers)
+{
+	return hold_contest(job, list_scores(job, model, answers, members),
+						list_scores(job, popular, answers, NULL), answers->count);
+}
+
 Status
-fold_validate(Job *job, const Fold *fold, const Model *ranker, const Model *predictor,
+fold_validate(Job *job, const Fold *fold, const Model *model, const Network *members,
 			  Validation *validation)
 {
 	JobMark mark = job_mark(job);
 	Options options;
 	Model popular;
+	Answers whole;
+	Answers brief;
 
 	options_init(&options);
 	options.relevant = fold->threshold;
-	if (fit_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular) != JOB_OK)
+	if (fit_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular) != JOB_OK ||
+		answers_sample(job, &fold->answers, JUDGED_USERS, &whole) != JOB_OK ||
+		fold_shorten(job, fold, &(Shortening){lengths, LENGTH_OF(lengths)}, JUDGED_USERS / 2,
+					 &brief) != JOB_OK)
 		return job->status;
 
-	validation->by_time = fold->split.kind == SPLIT_TIME;
-	if (ranker != NULL)
-		validation->ndcg = hold_contest(job, list_scores(job, fold, ranker),
-										list_scores(job, fold, &popular), fold->answers.count);
-	if (predictor != NULL)
-		validation->rmse = take_roots(hold_contest(job, squared_errors(job, fold, predictor),
+	validation->split = fold->stepwise				   ? "next" :
+						fold->split.kind == SPLIT_TIME ? "time" :
+														 "random";
+	validation->ndcg = contest_lists(job, model, members, &popular, &whole);
+	if (brief.count >= LEAST_JUDGED_USERS)
+		validation->short_ndcg = contest_lists(job, model, members, &popular, &brief);
+	if (model->feedback != FEEDBACK_EVENTS &&
+		(model->algorithm == ALGORITHM_AUTO ||
+		 algorithms[model->algorithm].train_predictor != NULL))
+		validation->rmse = take_roots(hold_contest(job, squared_errors(job, fold, model),
 												   squared_errors(job, fold, &popular),
 												   log_size(&fold->holdout.test)));
 	job_release(job, mark);
@@ -99,16 +135,14 @@ validate_algorithm(Job *job, const Dataset *dataset, AlgorithmId algorithm, cons
 				   Validation *validation)
 {
 	JobMark mark = job_mark(job);
-	bool predicts = dataset->log.feedback != FEEDBACK_EVENTS &&
-					(algorithm == ALGORITHM_AUTO || algorithms[algorithm].train_predictor != NULL);
 	Fold fold;
 	Model model;
 
 	job_progress(job, "validating", 0, 0);
-	if (fold_first(job, dataset, options, INFINITY, &fold) == JOB_OK &&
+	if (validation_fold(job, dataset, options, &fold) == JOB_OK &&
 		fold.answers.count >= LEAST_JUDGED_USERS &&
 		fit_model(job, &fold.dataset, algorithm, options, &model) == JOB_OK)
-		fold_validate(job, &fold, &model, predicts ? &model : NULL, validation);
+		fold_validate(job, &fold, &model, NULL, validation);
 	job_release(job, mark);
 	return job->status;
 }

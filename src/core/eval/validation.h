@@ -21,11 +21,13 @@ typedef struct Contest
 /* A zeroed Validation says that nothing was validated. */
 typedef struct Validation
 {
-	char chosen[96]; /* what auto chose, such as "ease + als"; else empty */
-	bool searched;	 /* it chose by a search, rather than being told */
-	bool by_time;	 /* the latest rows were held out, rather than random pairs */
-	Contest ndcg;	 /* nDCG@10 of the lists */
-	Contest rmse;	 /* of the predictions */
+	char chosen[96];	/* what auto chose, such as "ease + als"; else empty */
+	bool searched;		/* it chose by a search, rather than being told */
+	bool reranked;		/* it has a second stage */
+	const char *split;	/* what was held out: "random", "time", or for steps "next" */
+	Contest ndcg;		/* nDCG@10 of the lists */
+	Contest rmse;		/* of the predictions */
+	Contest short_ndcg; /* of the lists for histories of one to three items */
 } Validation;
 
 /*

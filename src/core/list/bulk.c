@@ -20,6 +20,8 @@ bulk_init(Bulk *bulk, Job *job, const Model *model, const Log *log, const Ids *u
 	bulk->model = model;
 	bulk->log = log;
 	bulk->newer = NULL;
+	bulk->windows = NULL;
+	bulk->unordered = false;
 	bulk->user_ids = user_ids;
 	for (int thread = 0; thread < job->threads; thread++)
 		bulk->scorers[thread] = scorer_for(job, model);
@@ -46,6 +48,28 @@ typedef struct Visit
 	void *argument;
 } Visit;
 
+/* The arrays are one block of the job's, which starts at the items. */
+static Events
+events_within(const Bulk *bulk, const Events *events, Window window)
+{
+	Events within = {0, job_alloc(bulk->job, events->count, 2 * sizeof(float) + sizeof(int64_t))};
+
+	if (within.items == NULL)
+		return within;
+	within.values = (float *) (within.items + events->count);
+	within.times = (int64_t *) (within.values + events->count);
+	for (uint32_t k = 0; k < events->count; k++)
+	{
+		within.items[within.count] = events->items[k];
+		within.values[within.count] = event_value(events, k);
+		within.times[within.count] = events->times[k];
+		within.count += events->times[k] >= window.from && events->times[k] < window.before;
+	}
+	if (bulk->unordered)
+		within.times = NULL;
+	return within;
+}
+
 static void
 visit_users(void *argument, size_t begin, size_t end, int thread)
 {
@@ -61,7 +85,11 @@ visit_users(void *argument, size_t begin, size_t end, int thread)
 			history.events = log_events(bulk->log, user);
 		if (user != NO_INDEX && bulk->newer != NULL)
 			history.newer = log_events(bulk->newer, user);
+		if (bulk->windows != NULL)
+			history.events = events_within(bulk, &history.events, bulk->windows[position]);
 		visit->visitor(visit->argument, &bulk->scorers[thread], &history, position);
+		if (bulk->windows != NULL)
+			job_free(bulk->job, history.events.items);
 	}
 }
 
@@ -170,8 +198,7 @@ score_for_user(void *argument, Scorer *scorer, const UserHistory *history, size_
 
 	for (Pair pair = {0}; events_next_had(scorer->model->feedback, &history->newer, &pair);)
 		counts &= pair.item != named->number;
-	work->scores[user] =
-		counts ? score_item(scorer, profile, named->item, named->vector).score : NAN;
+	work->scores[user] = counts ? score_item(scorer, profile, named->item, named->vector) : NAN;
 	profile_free(scorer, profile);
 }
 

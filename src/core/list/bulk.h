@@ -9,6 +9,13 @@
 #include "core/data/ids.h"
 #include "core/list/list.h"
 
+/* The part of a history from one time up to, but not including, another. */
+typedef struct Window
+{
+	int64_t from;
+	int64_t before;
+} Window;
+
 /* A model, and the histories to score it on.  The job owns the scorers. */
 typedef struct Bulk
 {
@@ -22,6 +29,9 @@ typedef struct Bulk
 	 * stored history; NULL if they are numbered alike.
 	 */
 	const Ids *user_ids;
+	const Window *windows; /* NULL, or one for each user asked for; the log must have times */
+	bool unordered;		   /* a window's events are one basket, without times */
+
 	Scorer scorers[MAX_THREADS];
 } Bulk;
 

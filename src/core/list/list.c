@@ -1,23 +1,26 @@
 /*
  * list.c
- *		The pipeline: request, profile, candidates, rules, page.
+ *		The pipeline: request, profile, candidates, second stage, rules, page.
  */
 #include <string.h>
 
 #include "core/list/stages.h"
+#include "core/score/second_stage.h"
 
-/* The first stage: the best eligible items under the estimator's formula. */
+/* The first stage: the best eligible items under the estimator's formula, and at least so many. */
 static uint32_t
-find_candidates(Scorer *scorer, const Profile *profile, const Request *request, Ranked **list)
+find_candidates(Scorer *scorer, const Profile *profile, Request request, uint32_t least,
+				Ranked **list)
 {
 	uint32_t length;
 
-	*list = NEW(scorer->job, Ranked, MIN(request->count, scorer->model->items.count));
-	if (*list == NULL || request->count == 0)
+	request.count = MAX(request.count, least);
+	*list = NEW(scorer->job, Ranked, MIN(request.count, scorer->model->items.count));
+	if (*list == NULL || request.count == 0)
 		return 0;
-	length = rank_available(scorer, profile, request, *list);
-	return request->available != NULL ? add_newcomers(scorer, profile, request, list, length) :
-										length;
+	length = rank_available(scorer, profile, &request, *list);
+	return request.available != NULL ? add_newcomers(scorer, profile, &request, list, length) :
+									   length;
 }
 
 ListPage
@@ -28,6 +31,7 @@ list_page(Scorer *scorer, const Request *request)
 	Request whole = *request;
 	ListPage page = {0};
 	uint32_t length;
+	bool reranks;
 
 	if (request->like == NULL)
 		page.profile = profile_create(scorer, model_ranker(model), &request->history);
@@ -36,9 +40,14 @@ list_page(Scorer *scorer, const Request *request)
 		return page;
 
 	whole.count = request->diversity > 0 ? ROUND_UP(end, DIVERSITY_WINDOW) : end;
-	length = find_candidates(scorer, page.profile, &whole, &page.items);
+	if (page.profile != NULL && is_reranked(model, page.profile) && whole.network == NULL)
+		whole.network = &model->second_stage.network;
+	reranks =
+		end > 0 && whole.network != NULL && page.profile != NULL && page.profile->outlook != NULL;
+	length = find_candidates(scorer, page.profile, whole, reranks ? RERANKED : 0, &page.items);
 
-	/* A second stage belongs here, where it would score the candidates again. */
+	if (reranks && !job_failed(scorer->job))
+		rerank(scorer, page.profile, &whole, page.items, length);
 
 	if (request->diversity > 0)
 		diversify(scorer, page.items, length, request->diversity, end);

@@ -11,6 +11,9 @@
 #include "core/list/filter.h"
 #include "core/score/formula.h"
 
+/* The candidates that a second stage orders. */
+#define RERANKED 100
+
 typedef struct NamedItem
 {
 	uint32_t number; /* NO_INDEX if it needs none */
@@ -41,6 +44,8 @@ typedef struct Request
 	uint32_t n_newcomers;
 
 	double diversity; /* from 0 to 1 */
+
+	const Network *network; /* NULL, or one on trial in place of the second stage's own */
 } Request;
 
 /* Its items and its profile are the scorer's job's.  It is empty if that failed. */

@@ -37,7 +37,7 @@ score_newcomer(Scorer *scorer, const Profile *profile, const Request *request,
 	Ranked ranked = {.basis = BASIS_CONTENT};
 
 	if (profile != NULL)
-		ranked = score_item(scorer, profile, NO_INDEX, newcomer->vector);
+		ranked = formula_item(scorer, profile, NO_INDEX, newcomer->vector);
 	else
 		ranked.score = item_similarity(scorer, request->like, newcomer);
 	ranked.item = newcomer->number;

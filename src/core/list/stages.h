@@ -16,6 +16,10 @@
 extern void diversify(Scorer *scorer, Ranked *list, uint32_t length, double diversity,
 					  uint32_t wanted);
 
+/* rerank.c: reorders the start of a list, as far as the request's count, by its network. */
+extern void rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list,
+				   uint32_t length);
+
 /* newcomers.c: adds them to a list of the job's, which moves. */
 extern uint32_t add_newcomers(Scorer *scorer, const Profile *profile, const Request *request,
 							  Ranked **list, uint32_t length);

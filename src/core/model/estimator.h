@@ -6,7 +6,7 @@
  *			 + multiplier_j * max(p_j, 0) + min(p_j, 0)
  *			 + content_weight * content_j + repeat_weight * own_counts_j)
  *
- * p is the sum of the factor and neighbour signals, and the offset is the
+ * p is the sum of the factor, neighbour and order signals, and the offset is the
  * user's.  A ranker's weights follow the length of the history: see evidence.h.
  */
 #ifndef RECSYS_ESTIMATOR_H
@@ -14,6 +14,7 @@
 
 #include "core/model/factors.h"
 #include "core/model/neighbours.h"
+#include "core/model/order.h"
 
 /*
  * The table of forms: the number, which is stored, the name, and the data of a
@@ -25,7 +26,8 @@
 	FORM(FORM_FACTORS, factors, Factors) \
 	FORM(FORM_NEIGHBOURS, neighbours, Neighbours) \
 	FORM(FORM_CONTENT, content, char) \
-	FORM(FORM_REPEATS, repeats, char)
+	FORM(FORM_REPEATS, repeats, char) \
+	FORM(FORM_ORDER, order, Order)
 
 #define FORM_NUMBER(number, name, Data) number,
 #define FORM_DATA(number, name, Data) Data name;

@@ -204,6 +204,7 @@ static const Section sections[] = {
 	{"SHRT", archive_short_history, has_short_history, true},
 	{"DISL", archive_dislikes, has_dislikes, true},
 	{"SGNL", archive_signals, has_further_signals, true},
+	{"RERK", archive_second_stage, model_has_second_stage, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */

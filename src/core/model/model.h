@@ -17,6 +17,7 @@
 #include "core/model/content.h"
 #include "core/model/estimator.h"
 #include "core/model/evidence.h"
+#include "core/model/second_stage.h"
 
 /* These numbers are stored in models. */
 typedef enum AlgorithmId
@@ -75,6 +76,7 @@ struct Model
 	ItemEvidence evidence;
 	ShortHistory short_history;
 	Dislikes dislikes;
+	SecondStage second_stage;
 
 	/* Stored history; history.starts is NULL without it. */
 	Ids users;
@@ -102,6 +104,21 @@ extern const ItemWeights *model_item_weights(const Model *model);
 
 /* The estimator whose factors describe the items, or NULL. */
 extern const Estimator *model_factored(const Model *model);
+
+/* NULL unless its lists aim at the next event. */
+static inline const Order *
+model_order(const Model *model)
+{
+	const Signal *signal = estimator_find(&model->ranker, FORM_ORDER);
+
+	return signal != NULL ? &signal->order : NULL;
+}
+
+static inline bool
+model_has_second_stage(const Model *model)
+{
+	return model->second_stage.traits != NULL;
+}
 
 /* Whether the model has learnt from which items share users, and so weighs their evidence. */
 static inline bool

@@ -162,8 +162,8 @@ take_sums(const Sums *sums, size_t n_columns, Taste *taste)
 		taste->values[e] *= scale;
 }
 
-static Row
-taste_of(Scorer *scorer, const Profile *profile)
+Row
+content_taste(Scorer *scorer, const Profile *profile)
 {
 	const Folded *folded = profile->folded;
 	Taste *taste;
@@ -241,7 +241,29 @@ content_cosine(Row a, Row b)
 float
 content_score_vector(Scorer *scorer, const Profile *profile, Row vector)
 {
-	return vector.count > 0 ? content_cosine(vector, taste_of(scorer, profile)) : 0;
+	return vector.count > 0 ? content_cosine(vector, content_taste(scorer, profile)) : 0;
+}
+
+void
+content_add_cosines(Scorer *scorer, Row vector, const Row *others, uint32_t count, float *cosines,
+					size_t stride)
+{
+	const Sums *sums = scorer_sums(scorer);
+
+	if (sums == NULL)
+		return;
+	for (uint32_t e = 0; e < vector.count; e++)
+		sums->values[vector.columns[e]] = vector.values[e];
+	for (uint32_t k = 0; k < count; k++)
+	{
+		float sum = 0;
+
+		for (uint32_t e = 0; e < others[k].count; e++)
+			sum += others[k].values[e] * sums->values[others[k].columns[e]];
+		cosines[k * stride] += sum;
+	}
+	for (uint32_t e = 0; e < vector.count; e++)
+		sums->values[vector.columns[e]] = 0;
 }
 
 static void
@@ -309,7 +331,7 @@ propose(Scorer *scorer, const Profile *profile, const Folded *folded, Accumulato
 		profile->content_weight > 0 ? &content->postings : &content->cold_postings;
 
 	if (postings->starts != NULL && MAX(profile->content_weight, profile->cold_weight) > 0)
-		accumulate_postings(postings, taste_of(scorer, profile), accumulator);
+		accumulate_postings(postings, content_taste(scorer, profile), accumulator);
 }
 
 void
@@ -340,17 +362,12 @@ explain_latent(const Content *content, Row taste, uint32_t item, double weight,
 	}
 }
 
-void
-content_explain_vector(Scorer *scorer, const Profile *profile, Row vector, double weight,
-					   Explanation *explanation)
+static void
+explain_vector(const Content *content, Row taste, Row vector, double weight,
+			   Explanation *explanation)
 {
-	Row taste = taste_of(scorer, profile);
-
-	if (taste.count == 0)
-		return;
-
 	/* A latent dimension has no name. */
-	if (scorer->model->content.dimensions > 0)
+	if (content->dimensions > 0)
 	{
 		explanation_add(explanation, REASON_TERM, NO_INDEX, weight * content_cosine(vector, taste));
 		return;
@@ -365,20 +382,31 @@ content_explain_vector(Scorer *scorer, const Profile *profile, Row vector, doubl
 	}
 }
 
+void
+content_explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+					 double weight, Explanation *explanation)
+{
+	const Content *content = &scorer->model->content;
+	Row taste = content_taste(scorer, profile);
+
+	if (taste.count == 0)
+		return;
+	if (item != NO_INDEX && content->dimensions > 0)
+		explain_latent(content, taste, item, weight, explanation);
+	else
+		explain_vector(content, taste,
+					   item != NO_INDEX ? matrix_row(&content->vectors, item) : vector, weight,
+					   explanation);
+}
+
 static void
 explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
 		Explanation *explanation)
 {
-	const Content *content = &scorer->model->content;
 	double weight = content_weight(scorer->model, profile, item);
 
-	if (weight == 0)
-		return;
-	if (content->dimensions > 0)
-		explain_latent(content, taste_of(scorer, profile), item, weight, explanation);
-	else
-		content_explain_vector(scorer, profile, matrix_row(&content->vectors, item), weight,
-							   explanation);
+	if (weight > 0)
+		content_explain_item(scorer, profile, item, (Row){0}, weight, explanation);
 }
 
 const FormScorer content_scorer = {fold_in, propose, score, explain, .accumulates = true};

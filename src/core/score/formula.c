@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "core/score/dislikes.h"
+#include "core/score/second_stage.h"
 
 /*
  * The popularity that steadies a short history lifts all the leading items, and
@@ -140,11 +141,24 @@ item_terms(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 }
 
 Ranked
-score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+formula_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 {
 	Terms terms = item_terms(scorer, profile, item, vector);
 
 	return terms_ranked(scorer->model, profile, item, &terms);
+}
+
+double
+score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+{
+	const Model *model = scorer->model;
+	double score;
+
+	if (!is_reranked(model, profile))
+		return formula_item(scorer, profile, item, vector).score;
+	second_stage_scores(scorer, profile, &model->second_stage.network, &(Subject){item, vector}, 1,
+						&score);
+	return score;
 }
 
 double
@@ -156,22 +170,21 @@ predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
 		return link_apply(model, &(Link){.kind = LINK_CLAMP},
 						  item != NO_INDEX ? model->baseline.item_means[item] :
 											 model->baseline.mean);
-	return score_item(scorer, profile, item, vector).score;
+	return score_item(scorer, profile, item, vector);
 }
 
-Status
-explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
-			 Explanation *explanation)
+static Status
+explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+				Explanation *explanation)
 {
 	const Model *model = scorer->model;
 	bool is_new = item == NO_INDEX;
 	Terms terms = item_terms(scorer, profile, item, vector);
 	double score = link_apply(model, &profile->estimator->link, terms_sum(&terms));
 
-	*explanation = (Explanation){.job = scorer->job};
 	if (is_new && terms.content != 0)
-		content_explain_vector(scorer, profile, vector, new_item_weight(model, profile),
-							   explanation);
+		content_explain_item(scorer, profile, item, vector, new_item_weight(model, profile),
+							 explanation);
 	for (const Folded *folded = profile->folded; !is_new && folded->form != NULL; folded++)
 		folded->form->explain(scorer, profile, folded, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
@@ -181,6 +194,16 @@ explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
 					NO_INDEX, terms.prior);
 	explanation_add(explanation, REASON_LINK, NO_INDEX, score - terms_sum(&terms));
 	return explanation_finish(explanation, score);
+}
+
+Status
+explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+			 Explanation *explanation)
+{
+	*explanation = (Explanation){.job = scorer->job};
+	if (is_reranked(scorer->model, profile))
+		return second_stage_explain(scorer, profile, (Subject){item, vector}, explanation);
+	return explain_formula(scorer, profile, item, vector, explanation);
 }
 
 const char *

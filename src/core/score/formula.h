@@ -48,7 +48,10 @@ extern double link_invert(const Model *model, const Link *link, double score);
  * The score that a list gives the item, for a profile of model_ranker.  An item
  * that the model has never seen is NO_INDEX, and has a content vector, which may be empty.
  */
-extern Ranked score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+extern double score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+
+/* The same before any second stage. */
+extern Ranked formula_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
 
 /* A rating, a probability or a score, for a profile of model_predictor. */
 extern double predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);

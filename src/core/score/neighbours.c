@@ -40,8 +40,7 @@ neighbour_scratch(Scorer *scorer, uint32_t room)
 	return job_failed(job) ? NULL : scratch;
 }
 
-/* Makes the state, and returns its arrays to be filled. */
-static bool
+bool
 links_create(Job *job, Folded *folded, uint32_t count, uint32_t **voters, float **values)
 {
 	Row *links = job_alloc(job, sizeof(Row) + count * (sizeof(**voters) + sizeof(**values)), 1);
@@ -187,17 +186,21 @@ search_rows(const Matrix *weights, Row history, uint32_t item, Vote *votes)
 	return count;
 }
 
-static uint32_t
-search_weights(const Matrix *weights, Row history, uint32_t item, Vote *votes)
+uint32_t
+find_votes(Scorer *scorer, const Matrix *targets, Row links, uint32_t item, const Vote **votes)
 {
+	NeighbourScratch *scratch = neighbour_scratch(scorer, links.count);
 	uint32_t count = 0;
 
-	for (uint32_t first = 0; first < history.count; first += SEARCHES)
+	if (scratch == NULL)
+		return 0;
+	*votes = scratch->votes;
+	for (uint32_t first = 0; first < links.count; first += SEARCHES)
 	{
-		Row some = {MIN(history.count - first, SEARCHES), history.columns + first,
-					history.values + first};
+		Row some = {MIN(links.count - first, SEARCHES), links.columns + first,
+					links.values + first};
 
-		count += search_rows(weights, some, item, votes + count);
+		count += search_rows(targets, some, item, scratch->votes + count);
 	}
 	return count;
 }
@@ -242,7 +245,7 @@ gather_votes(Scorer *scorer, const Profile *profile, const Folded *folded, uint3
 		return 0;
 	*votes = scratch->votes;
 	if (neighbours->form == NEIGHBOURS_ITEM_SUM)
-		return search_weights(&neighbours->items.weights, links, item, scratch->votes);
+		return find_votes(scorer, &neighbours->items.weights, links, item, votes);
 	if (neighbours->form == NEIGHBOURS_ITEM_MEAN)
 		count = match_rows(matrix_row(&neighbours->items.weights, item), links, scratch->votes);
 	else
@@ -320,7 +323,7 @@ prefetch_row(Row row)
 	}
 }
 
-static void
+void
 accumulate_sums(const Matrix *targets, Row links, const Accumulator *accumulator)
 {
 	Accumulator arrays = *accumulator; /* a copy, which the stores cannot alias */

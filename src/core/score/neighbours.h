@@ -1,6 +1,6 @@
 /*
  * neighbours.h
- *		What the files of the neighbour scorer share.
+ *		What the files of the neighbour scorer share, and the order scorer with them.
  *
  * In every form but ITEM_SUM, the folded state is a Row of links: the user's
  * items with their residuals, or the most similar users with their similarity.
@@ -45,6 +45,17 @@ users_kept(const UserIndex *index)
 {
 	return MAX(MIN(index->measure.settings.neighbours, index->compared.n_columns), 1);
 }
+
+/* Makes a state that is a Row of links, and returns its arrays to be filled. */
+extern bool links_create(Job *job, Folded *folded, uint32_t count, uint32_t **voters,
+						 float **values);
+
+/* Adds each link's row of the targets, times the link's value. */
+extern void accumulate_sums(const Matrix *targets, Row links, const Accumulator *accumulator);
+
+/* Points to what that adds to one item, in the order of the links, and returns the number. */
+extern uint32_t find_votes(Scorer *scorer, const Matrix *targets, Row links, uint32_t item,
+						   const Vote **votes);
 
 /* neighbours_users.c.  The scratch has room for twice users_kept. */
 extern Shortlist find_similar_users(Scorer *scorer, const Profile *profile, const UserIndex *index,

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "core/score/dislikes.h"
-#include "core/score/signals.h"
+#include "core/score/features.h"
 
 #define LIST_SCORER(number, name, Data) &name##_scorer,
 
@@ -84,6 +84,53 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 		likes.decayed += MAX(profile->strengths[k], 0);
 	}
 	return likes;
+}
+
+float
+profile_recency(const Model *model, const Profile *profile, uint32_t pair)
+{
+	if (profile->ages == NULL || model_order(model) == NULL)
+		return 1;
+	return 1 / sqrtf((float) profile->ages[pair] + 1);
+}
+
+/*
+ * Makes the trail, and lets the strengths follow it.  Once the user has been seen
+ * since training, an event that is not believed does not get ahead of that.
+ */
+static void
+follow_trail(Scorer *scorer, Profile *profile, Likes *likes)
+{
+	const Model *model = scorer->model;
+	size_t count = profile->events.count;
+	char *room = job_alloc(scorer->job, count, TRAIL_ROOM);
+	bool is_live = profile->anchor > model->weighting.reference_time;
+
+	if (room == NULL)
+		return;
+	profile->trail = trail_in(room, model, &profile->events, is_live ? profile->anchor : INT64_MAX);
+	profile->ages = (uint32_t *) (profile->trail.steps + count);
+	for (uint32_t k = 0; k < profile->count; k++)
+		profile->ages[k] = trail_moments(profile->trail);
+	for (uint32_t k = profile->trail.count; k-- > 0;)
+		profile->ages[profile->trail.steps[k].pair] = profile->trail.steps[k].age;
+
+	likes->decayed = 0;
+	for (uint32_t k = 0; k < profile->count; k++)
+	{
+		if (profile->strengths[k] > 0)
+			likes->decayed += profile->strengths[k] *= profile_recency(model, profile, k);
+	}
+}
+
+/* The second stage has learnt nothing of histories that only descriptions can match. */
+static bool
+likes_warm_item(const Model *model, const Profile *profile)
+{
+	for (uint32_t k = 0; k < profile->trail.count; k++)
+		if (!item_is_cold(model, profile->trail.steps[k].item))
+			return true;
+	return false;
 }
 
 /* The share of one well-known item's evidence that the user's likes lack. */
@@ -172,6 +219,8 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 	profile->prior_weight = estimator->prior_weight;
 	profile->content_weight = estimator->content_weight;
 	profile->cold_weight = estimator->cold_weight;
+	if (!predicts && (model_order(model) != NULL || model_has_second_stage(model)))
+		follow_trail(scorer, profile, &likes);
 	if (!predicts && likes.count > 0 && model->short_history.half_length > 0)
 		suit_history(model, likes, profile);
 	if (!predicts && model->dislikes.span > 0)
@@ -186,28 +235,10 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 		folded += folded->form->fold_in(scorer, profile, folded);
 	}
 	folded->form = NULL;
+	if (model_has_second_stage(model) && likes_warm_item(model, profile) &&
+		!job_failed(scorer->job))
+		profile->outlook = outlook_create(scorer, profile);
 	return job_failed(scorer->job) ? NULL : profile;
-}
-
-uint32_t
-profile_latest(const Profile *profile, uint32_t most, uint32_t *positions)
-{
-	const Events *events = &profile->events;
-	uint32_t count = 0;
-
-	for (uint32_t k = 0; k < events->count; k++)
-	{
-		uint32_t place = count;
-
-		for (; place > 0 && event_time(events, positions[place - 1]) < event_time(events, k);
-			 place--)
-			if (place < most)
-				positions[place] = positions[place - 1];
-		if (place < most)
-			positions[place] = k;
-		count += count < most;
-	}
-	return count;
 }
 
 bool
@@ -225,6 +256,8 @@ profile_free(Scorer *scorer, Profile *profile)
 	if (profile == NULL)
 		return;
 	job_free(scorer->job, profile->twins);
+	job_free(scorer->job, profile->trail.steps);
+	job_free(scorer->job, profile->outlook);
 	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
 		job_free(scorer->job, folded->state);
 	job_free(scorer->job, profile);

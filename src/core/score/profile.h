@@ -7,8 +7,11 @@
 
 #include "core/model/model.h"
 #include "core/score/accumulator.h"
+#include "core/score/trail.h"
 
+typedef struct FeatureScratch FeatureScratch;
 typedef struct FormScorer FormScorer;
+typedef struct Outlook Outlook;
 typedef struct Twins Twins;
 
 /*
@@ -22,6 +25,7 @@ typedef struct Scorer
 	const Model *model;
 	Accumulator accumulator;
 	void *scratch[N_FORMS]; /* each form's own, made on first use */
+	FeatureScratch *features;
 } Scorer;
 
 typedef struct UserHistory
@@ -57,6 +61,11 @@ typedef struct Profile
 	uint32_t *items;
 	float *values;	  /* net weights or ratings */
 	float *strengths; /* times their decay; not above 0 for a dislike */
+
+	/* Only for a ranker with order or a second stage. */
+	Trail trail;
+	uint32_t *ages;	  /* by pair, of its latest step; past the oldest if it has none */
+	Outlook *outlook; /* NULL if the second stage has no say on this history */
 
 	/* The other items that the user has had, in no order. */
 	uint32_t n_returned;
@@ -105,11 +114,8 @@ profile_find(const Profile *profile, uint32_t item)
 	return row_find(profile_pairs(profile), item);
 }
 
-/*
- * Gives the positions among the events of the latest few, latest first, and
- * returns how many there are.  Events of one moment stand in the order of their items.
- */
-extern uint32_t profile_latest(const Profile *profile, uint32_t most, uint32_t *positions);
+/* What order leaves of a pair's strength and of its own counts; 1 without order. */
+extern float profile_recency(const Model *model, const Profile *profile, uint32_t pair);
 
 /* The weight of the item's content; 0 if the model has none. */
 static inline float

@@ -10,15 +10,13 @@
 #include "core/score/signals.h"
 
 static float
-own_counts(const Model *model, const Profile *profile, uint32_t item)
+decayed_counts(const Model *model, const Profile *profile, uint32_t item)
 {
 	const Weighting *weighting = &model->weighting;
 	const Events *events = &profile->events;
 	Pair pair = {0};
 	float sum = 0;
 
-	if (profile_find(profile, item) < 0)
-		return 0;
 	pair.end = row_find((Row){events->count, events->items, NULL}, item);
 	while (pair.end > 0 && events->items[pair.end - 1] == item)
 		pair.end--;
@@ -31,6 +29,16 @@ own_counts(const Model *model, const Profile *profile, uint32_t item)
 		if (event_value(events, k) > 0)
 			sum += time_decay(events->times[k], profile->anchor, weighting->repeat_half_life);
 	return log2f(1 + sum);
+}
+
+static float
+own_counts(const Model *model, const Profile *profile, uint32_t item)
+{
+	int64_t pair = profile_find(profile, item);
+
+	if (pair < 0)
+		return 0;
+	return decayed_counts(model, profile, item) * profile_recency(model, profile, (uint32_t) pair);
 }
 
 static bool

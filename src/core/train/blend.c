@@ -12,6 +12,9 @@
 
 #define SAMPLE_USERS 101
 
+/* Order's typical score, over that of the other signals together. */
+#define ORDER_SHARE 3
+
 /* Enough to order the items that nothing else scores, and to disturb no others. */
 #define FILL_WEIGHT 1e-6
 
@@ -244,6 +247,20 @@ fit_short_history(Job *job, const Log *log, const Options *options, const Model 
 	return weigh_terms(unblended, log, options, typical, (uint32_t) MAX(length, 2));
 }
 
+static void
+weigh_order(Job *job, const Log *log, Model *unblended, Order *order)
+{
+	Model alone = *unblended;
+	Signal *signal = estimator_find(&unblended->ranker, FORM_ORDER);
+	float others = typical_score(job, unblended, log, 1);
+
+	alone.ranker.n_signals = 1;
+	alone.ranker.signals[0] = *signal;
+	alone.ranker.signals[0].order.share = 1;
+	order->share = signal->order.share =
+		MIN(ORDER_SHARE * others / typical_score(job, &alone, log, 1), MAX_SIMILARITY);
+}
+
 Status
 blend_model(Job *job, const Log *log, const Options *options, Model *model)
 {
@@ -252,7 +269,11 @@ blend_model(Job *job, const Log *log, const Options *options, Model *model)
 
 	if (model->ranker.prior != NULL && !job_failed(job))
 	{
+		Signal *signal = estimator_find(&model->ranker, FORM_ORDER);
+
 		blend_estimator(&unblended.ranker, options, 0);
+		if (signal != NULL)
+			weigh_order(job, log, &unblended, &signal->order);
 		blend_estimator(&model->ranker, options, typical_score(job, &unblended, log, 1));
 		if (model_links_items(model))
 			model->short_history = fit_short_history(job, log, options, &unblended);

@@ -63,6 +63,34 @@ shares_are_set(const Options *options)
 	return true;
 }
 
+bool
+options_shape_formula(const Options *options)
+{
+	const double shaping[] = {
+		options->half_life,
+		options->decay_floor,
+		options->repeat_half_life,
+		options->popularity_half_life,
+		options->trend_half_life,
+		options->trend,
+		options->popularity_exponent,
+		options->popularity_weight,
+		options->content_weight,
+		options->cold_weight,
+		options->repeat_weight,
+		options->short_popularity_weight,
+		options->short_content_weight,
+		options->ease_popularity_exponent,
+		options->knn_popularity_exponent,
+		options->als_popularity_exponent,
+	};
+
+	for (size_t k = 0; k < LENGTH_OF(shaping); k++)
+		if (option_is_set(shaping[k]))
+			return true;
+	return shares_are_set(options);
+}
+
 void
 family_defaults(Family family, Options *options)
 {
@@ -174,18 +202,18 @@ part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 }
 
 Status
-part_model(Job *job, const Model *base, const Estimator *part, float *multipliers, Model *model)
+part_model(Job *job, const Model *base, const Estimator *part, Model *model)
 {
 	*model = *base;
 	model->predictor = (Estimator){0};
 	model->short_history = (ShortHistory){0};
 	model->ranker = *part;
 	model->ranker.prior = base->popularity;
-	model->ranker.multipliers = multipliers;
-	return job_failed(job) ? job->status : model_prepare(job, model);
+	return job->status;
 }
 
-float
+/* The part's typical score, which is the unit of its share. */
+static float
 part_scale(Job *job, const Model *base, const Log *log, const Estimator *part)
 {
 	JobMark mark = job_mark(job);
@@ -194,7 +222,7 @@ part_scale(Job *job, const Model *base, const Log *log, const Estimator *part)
 	float scale = 1;
 
 	plain.content = (Content){0};
-	if (part_model(job, &plain, part, NULL, &model) == JOB_OK)
+	if (part_model(job, &plain, part, &model) == JOB_OK && model_prepare(job, &model) == JOB_OK)
 		scale = typical_score(job, &model, log, 1);
 	job_release(job, mark);
 	return scale;
@@ -242,7 +270,8 @@ sum_neighbours(Job *job, const Model *base, const Log *log, const Options *optio
 						 &estimator_add_neighbours(sum, NEIGHBOURS_ITEM_SUM)->items);
 }
 
-Status
+/* Adds the families whose share is above 0 to a ranker.  It consumes all the parts. */
+static Status
 parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
 		  Estimator parts[N_FAMILIES], Estimator *sum)
 {
@@ -278,11 +307,7 @@ train_ensemble(Training *training)
 	Training predicting = *training;
 	Settings own;
 
-	/* A search may have changed the options that these follow. */
 	ASSERT(shares_are_set(used));
-	if (fit_weighting(training) != JOB_OK || fit_popularity(training) != JOB_OK)
-		return job->status;
-	fit_dislikes(training);
 
 	for (Family family = 0; family < N_FAMILIES; family++)
 		if (family_share(used, family) > 0)

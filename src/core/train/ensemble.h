@@ -31,12 +31,15 @@ family_share(const Options *options, Family family)
 	return option_get(options, families[family].share);
 }
 
-/* The popularity exponent of a ranker that holds one family's part, and of parts_sum's. */
+/* The popularity exponent of a ranker that holds one family's part, and of their sum. */
 extern double family_exponent(const Options *options, Family family);
 extern double sum_exponent(const Options *options);
 
 /* Has a search, or the user, settled every family's share? */
 extern bool shares_are_set(const Options *options);
+
+/* Is an option set that a second stage would overrule?  All three shares count as one. */
+extern bool options_shape_formula(const Options *options);
 
 /* The algorithm that predicts ratings and likes beside the sum. */
 extern AlgorithmId choose_predictor(const Model *model);
@@ -52,19 +55,7 @@ extern uint32_t kept_weights(uint32_t n_items);
 extern Status part_fit(Job *job, Family family, const Log *log, const Weighting *weighting,
 					   const Options *options, Estimator *part);
 
-/*
- * A prepared model that ranks by the part alone, with the popularity and
- * weighting of a base.  multipliers may be NULL.
- */
-extern Status part_model(Job *job, const Model *base, const Estimator *part, float *multipliers,
-						 Model *model);
-
-/* The part's typical score, which is the unit of its share. */
-extern float part_scale(Job *job, const Model *base, const Log *log, const Estimator *part);
-
-/* Adds to a ranker the signals of the families whose share is above 0.  It consumes all the parts.
- */
-extern Status parts_sum(Job *job, const Model *base, const Log *log, const Options *options,
-						Estimator parts[N_FAMILIES], Estimator *sum);
+/* A model, yet to be prepared, that ranks by the part alone and has all else from a base. */
+extern Status part_model(Job *job, const Model *base, const Estimator *part, Model *model);
 
 #endif

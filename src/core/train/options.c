@@ -28,6 +28,7 @@
 #define CHOICE(field, choices, algorithms) SPEC(field, OPTION_CHOICE, 0, 0, choices, algorithms)
 
 static const char *const feedbacks[] = {"events", "rating", "liked", NULL};
+const char *const horizon_names[] = {"later", "next", NULL};
 static const char *const histories[] = {"live", "stored", NULL};
 static const char *const centerings[] = {"baseline", "mean", "none", NULL};
 static const char *const similarities[] = {
@@ -40,6 +41,8 @@ const OptionSpec option_specs[] = {
 	CHOICE(history, histories, FOR_ALL),
 	INTEGER(seed, 0, UINT32_MAX, FOR_ALL),
 	SPEC(validate, OPTION_BOOLEAN, 0, 1, NULL, FOR_ALL),
+	CHOICE(horizon, horizon_names, FOR_RANKERS),
+	SPEC(rerank, OPTION_BOOLEAN, 0, 1, NULL, FOR(AUTO)),
 	REAL(damping, 0, 4, FOR_ALL),
 	REAL(relevant, -MAX_VALUE, MAX_VALUE, FOR_ALL),
 	REAL(low_strength, 0, 1, FOR_ALL),

@@ -25,6 +25,13 @@ typedef enum HistoryChoice
 	HISTORY_STORED
 } HistoryChoice;
 
+/* What lists aim at: all that a user goes on to do, or their very next moment. */
+typedef enum Horizon
+{
+	HORIZON_LATER,
+	HORIZON_NEXT
+} Horizon;
+
 typedef struct Options
 {
 	/* Any algorithm. */
@@ -32,6 +39,8 @@ typedef struct Options
 	double history;	 /* a HistoryChoice */
 	double seed;
 	double validate;
+	double horizon; /* a Horizon */
+	double rerank;
 	double damping;
 	double relevant;	  /* the least rating that counts as a like */
 	double low_strength;  /* the strength of a lower one */
@@ -117,6 +126,9 @@ typedef struct OptionSpec
 
 /* Ended by an entry without a name. */
 extern const OptionSpec option_specs[];
+
+/* By Horizon, and ended by NULL. */
+extern const char *const horizon_names[];
 
 extern void options_init(Options *options);
 

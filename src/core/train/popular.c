@@ -36,8 +36,9 @@ default_half_life(Job *job, const Log *log, int64_t latest)
 	double enough = log_recent_days(job, log, latest, share);
 	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
 	double days = MAX(recent, MIN(enough, span / LEAST_HALF_LIVES));
+	double unit = pow(10, floor(log10(days)) - 1); /* two digits read well, under any clock */
 
-	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
+	return days > 0 ? MIN(round(days / unit) * unit, LONGEST_HALF_LIFE) : 1;
 }
 
 /* A stray is as old as it is ahead: a slight slip costs it little, and a wild one everything. */
@@ -132,11 +133,10 @@ fit_popularity(Training *training)
  *		(recent + shrinkage) / (total * sum(recent) / sum(total) + shrinkage)
  */
 float *
-measure_trends(Training *training)
+measure_trends(Training *training, double half_life)
 {
 	Job *job = training->job;
 	uint32_t n_items = training->dataset->log.n_items;
-	double half_life = half_life_or_default(training, &training->settings->used.trend_half_life);
 	double *recent = count_likes(training, half_life, NULL);
 	double *total = count_likes(training, 0, NULL);
 	float *trends = NEW(job, float, n_items);
@@ -206,7 +206,10 @@ fit_multipliers(Training *training, double exponent)
 	if (!trending && exponent == 0)
 		return job->status;
 
-	trends = trending ? measure_trends(training) : NULL;
+	trends = trending ? measure_trends(training,
+									   half_life_or_default(
+										   training, &training->settings->used.trend_half_life)) :
+						NULL;
 	ranker->multipliers = NEW(job, float, training->model->items.count);
 	if (job_failed(job))
 		return job->status;

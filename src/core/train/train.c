@@ -133,6 +133,10 @@ training_check(Training *training, Dataset *kept)
 			job, JOB_BAD_INPUT,
 			"Check that the source has rows with ids and feedback, and weights above 0.",
 			"there are no interactions to learn from");
+	if (training->settings->used.horizon == HORIZON_NEXT && kept->log.times == NULL)
+		return job_fail(job, JOB_BAD_INPUT,
+						"Select a timestamp AS occurred_at. Only its order matters.",
+						"the horizon \"next\" needs the column \"occurred_at\"");
 	training->dataset = kept;
 	return JOB_OK;
 }
@@ -148,6 +152,8 @@ training_finish(Training *training, const Dataset *history)
 		apply_evidence(training) != JOB_OK)
 		return job->status;
 
+	if (training->settings->used.horizon == HORIZON_NEXT && model->ranker.prior != NULL)
+		fit_order(training);
 	job_progress(job, "indexing", 0, 0);
 	model_prepare(job, model);
 	blend_model(job, &training->dataset->log, &training->settings->used, model);

@@ -25,6 +25,12 @@ extern Status train_content_regression(Training *training);
 /* content.c: fills the model's content, if the catalogue has any. */
 extern Status fit_content(Training *training);
 
+/* order.c: adds the order form to the ranker, with a share of 0. */
+extern Status fit_order(Training *training);
+
+/* traits.c: fills all of a trained model's second stage but the network.  The pace is in days. */
+extern Status fit_traits(Training *training, double pace);
+
 /* strengths.c: fills the model's weighting.  It may be run again as the options change. */
 extern Status fit_weighting(Training *training);
 
@@ -42,7 +48,7 @@ extern Status fit_multipliers(Training *training, double exponent);
 extern double default_half_life(Job *job, const Log *log, int64_t latest);
 
 /* Each item's trend, which is 1 for a steady one, in an array of the job's. */
-extern float *measure_trends(Training *training);
+extern float *measure_trends(Training *training, double half_life);
 
 /* 1 + the sum of the squares of the items' numbers of users. */
 extern double item_users_squared(const Model *model);

@@ -9,10 +9,21 @@
 
 #include <stdio.h>
 
+#include "core/train/evidence.h"
+#include "core/train/trainers.h"
+#include "core/tune/second_stage.h"
 #include "core/tune/study.h"
 
 /* Fewer events than this cannot tell one setting from another. */
 #define LEAST_SEARCHED_EVENTS 3000
+
+/* A low rating still shows which items have the same audience. */
+#define LOW_STRENGTH 0.4
+
+#define RARE_PAIRS 60
+#define REPEAT_WEIGHT 2.5
+#define NEXT_ITERATIONS 8
+#define NEXT_CONTENT_WEIGHT 0.5
 
 /*
  * Factors have no support to test, so min_support rules als out.  Shares that are
@@ -76,6 +87,8 @@ name_choice(const Training *training, char *name, size_t size)
 		if (family_share(&training->settings->used, family) > 0)
 			length += snprintf(name + length, size - length, "%s%s", length > 0 ? " + " : "",
 							   families[family].name);
+	if (model_order(training->model) != NULL)
+		length += snprintf(name + length, size - length, "%sorder", length > 0 ? " + " : "");
 	if (length == 0)
 		length = snprintf(name, size, "popular");
 	if (training->model->feedback != FEEDBACK_EVENTS)
@@ -83,25 +96,119 @@ name_choice(const Training *training, char *name, size_t size)
 				 algorithms[choose_predictor(training->model)].name);
 }
 
-/* Settles every share, by a search if there are rows enough. */
+/*
+ * The rarer the pairs, the more each must weigh against the zeros, and the more
+ * tastes there are.  Rarity is the users for each who has a typical pair's item.
+ */
 static void
-choose_sum(Training *training, Options fixed, Validation *validation)
+presume_for_als(const Model *model, Options *options)
 {
-	const Options *used = &training->settings->used;
+	double rarity = model->n_users * (double) model->n_pairs / item_users_squared(model);
+
+	if (rarity < RARE_PAIRS || options->als_weight == 0)
+		return;
+	option_fill(&options->alpha, rarity < 3 * RARE_PAIRS ? 10 : 25);
+	option_fill(&options->factors, 128);
+}
+
+/* These need only bring the right items among the candidates.  The network weighs them again. */
+static void
+presume_for_time(const Training *training)
+{
+	Job *job = training->job;
+	const Model *model = training->model;
+	const Log *log = &training->dataset->log;
+	Options *options = &training->settings->used;
+	double pace = default_half_life(job, log, model->weighting.reference_time);
+
+	if (model->feedback == FEEDBACK_EVENTS && log_size(log) > (uint64_t) model->n_pairs)
+		option_fill(&options->repeat_weight, REPEAT_WEIGHT);
+	if (options->horizon == HORIZON_NEXT ||
+		fold_split_kind(job, training->dataset, options) != SPLIT_TIME)
+		return;
+	option_fill(&options->trend, 1);
+	option_fill(&options->trend_half_life, pace / 2);
+	option_fill(&options->half_life, 4 * pace);
+	option_fill(&options->repeat_half_life, 4 * pace);
+}
+
+/*
+ * For the next item the families only assist order, and are not worth a search.
+ * A visit is too short to have a taste that factors could add.
+ */
+static void
+presume_for_next(const Training *training)
+{
+	Options *options = &training->settings->used;
+
+	option_fill(&options->ease_weight, 0);
+	option_fill(&options->knn_weight, 1);
+	option_fill(&options->als_weight,
+				log_holds_visits(training->job, &training->dataset->log) ? 0 : 0.5);
+	if (options->als_weight > 0)
+		option_fill(&options->iterations, NEXT_ITERATIONS);
+	if (content_present(&training->model->content))
+		option_fill(&options->content_weight, NEXT_CONTENT_WEIGHT);
+}
+
+/* Settles every share.  Returns false if they were given, or it fell back on a safe choice. */
+static bool
+choose_sum(Training *training, Options fixed)
+{
+	Options *used = &training->settings->used;
+	bool chooses =
+		!shares_are_set(used) && log_size(&training->dataset->log) >= LEAST_SEARCHED_EVENTS;
 
 	if (honour_min_support(training, &fixed) != JOB_OK)
-		return;
+		return false;
 	honour_given_weights(training, &fixed);
-	if (!shares_are_set(used) && log_size(&training->dataset->log) >= LEAST_SEARCHED_EVENTS &&
-		search_options(training, &fixed, validation) != JOB_OK)
-		return;
+	if (chooses)
+	{
+		if (training->model->feedback != FEEDBACK_EVENTS)
+			used->low_strength = option_value(fixed.low_strength, LOW_STRENGTH);
+		if (training->dataset->log.times != NULL)
+			presume_for_time(training);
+		if (used->horizon == HORIZON_NEXT)
+			presume_for_next(training);
+		presume_for_als(training->model, used);
+		if (used->horizon != HORIZON_NEXT)
+			search_options(training, &fixed);
+	}
+	chooses &= shares_are_set(used);
 	if (!shares_are_set(used))
 		choose_safely(training);
 
-	if (validation != NULL && validation->ndcg.count == 0)
-		validate_algorithm(training->job, training->dataset, ALGORITHM_AUTO, used, validation);
-	if (validation != NULL)
-		name_choice(training, validation->chosen, sizeof(validation->chosen));
+	/* These follow the options. */
+	if (!job_failed(training->job) && fit_weighting(training) == JOB_OK)
+		fit_dislikes(training);
+	return chooses;
+}
+
+static void
+train_auto(Training *training, const Dataset *history, const Options *options,
+		   Validation *validation)
+{
+	Job *job = training->job;
+	Options *used = &training->settings->used;
+	const Log *log = &training->dataset->log;
+	Learnt learnt;
+	bool searched;
+
+	if (log->times != NULL && !shares_are_set(options))
+		option_fill(&used->horizon, default_horizon(job, log));
+	if (options_shape_formula(options) || log_size(log) < LEAST_SEARCHED_EVENTS)
+		option_fill(&used->rerank, false);
+	searched = choose_sum(training, *options);
+	if (job_failed(job) || learn_second_stage(training, &learnt, validation) != JOB_OK ||
+		training_finish(training, history) != JOB_OK)
+		return;
+	if (learnt.network.n_units > 0 && fit_traits(training, learnt.pace) == JOB_OK)
+		training->model->second_stage.network = learnt.network;
+	if (validation == NULL)
+		return;
+	name_choice(training, validation->chosen, sizeof(validation->chosen));
+	validation->searched = searched;
+	validation->reranked = learnt.network.n_units > 0;
 }
 
 Status
@@ -118,7 +225,8 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Optio
 		return job->status;
 	if (algorithm != ALGORITHM_AUTO && validation != NULL && options->validate == 1)
 		validate_algorithm(job, dataset, algorithm, options, validation);
-	if (training_begin(&training) == JOB_OK && algorithm == ALGORITHM_AUTO)
-		choose_sum(&training, *options, options->validate != 0 ? validation : NULL);
-	return training_finish(&training, dataset);
+	if (training_begin(&training) != JOB_OK || algorithm != ALGORITHM_AUTO)
+		return training_finish(&training, dataset);
+	train_auto(&training, dataset, options, options->validate != 0 ? validation : NULL);
+	return job->status;
 }

@@ -5,7 +5,7 @@
  * An option walks along its values, away from the best one, for as long as the
  * score rises.  A value replaces the best only if the same users gain by it, by
  * a margin measured in standard errors: on little data most options then keep
- * their defaults, and a feature such as decay stays off unless it clearly helps.
+ * their defaults, and content stays off unless it clearly helps.
  */
 #include "core/tune/study.h"
 
@@ -34,11 +34,11 @@ study_score(const Study *study)
 }
 
 void
-study_enter(Study *study, Trial trial, const char *name)
+study_enter(Study *study, Family family)
 {
-	study->trial = trial;
-	trial(study, &study->best, false, study->best_gains);
-	job_trace(study->job, "%s scores %.4f", name, study_score(study));
+	study->family = family;
+	study_try(study, &study->best, false, study->best_gains);
+	job_trace(study->job, "%s scores %.4f", families[family].name, study_score(study));
 }
 
 static void
@@ -69,13 +69,6 @@ option_name(size_t offset)
 	return spec->name;
 }
 
-static double
-needed_gain(const Margin *margin, const Tally *lead, double score, double from, double to)
-{
-	return fmax(margin->errors * tally_error(lead), margin->share * score) +
-		   margin->pull * (to * to - from * from) * score;
-}
-
 /* Returns the value's score, or -1 if it cannot be afforded. */
 static double
 try_value(Study *study, const Knob *knob, double value)
@@ -91,7 +84,7 @@ try_value(Study *study, const Knob *knob, double value)
 		return -1;
 	if (knob->refits)
 		study_fit(study, study->family, &options, true);
-	study->trial(study, &options, knob->refits, study->gains);
+	study_try(study, &options, knob->refits, study->gains);
 	if (job_progress(study->job, "searching", ++study->trials, 0) != JOB_OK)
 		return -1;
 
@@ -100,25 +93,23 @@ try_value(Study *study, const Knob *knob, double value)
 	score = study_score(study) + lead.mean;
 	job_trace(study->job, "%s %g scores %.4f, a gain of %.4f with standard error %.4f",
 			  option_name(knob->option), value, score, lead.mean, tally_error(&lead));
-	if (lead.mean >
-		needed_gain(&knob->margin, &lead, score, option_get(&study->best, knob->option), value))
+	if (lead.mean > fmax(knob->margin.errors * tally_error(&lead), knob->margin.share * score))
 		accept(study, &options, knob->refits);
 	return score;
 }
 
-bool
+void
 study_climb(Study *study, const Knob *knob)
 {
-	double unit = knob->in_days ? study->pace : 1;
 	double present = option_get(&study->best, knob->option);
 	double start_score = study_score(study);
 	int count = 0;
 	int start = 0;
 
 	if (option_is_set(option_get(study->given, knob->option)))
-		return false;
+		return;
 	for (; !isnan(knob->values[count]); count++)
-		if (fabs(knob->values[count] * unit - present) < fabs(knob->values[start] * unit - present))
+		if (fabs(knob->values[count] - present) < fabs(knob->values[start] - present))
 			start = count;
 
 	for (int step = 1; step >= -1 && option_get(&study->best, knob->option) == present; step -= 2)
@@ -127,12 +118,11 @@ study_climb(Study *study, const Knob *knob)
 
 		for (int i = start + step; i >= 0 && i < count; i += step)
 		{
-			double score = try_value(study, knob, knob->values[i] * unit);
+			double score = try_value(study, knob, knob->values[i]);
 
 			if (score <= previous * (knob->refits ? 1 + LEAST_RISE : 1))
 				break;
 			previous = score;
 		}
 	}
-	return option_get(&study->best, knob->option) != present;
 }

@@ -2,7 +2,6 @@
  * setup.c
  *		The folds of a search, and the options from which it starts.
  */
-#include "core/train/trainers.h"
 #include "core/tune/study.h"
 
 #define BYTES_PER_EVENT 300.0
@@ -14,10 +13,8 @@
 #define LEAST_ROUNDS 5
 
 /* How many of ease's dense systems the work would pay for, on one fold and on several. */
-#define SOLVES_ON_ONE_FOLD 30
-#define SOLVES_ON_SEVERAL 50
-
-#define RARE_PAIRS 60
+#define SOLVES_ON_ONE_FOLD 20
+#define SOLVES_ON_SEVERAL 40
 
 /* Enough to tell settings of ALS apart; the final fit takes more. */
 #define TRIAL_ITERATIONS 7
@@ -29,58 +26,25 @@ fold_fit_begin(const Study *study, FoldFit *fit)
 
 	/* Content does not depend on the split, and joins in the last stage. */
 	fit->fold.dataset.catalogue = NULL;
-	fit->multipliers = NEW(study->job, float, fit->fold.dataset.items.count);
-	fit->popularity_half_life = study->best.popularity_half_life;
+	answers_sample(study->job, &fit->fold.answers, JUDGED_USERS, &fit->fold.answers);
 	if (training_begin(&training) == JOB_OK)
 		ids_prepare(study->job, &fit->base.items);
 	return study->job->status;
 }
 
-/*
- * The rarer the pairs, the more each must weigh against the zeros, and the more
- * tastes there are.  Rarity is the users for each who has a typical pair's item.
- */
-static void
-start_als(const Model *model, Options *options)
-{
-	double rarity = model->n_users * (double) model->n_pairs / item_users_squared(model);
-
-	if (rarity < RARE_PAIRS)
-		return;
-	option_fill(&options->alpha, rarity < 3 * RARE_PAIRS ? 10 : 25);
-	option_fill(&options->factors, 128);
-}
-
 /* Where the user gave no value, the search starts from these. */
 static void
-start_options(Study *study, const Model *model, double work)
+start_options(Study *study, double work)
 {
 	Options *options = &study->best;
 
-	start_als(model, options);
 	option_fill(&options->iterations, TRIAL_ITERATIONS);
-
 	for (Family family = 0; family < N_FAMILIES; family++)
-	{
 		family_defaults(family, options);
-		option_put(options, families[family].exponent,
-				   option_value(option_get(options, families[family].exponent), 0));
-	}
 	option_fill(&options->exact_items,
 				affordable_items(work / (study->fits[0].fold.answers.count < ENOUGH_USERS ?
 											 SOLVES_ON_SEVERAL :
 											 SOLVES_ON_ONE_FOLD)));
-
-	option_fill(&options->popularity_weight, 0);
-	if (model->feedback != FEEDBACK_EVENTS)
-		options->low_strength = option_value(study->given->low_strength, 0.4);
-	if (is_by_time(study))
-	{
-		option_fill(&options->trend, 0);
-		option_fill(&options->trend_half_life, study->pace / 2);
-		option_fill(&options->half_life, 0);
-		option_fill(&options->decay_floor, 0.1);
-	}
 }
 
 /* Adds folds while few users are judged, and the work and memory allow. */
@@ -117,13 +81,10 @@ study_begin(Study *study, const Training *training, double work)
 	if (fold_first(job, dataset, &study->best, most_events, &study->fits[0].fold) != JOB_OK ||
 		study->fits[0].fold.answers.count < LEAST_JUDGED_USERS)
 		return false;
-	if (log->times != NULL)
-		study->pace =
-			default_half_life(job, &dataset->log, training->model->weighting.reference_time);
 	for (uint32_t user = 0; user < log->n_users; user++)
 		study->links += pow(MIN(log_events(log, user).count, log->n_items), 2);
 
-	start_options(study, training->model, work);
+	start_options(study, work);
 	study->n_folds = 1;
 	study->best_gains = NEW_ROWS(job, double, MAX_FOLDS, JUDGED_USERS);
 	study->gains = NEW_ROWS(job, double, MAX_FOLDS, JUDGED_USERS);

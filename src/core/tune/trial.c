@@ -6,12 +6,17 @@
  * acts only at scoring time is tried on the same ones.
  */
 #include "core/train/blend.h"
-#include "core/train/evidence.h"
 #include "core/train/trainers.h"
 #include "core/tune/study.h"
 
-/* The mean of nDCG at two depths, which ranks options as the first does, with less noise. */
-double
+/* Trials look this far down a list. */
+#define TRIAL_DEPTH 40
+
+/*
+ * The mean of nDCG at two depths, which ranks options as the first does, with less noise.
+ * Bit r of hits says whether the item at rank r + 1 is relevant.
+ */
+static double
 trial_gain(uint64_t hits, uint32_t relevant)
 {
 	Hits top = {0};
@@ -30,41 +35,18 @@ trial_gain(uint64_t hits, uint32_t relevant)
 		   2;
 }
 
-Status
-fold_fit_update(Job *job, FoldFit *fit, const Options *options, double exponent)
+/* The model that the options make of a part. */
+static Status
+trial_model(Job *job, const FoldFit *fit, const Estimator *part, const Options *options,
+			double exponent, Model *model)
 {
-	Training training = {job, &fit->fold.dataset, &(Settings){*options}, &fit->base};
-	bool timed = fit->fold.dataset.log.times != NULL;
-	bool trending = timed && options->trend > 0;
+	Training training = {job, &fit->fold.dataset, &(Settings){*options}, model};
 
-	weighting_follow_settings(&training);
-	fit_dislikes(&training);
-	if (timed && options->popularity_half_life != fit->popularity_half_life)
-	{
-		fit_popularity(&training);
-		fit->popularity_half_life = options->popularity_half_life;
-	}
-	if (trending && (fit->trends == NULL || options->trend_half_life != fit->trend_half_life))
-	{
-		job_free(job, fit->trends);
-		fit->trends = measure_trends(&training);
-		fit->trend_half_life = options->trend_half_life;
-	}
-	if (job_failed(job))
-		return job->status;
-	popularity_powers(&fit->base, exponent, fit->multipliers);
-	if (trending)
-		apply_trends(&fit->base, fit->trends, options->trend, fit->multipliers);
-	return job->status;
-}
-
-Status
-fold_fit_model(Job *job, const FoldFit *fit, const Estimator *part, const Options *options,
-			   Model *model)
-{
-	if (part_model(job, &fit->base, part, fit->multipliers, model) != JOB_OK)
+	if (part_model(job, &fit->base, part, model) != JOB_OK)
 		return job->status;
 	blend_reset(&model->ranker);
+	if (fit_multipliers(&training, exponent) != JOB_OK || model_prepare(job, model) != JOB_OK)
+		return job->status;
 	return blend_model(job, &fit->fold.dataset.log, options, model);
 }
 
@@ -75,9 +57,8 @@ study_fit(Study *study, Family family, const Options *options, bool as_candidate
 	{
 		FoldFit *fit = &study->fits[i];
 
-		if (fold_fit_update(study->job, fit, options, family_exponent(options, family)) == JOB_OK)
-			part_fit(study->job, family, &fit->fold.dataset.log, &fit->base.weighting, options,
-					 as_candidate ? &fit->candidate : &fit->parts[family]);
+		part_fit(study->job, family, &fit->fold.dataset.log, &fit->base.weighting, options,
+				 as_candidate ? &fit->candidate : &fit->parts[family]);
 	}
 	study->spent += fit_cost(study, family, options);
 }
@@ -100,38 +81,22 @@ gain_of_list(void *argument, const ListPage *page, size_t position)
 	work->gains[position] = trial_gain(hits, work->answers->relevant[position]);
 }
 
-/* Returns where the next fold's gains go. */
-static double *
-try_part(Job *job, FoldFit *fit, const Estimator *part, const Options *options, double exponent,
-		 double *gains)
-{
-	Gaining work = {&fit->fold.answers, gains};
-	JobMark mark;
-	Model model;
-
-	if (fold_fit_update(job, fit, options, exponent) != JOB_OK)
-		return gains;
-	mark = job_mark(job);
-	if (fold_fit_model(job, fit, part, options, &model) == JOB_OK)
-		visit_lists(job, &model, &fit->fold.holdout, work.answers, TRIAL_DEPTH, gain_of_list,
-					&work);
-	job_release(job, mark);
-	return gains + work.answers->count;
-}
-
 void
-trial_of_family(Study *study, const Options *options, bool refitted, double *gains)
+study_try(Study *study, const Options *options, bool refitted, double *gains)
 {
+	Job *job = study->job;
+
 	for (FoldFit *fit = study->fits; fit < study->fits + study->n_folds; fit++)
-		gains = try_part(study->job, fit, refitted ? &fit->candidate : &fit->parts[study->family],
-						 options, family_exponent(options, study->family), gains);
+	{
+		JobMark mark = job_mark(job);
+		Model model;
+
+		if (trial_model(job, fit, refitted ? &fit->candidate : &fit->parts[study->family], options,
+						family_exponent(options, study->family), &model) == JOB_OK)
+			visit_lists(job, &model, &fit->fold.answers, TRIAL_DEPTH, gain_of_list,
+						&(Gaining){&fit->fold.answers, gains});
+		job_release(job, mark);
+		gains += fit->fold.answers.count;
+	}
 	study->spent += lists_cost(study);
-}
-
-/* The sum has no allowance, so its work is not counted. */
-void
-trial_of_sum(Study *study, const Options *options, bool refitted, double *gains)
-{
-	for (FoldFit *fit = study->fits; fit < study->fits + study->n_folds; fit++)
-		gains = try_part(study->job, fit, &fit->sum, options, sum_exponent(options), gains);
 }

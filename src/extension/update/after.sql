@@ -14,6 +14,9 @@ BEGIN
                                     ARRAY[to_regproc('recsys.' || name)::regprocedure])
     FROM unnest('{train, retrain, compare}'::text[]) name;
 
+    PERFORM recsys._copy_privileges(ARRAY['recsys.recommend_for_items'::regproc::regprocedure],
+                                    ARRAY['recsys.recommend_next'::regproc::regprocedure]);
+
     -- Old functions call the new ones, so default privileges must not keep anybody from those.
     PERFORM recsys._copy_privileges(ARRAY['recsys._facts'::regproc::regprocedure],
                                     array_agg(to_regproc('recsys.' || name)::regprocedure))

@@ -135,7 +135,7 @@ parse_entries(Job *job, const List *entries, const Options *shared, Feedback fee
 static Split
 parse_split(const char *name, const CompareOptions *own, bool has_times, uint32 *n_folds)
 {
-	Split split = {SPLIT_RANDOM, own->test_fraction, .sampled = 1, .tested = 1};
+	Split split = {SPLIT_RANDOM, own->test_fraction, .sampled = 1, .tested = 1, .moments = 1};
 
 	*n_folds = 1;
 	if (name == NULL || strcmp(name, "random") == 0)
@@ -253,6 +253,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 	Dataset dataset;
 	Split split;
 	uint32 n_folds;
+	bool for_next;
 
 	InitMaterializedSRF(fcinfo, 0);
 	options_from_jsonb(json, ANY_ALGORITHM, compare_specs, &shared);
@@ -268,11 +269,20 @@ recsys_compare(PG_FUNCTION_ARGS)
 
 	backend_report_begin(job, "compare");
 	reader_load(job, source, &columns, items, &shared, &dataset);
+	backend_check(job);
+	for_next = dataset.log.times != NULL &&
+			   option_value(shared.horizon, default_horizon(job, &dataset.log)) == HORIZON_NEXT;
 	if (split_name == NULL)
 	{
-		split.kind = fold_split_kind(job, &dataset, &shared);
-		split_name = split.kind == SPLIT_TIME ? "time" : "random";
+		split.kind =
+			for_next ? next_split_kind(job, &dataset.log) : fold_split_kind(job, &dataset, &shared);
+		split_name = split.kind == SPLIT_TIME ? "time" : for_next ? "leave_one_out" : "random";
 	}
+
+	/* Pairs held out at random lie all through a history, so they are not what came next. */
+	criteria.stepwise = for_next && split.kind != SPLIT_RANDOM;
+	if (for_next && split.kind == SPLIT_LEAVE_ONE_OUT)
+		split.kind = SPLIT_LAST_MOMENTS;
 	criteria.threshold = relevant_rating(job, &dataset.log, &shared);
 	criteria.include_seen = own.include_seen != 0;
 	compare_algorithms(job, &dataset, split, n_folds, &criteria, all.contenders, all.count);

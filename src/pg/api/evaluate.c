@@ -22,23 +22,33 @@ typedef struct EvaluateOptions
 {
 	double relevant;
 	double include_seen;
+	double horizon;
 } EvaluateOptions;
 
 static const OptionSpec evaluate_specs[] = {
 	{"relevant", OPTION_REAL, offsetof(EvaluateOptions, relevant), -MAX_VALUE, MAX_VALUE},
 	{"include_seen", OPTION_BOOLEAN, offsetof(EvaluateOptions, include_seen)},
+	{"horizon", OPTION_CHOICE, offsetof(EvaluateOptions, horizon), .choices = horizon_names},
 	{0},
 };
 
 static Criteria
-read_criteria(FunctionCallInfo fcinfo, const Model *model)
+read_criteria(FunctionCallInfo fcinfo, const Model *model, const Source *test)
 {
 	Jsonb *json = OPTIONAL_JSONB(3);
-	EvaluateOptions options = {model->weighting.threshold, false};
+	bool has_times = source_find_column(test, "occurred_at") >= 0;
+	EvaluateOptions options = {model->weighting.threshold, false, NAN};
 
 	options_check_keys(json, evaluate_specs);
 	options_read_specs(json, evaluate_specs, &options);
-	return (Criteria){get_cutoff(fcinfo, 2), options.relevant, options.include_seen != 0};
+	if (options.horizon == HORIZON_NEXT && !has_times)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("the horizon \"next\" needs the column \"occurred_at\""),
+				errhint("Select it in the test."));
+	option_fill(&options.horizon,
+				model_order(model) != NULL && has_times ? HORIZON_NEXT : HORIZON_LATER);
+	return (Criteria){get_cutoff(fcinfo, 2), options.relevant, options.include_seen != 0,
+					  options.horizon == HORIZON_NEXT};
 }
 
 static void
@@ -51,7 +61,8 @@ put_metrics(const ReturnSetInfo *result, const Evaluation *evaluation, bool rate
 						  Float8GetDatum(measure.error)};
 		bool nulls[] = {false, isnan(measure.value), isnan(measure.error)};
 
-		if (rated || (metric != METRIC_RMSE && metric != METRIC_MAE))
+		if (metric == METRIC_STEPS ? !nulls[1] :
+									 rated || (metric != METRIC_RMSE && metric != METRIC_MAE))
 			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
 }
@@ -84,8 +95,8 @@ static void
 run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *cached)
 {
 	const Model *model = &cached->model;
-	Criteria criteria = read_criteria(fcinfo, model);
 	const Source *source = source_parse("test", get_required(fcinfo, 0, "test"));
+	Criteria criteria = read_criteria(fcinfo, model, source);
 	Dataset test = reader_load_for_model(job, model, source, NULL, BAD_ROWS_FAIL);
 	Dataset history = {.users = model->users, .log = model->history};
 	Evaluation evaluation = {0};

@@ -221,7 +221,7 @@ served_ndcg(const Run *run, const Jsonb *facts)
 	const char *split = json_get_text(metrics, "split");
 
 	if (split == NULL || run->validation.ndcg.count == 0 ||
-		(strcmp(split, "time") == 0) != run->validation.by_time)
+		strcmp(split, run->validation.split) != 0)
 		return (Contest){0};
 	return (Contest){json_get_count(metrics, "users"), metric_of(metrics, "ndcg"),
 					 metric_of(metrics, "popularity_ndcg"), metric_of(metrics, "ndcg_stderr")};

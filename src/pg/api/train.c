@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "core/model/format.h"
+#include "core/train/ensemble.h"
 #include "pg/api/arguments.h"
 #include "pg/api/guards.h"
 #include "pg/common/backend.h"
@@ -134,10 +135,13 @@ describe_validation(const Validation *validation)
 		return "null";
 	if (validation_has_metrics(validation))
 	{
-		json_add_string(json, "split", validation->by_time ? "time" : "random");
+		json_add_string(json, "split", validation->split);
 		json_add(json, "beats_popularity", validation_wins(validation) ? "true" : "false");
 	}
+	if (validation->reranked)
+		json_add(json, "reranked", "true");
 	add_contest(json, &validation->ndcg, "ndcg", "users");
+	add_contest(json, &validation->short_ndcg, "short_ndcg", "short_users");
 	add_contest(json, &validation->rmse, "rmse", "pairs");
 	return json->data;
 }
@@ -320,6 +324,7 @@ choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 {
 	Jsonb *settings = json_get_object(facts, retune ? "options" : "settings");
 	Options *options = &run->options;
+	Options given;
 
 	options_from_jsonb(changes, run->algorithm, NULL, options);
 	if (option_is_set(options->feedback) && options->feedback != run->views.columns.feedback)
@@ -330,6 +335,11 @@ choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 	run->given = options_still_valid(json_merge(json_get_object(facts, "options"), changes));
 	options_from_jsonb(options_still_valid(json_merge(settings, changes)), ANY_ALGORITHM, NULL,
 					   options);
+
+	/* A second stage that auto chose gives way to the user's own weights. */
+	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
+	if (options->rerank == 1 && !option_is_set(given.rerank) && options_shape_formula(&given))
+		options->rerank = false;
 }
 
 /* retrain(model, retune, force, options) */

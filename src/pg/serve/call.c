@@ -31,6 +31,7 @@ static const struct
 	[PARAMETER_AMONG] = {"among", SOME_IDS},
 	[PARAMETER_EXCLUDE] = {"exclude", SOME_IDS},
 	[PARAMETER_VALUES] = {"item_values", FLOAT8ARRAYOID},
+	[PARAMETER_EVENT_TYPES] = {"event_types", TEXTARRAYOID},
 	[PARAMETER_N] = {"n", INT8OID},
 	[PARAMETER_SKIP] = {"skip", INT8OID},
 	[PARAMETER_INCLUDE_SEEN] = {"include_seen", BOOLOID},

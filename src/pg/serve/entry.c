@@ -42,7 +42,7 @@ static const Operation *const operations[] = {
 	&recommend_operation,	  &predict_operation,		&similar_items_operation,
 	&recommend_all_operation, &similar_users_operation, &recommend_for_items_operation,
 	&audience_operation,	  &explain_score_operation, &item_factors_operation,
-	&user_factors_operation,  &similarities_operation,
+	&user_factors_operation,  &similarities_operation,	&recommend_next_operation,
 };
 
 static const Node *
@@ -307,6 +307,7 @@ ENTRY_POINT(recsys_serve, NULL)
 ENTRY_POINT(recsys_recommend, &recommend_operation)
 ENTRY_POINT(recsys_predict, &predict_operation)
 ENTRY_POINT(recsys_recommend_for_items, &recommend_for_items_operation)
+ENTRY_POINT(recsys_recommend_next, &recommend_next_operation)
 ENTRY_POINT(recsys_similar_items, &similar_items_operation)
 ENTRY_POINT(recsys_similarities, &similarities_operation)
 ENTRY_POINT(recsys_describe, &describe_operation)

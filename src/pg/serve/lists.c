@@ -1,11 +1,12 @@
 /*
  * lists.c
- *		One list of items: recommend, recommend_for_items and similar_items.
+ *		One list of items: recommend, recommend_for_items, recommend_next and similar_items.
  */
 #include "postgres.h"
 
 #include <math.h>
 
+#include "core/score/visit.h"
 #include "pg/common/backend.h"
 #include "pg/serve/operations.h"
 #include "pg/source/feedback.h"
@@ -104,8 +105,9 @@ drop_hidden(ItemFilter *visible, Events *events)
 	events->count = count;
 }
 
-static UserHistory
-read_basket(const Call *call)
+/* In the order given. */
+static Events
+read_items(const Call *call)
 {
 	ServeState *state = call->state;
 	ItemFilter *visible = serve_visible_items(state);
@@ -126,13 +128,13 @@ read_basket(const Call *call)
 	}
 	if (visible != NULL)
 		drop_hidden(visible, &events);
-	return history_of_events(&state->numbering, events);
+	return events;
 }
 
 static void
 recommend_for_items(Call *call)
 {
-	emit_page(call, read_basket(call));
+	emit_page(call, history_of_events(&call->state->numbering, read_items(call)));
 }
 
 const Operation recommend_for_items_operation = {
@@ -141,6 +143,40 @@ const Operation recommend_for_items_operation = {
 	 PARAMETER_DIVERSITY, PARAMETER_SKIP, PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
 	.list = recommend_for_items,
+};
+
+static void
+recommend_next(Call *call)
+{
+	ServeState *state = call->state;
+	Job *job = backend_job(CurrentMemoryContext);
+	Events visit = read_items(call);
+	UserHistory earlier = {.stored_user = NO_INDEX};
+	UserHistory history;
+	Id user;
+
+	if (call_array(call, PARAMETER_EVENT_TYPES) != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the model knows no kinds of event"), errhint("Omit event_types."));
+	if (call_id(call, PARAMETER_USER, &user) != NULL)
+		earlier = history_of_user(serve_history(state), state->model, &user);
+
+	history = history_of_events(&state->numbering,
+								events_with_visit(job, state->model, &earlier.events, &visit));
+	if (earlier.newer.count > 0)
+		history.newer = events_with_visit(job, state->model, &earlier.newer, &history.newer);
+	history.stored_user = earlier.stored_user;
+	backend_check(job);
+	emit_page(call, history);
+}
+
+const Operation recommend_next_operation = {
+	"recommend_next",
+	{PARAMETER_ITEMS, PARAMETER_N, PARAMETER_USER, PARAMETER_EVENT_TYPES, PARAMETER_AMONG,
+	 PARAMETER_EXCLUDE, PARAMETER_INCLUDE_SEEN, PARAMETER_DIVERSITY, PARAMETER_SKIP,
+	 PARAMETER_OPTIONS},
+	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
+	.list = recommend_next,
 };
 
 static void

@@ -10,6 +10,7 @@
 /* lists.c */
 extern const Operation recommend_operation;
 extern const Operation recommend_for_items_operation;
+extern const Operation recommend_next_operation;
 extern const Operation similar_items_operation;
 
 /* scores.c */

@@ -7,6 +7,8 @@
 
 #include "core/base/random.h"
 #include "core/data/catalogue.h"
+#include "core/train/network.h"
+#include "core/train/trainers.h"
 
 #define TASTES 4
 
@@ -117,4 +119,35 @@ fixture_add_signal(Job *job, const Dataset *dataset, Model *model)
 	if (log_to_values(job, &dataset->log, &values) == JOB_OK)
 		find_similar_items(job, &values, &settings,
 						   &estimator_add_neighbours(estimator, NEIGHBOURS_ITEM_SUM)->items);
+}
+
+Network
+fixture_network(Job *job, uint32_t n_units)
+{
+	Network network;
+
+	if (network_create(job, &network) != JOB_OK)
+		return (Network){0};
+	network.n_inputs = PADDED(N_FEATURES);
+	network.n_units = n_units;
+	for (uint32_t k = 0; k < network.n_inputs; k++)
+	{
+		network.inputs[k] = k % N_FEATURES;
+		network.scales[k] = 1 + random_unit(1, k);
+		network.means[k] = random_centred(2, k);
+		network.gains[k] = 0.5F + random_unit(3, k);
+	}
+	for (uint32_t k = 0; k < network.n_inputs * n_units; k++)
+		network.weights[k] = 0.1F * random_centred(4, k);
+	for (uint32_t unit = 0; unit < n_units; unit++)
+		network.outputs[unit] = 0.2F * random_centred(5, unit);
+	return network;
+}
+
+void
+fixture_add_second_stage(Job *job, const Dataset *dataset, Model *model)
+{
+	if (!job_failed(job) && fit_traits(&(Training){job, dataset, NULL, model},
+									   dataset->log.times != NULL ? 30 : 0) == JOB_OK)
+		model->second_stage.network = fixture_network(job, ROW_ALIGNMENT);
 }

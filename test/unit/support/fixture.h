@@ -38,6 +38,12 @@ extern Status fixture_train(Job *job, const Dataset *dataset, AlgorithmId algori
 /* Gives a trained model's ranker, or else its predictor, one more signal: Jaccard neighbours. */
 extern void fixture_add_signal(Job *job, const Dataset *dataset, Model *model);
 
+/* A network of so many units that reads every feature, with random weights. */
+extern Network fixture_network(Job *job, uint32_t n_units);
+
+/* Gives a trained model that has a ranker a second stage with such a network. */
+extern void fixture_add_second_stage(Job *job, const Dataset *dataset, Model *model);
+
 /* The index of an integer id, or NO_INDEX. */
 extern uint32_t fixture_index(const Ids *ids, int64_t id);
 

@@ -15,7 +15,7 @@
 #define SERVED_USERS 3
 
 static Options
-choose_options(const Workout *workout)
+choose_options(const Workout *workout, bool has_times)
 {
 	Options options;
 
@@ -29,6 +29,8 @@ choose_options(const Workout *workout)
 		options.half_life = 60;
 		options.dimensions = 3;
 		options.exact_items = 8;
+		if (has_times && workout->algorithm == ALGORITHM_AUTO)
+			options.horizon = HORIZON_NEXT;
 	}
 	return options;
 }
@@ -95,7 +97,8 @@ serve_bulk(Job *job, const Model *model, const Log *log)
 	bulk_audience(&bulk, &(NamedItem){0}, &top);
 	top_init(&top, entries, LIST_LENGTH);
 	bulk_similar_users(&bulk, 0, &top);
-	evaluate_model(job, model, &holdout, &(Criteria){LIST_LENGTH, 0, true}, &evaluation);
+	evaluate_model(job, model, &holdout,
+				   &(Criteria){LIST_LENGTH, 0, true, model_order(model) != NULL}, &evaluation);
 }
 
 static Status
@@ -111,16 +114,18 @@ Status
 workout_run(Job *job, Workout *workout)
 {
 	Dataset dataset = fixture_dataset(job, workout->feedback, workout->rows, workout->n_rows);
-	Options options = choose_options(workout);
+	Options options = choose_options(workout, dataset.log.times != NULL);
 	Validation validation;
 	Settings settings;
 	Model model;
 
 	fixture_catalogue(job, &dataset);
-	if (job_failed(job) ||
-		train_model(job, &dataset, workout->algorithm, &options, &settings, &model, &validation) !=
-			JOB_OK ||
-		pass_through(job, &model, LAYOUT_STORED) != JOB_OK ||
+	if (job_failed(job) || train_model(job, &dataset, workout->algorithm, &options, &settings,
+									   &model, &validation) != JOB_OK)
+		return job->status;
+	if (workout->with_extras && workout->algorithm == ALGORITHM_AUTO)
+		fixture_add_second_stage(job, &dataset, &model);
+	if (pass_through(job, &model, LAYOUT_STORED) != JOB_OK ||
 		model_prepare(job, &model) != JOB_OK || pass_through(job, &model, LAYOUT_IMAGE) != JOB_OK)
 		return job->status;
 	serve_users(job, &model, &dataset.log, workout);

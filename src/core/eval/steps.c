@@ -1,0 +1,153 @@
+/*
+ * steps.c
+ *		The questions that held-out rows ask of the next item.
+ *
+ * Each moment of the test is one question, provided that something came before it.
+ * The history is all of the user's that did, be it of the test or not.
+ */
+#include <stdlib.h>
+
+#include "core/eval/holdout.h"
+
+/* The history and the test in one log, over the test's users and the model's items. */
+static Status
+join_logs(Job *job, const Holdout *holdout, Log *joined)
+{
+	const Log *test = &holdout->test;
+	uint64_t size = 0;
+
+	for (uint32_t user = 0; user < test->n_users && !job_stops_at(job, user); user++)
+		if (log_events(test, user).count > 0)
+			size += log_events(test, user).count + holdout_history(holdout, user).count;
+	*joined = (Log){holdout->history.feedback, test->n_users, holdout->history.n_items,
+					NEW_ZERO(job, uint64_t, test->n_users + 1UL)};
+	log_create(job, joined, size, true, true);
+
+	size = 0;
+	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
+	{
+		Events parts[] = {log_events(test, user), holdout_history(holdout, user)};
+		Events events;
+
+		for (size_t part = 0; part < LENGTH_OF(parts) && parts[0].count > 0; part++)
+			for (uint32_t k = 0; k < parts[part].count; k++)
+			{
+				uint32_t item = parts[part].items[k];
+
+				joined->items[size] = part == 0 ? holdout_item(holdout, item) : item;
+				joined->values[size] = event_value(&parts[part], k);
+				joined->times[size] = event_time(&parts[part], k);
+				size += joined->items[size] != NO_INDEX;
+			}
+		joined->starts[user + 1] = size;
+		events = log_events(joined, user);
+		events_sort(job, &events);
+	}
+	return job->status;
+}
+
+/* An event of the test that could be a hit. */
+typedef struct Wanted
+{
+	int64_t time;
+	uint32_t item; /* the test's */
+} Wanted;
+
+static int
+compare_wanted(const void *a, const void *b)
+{
+	const Wanted *left = a;
+	const Wanted *right = b;
+
+	if (left->time != right->time)
+		return left->time < right->time ? -1 : 1;
+	return (left->item > right->item) - (left->item < right->item);
+}
+
+static int64_t
+earliest_time(const Events *events, uint32_t first, uint32_t end, int64_t earliest)
+{
+	for (uint32_t k = first; k < end; k++)
+		earliest = MIN(earliest, event_time(events, k));
+	return earliest;
+}
+
+/* When the user first had an item of the test, whose events there are a pair. */
+static int64_t
+first_had(const Holdout *holdout, const Events *history, const Events *test, const Pair *pair)
+{
+	uint32_t item = holdout_item(holdout, pair->item);
+	int64_t k = row_find((Row){history->count, history->items, NULL}, item);
+
+	while (k > 0 && history->items[k - 1] == item)
+		k--;
+	return earliest_time(test, pair->first, pair->end, k >= 0 ? event_time(history, k) : INT64_MAX);
+}
+
+/* Fills the array by time and then item, and returns their number. */
+static uint32_t
+list_wanted(const Holdout *holdout, uint32_t user, double threshold, bool include_seen,
+			Wanted *wanted)
+{
+	bool rated = holdout->test.feedback != FEEDBACK_EVENTS;
+	Events test = log_events(&holdout->test, user);
+	Events history = holdout_history(holdout, user);
+	int64_t start =
+		earliest_time(&test, 0, test.count, earliest_time(&history, 0, history.count, INT64_MAX));
+	uint32_t count = 0;
+
+	for (Pair pair = {0}; events_next_pair(holdout->test.feedback, &test, &pair);)
+	{
+		int64_t last = include_seen ? INT64_MAX : first_had(holdout, &history, &test, &pair);
+		int64_t previous = start;
+
+		for (uint32_t k = pair.first; k < pair.end; k++)
+			if (test.times[k] > previous && test.times[k] <= last &&
+				(rated ? event_value(&test, k) >= (float) threshold : event_value(&test, k) > 0))
+				wanted[count++] = (Wanted){previous = test.times[k], pair.item};
+	}
+	qsort(wanted, count, sizeof(Wanted), compare_wanted);
+	return count;
+}
+
+static void
+add_steps(const Holdout *holdout, uint32_t user, const Wanted *wanted, uint32_t count,
+		  Answers *answers)
+{
+	uint64_t end = answers->items.starts[answers->count];
+
+	for (uint32_t k = 0; k < count; k++)
+	{
+		uint32_t item = holdout_item(holdout, wanted[k].item);
+
+		if (k == 0 || wanted[k].time != wanted[k - 1].time)
+		{
+			answers->users[answers->count] = user;
+			answers->relevant[answers->count] = 0;
+			answers->windows[answers->count++] = (Window){TIME_UNKNOWN, wanted[k].time};
+		}
+		answers->relevant[answers->count - 1]++;
+		if (item != NO_INDEX)
+			answers->items.columns[end++] = item;
+		answers->items.starts[answers->count] = end;
+	}
+}
+
+Status
+steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen, Answers *answers)
+{
+	const Log *test = &holdout->test;
+	Wanted *wanted = NEW(job, Wanted, log_size(test));
+
+	ASSERT(test->times != NULL);
+	answers_create(job, log_size(test), log_size(test), true, answers);
+	answers->include_seen = include_seen;
+	answers->user_ids = holdout->test_ids;
+	join_logs(job, holdout, &answers->history);
+	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
+		if (log_events(test, user).count > 0)
+			add_steps(holdout, user, wanted,
+					  list_wanted(holdout, user, threshold, include_seen, wanted), answers);
+	job_free(job, wanted);
+	return job->status;
+}

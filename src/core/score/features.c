@@ -1,0 +1,295 @@
+/*
+ * features.c
+ *		What the second stage knows of a user and an item.
+ *
+ * The sparse features go through the rows of the history's items, and pick out the
+ * entries that reach a described item.  So each item's sums are added in the order
+ * of the history, whether it is described alone or in a list.
+ */
+#include "core/score/features.h"
+
+#include "core/kernels/basic.h"
+#include "core/score/dislikes.h"
+
+/* Searching a row for each item beats walking it when it is this many times the longer. */
+#define SEARCH_RATIO 24
+
+#define FAST_HALF_LIFE 0.4F
+#define SLOW_HALF_LIFE 3
+
+struct FeatureScratch
+{
+	Features rows[MAX_DESCRIBED];
+	uint8_t places[]; /* by item: 1 + its row, or 0.  All are 0 between calls. */
+};
+
+typedef struct Describing
+{
+	const Model *model;
+	const Profile *profile;
+	const Subject *subjects;
+	uint32_t count;
+	Features *rows;
+	const uint8_t *places;
+} Describing;
+
+static inline float *
+features_of(const Describing *work, uint32_t item)
+{
+	return work->rows[work->places[item] - 1];
+}
+
+/* Gives the positions in a row of the described items, and returns their number. */
+static uint32_t
+find_described(const Describing *work, Row row, uint32_t found[MAX_DESCRIBED + 1])
+{
+	const uint8_t *places = work->places;
+	uint32_t count = 0;
+
+	if (work->count * SEARCH_RATIO < row.count)
+		for (uint32_t k = 0; k < work->count; k++)
+		{
+			int64_t position = row_find(row, work->subjects[k].item);
+
+			found[count] = (uint32_t) position;
+			count += position >= 0;
+		}
+	else
+#pragma GCC unroll 4
+		for (uint32_t i = 0; i < row.count; i++)
+		{
+			found[count] = i;
+			count += places[row.columns[i]] != 0;
+		}
+	return count;
+}
+
+static void
+add_links(const Describing *work, const ItemWeights *similar, uint32_t pair)
+{
+	const Profile *profile = work->profile;
+	uint32_t source = profile->items[pair];
+	Row row = matrix_row(&similar->weights, source);
+	const uint32_t *supports =
+		similar->supports != NULL ? similar->supports + similar->weights.starts[source] : NULL;
+	float strength = profile->strengths[pair];
+	float scaled = strength * profile->outlook->scale;
+	float rarity = 1 / sqrtf((float) MAX(work->model->item_users[source], 1));
+	float nearness = strength > 0 ? 1 / (float) (profile->ages[pair] + 1) : 0;
+	float last = nearness == 1 ? profile->trail.steps[0].share : 0;
+	uint32_t found[MAX_DESCRIBED + 1];
+	uint32_t count = strength != 0 ? find_described(work, row, found) : 0;
+
+	for (uint32_t k = 0; k < count; k++)
+	{
+		float *features = features_of(work, row.columns[found[k]]);
+		float weight = row.values[found[k]];
+		float shared = supports != NULL ? (float) supports[found[k]] * rarity : 0;
+
+		features[FEATURE_NEIGHBOURS] += scaled * weight;
+		features[FEATURE_LINKS] += scaled;
+		features[FEATURE_BEST_LINK] = MAX(features[FEATURE_BEST_LINK], strength * weight);
+		features[FEATURE_LOSSES] += MIN(scaled * weight, 0);
+		features[FEATURE_CONFIDENCE] += scaled * shared * rarity;
+		features[FEATURE_COSINES] += scaled * shared;
+		features[FEATURE_BEST_COSINE] = MAX(features[FEATURE_BEST_COSINE], strength * shared);
+		features[FEATURE_LAST_NEIGHBOURS] += last * weight;
+		features[FEATURE_RECENT_NEIGHBOURS] += nearness * weight;
+	}
+}
+
+static void
+add_order(const Describing *work, const Order *order, const Step *step)
+{
+	Row row = matrix_row(&order->weights, step->item);
+	const char *counts = order->counts + order->weights.starts[step->item] * N_DIRECTIONS;
+	float scale = order_source_scale(work->model->item_users[step->item]);
+	uint32_t found[MAX_DESCRIBED + 1];
+	uint32_t count = find_described(work, row, found);
+	float readings[N_READINGS];
+
+	step_readings(step, readings);
+	for (uint32_t k = 0; k < count; k++)
+	{
+		float *features = features_of(work, row.columns[found[k]]);
+		float scaled[N_DIRECTIONS];
+
+		for (Direction direction = 0; direction < N_DIRECTIONS; direction++)
+			scaled[direction] = scale * count_decode(counts[found[k] * N_DIRECTIONS + direction]);
+		for (Reading reading = 0; reading < N_READINGS; reading++)
+			for (Direction direction = 0; direction < N_DIRECTIONS; direction++)
+				features[FEATURE_ORDER_COUNTS + reading * N_DIRECTIONS + direction] +=
+					readings[reading] * scaled[direction];
+		features[FEATURE_ORDER] += readings[READING_RECENT] * row.values[found[k]];
+	}
+}
+
+/* The steps come latest first, so what each overwrites ends as of the user's first. */
+static void
+add_own_step(const Describing *work, const Step *step)
+{
+	const Model *model = work->model;
+	float *features = features_of(work, step->item);
+	float earlier = features[FEATURE_OWN_STEPS]++;
+	float readings[N_READINGS];
+	float since;
+
+	step_readings(step, readings);
+	for (Reading reading = 0; reading < N_READINGS; reading++)
+		features[FEATURE_OWN_READINGS + reading] += readings[reading] / step->share;
+	features[FEATURE_OWN_SHARE] = (earlier + 1) / (float) (step->age + 2);
+	if (earlier == 0)
+	{
+		features[FEATURE_OWN_NEARNESS] = 1 / (float) (step->age + 1);
+		features[FEATURE_OWN_STRENGTH] =
+			pair_strength(&model->weighting, model->feedback, work->profile->values[step->pair]);
+	}
+	if (model->second_stage.pace == 0 || step->time == TIME_UNKNOWN)
+		return;
+
+	since = MAX(paces_between(model, step->time, work->profile->outlook->present), 0);
+	features[FEATURE_OWN_FAST] += exp2f(-MIN(since / FAST_HALF_LIFE, 40));
+	features[FEATURE_OWN_SLOW] += exp2f(-MIN(since / SLOW_HALF_LIFE, 40));
+	if (earlier == 0)
+		features[FEATURE_OWN_SINCE] = since;
+	else if (since > features[FEATURE_OWN_SINCE])
+		features[FEATURE_OWN_DUE] =
+			features[FEATURE_OWN_SINCE] * earlier / (since - features[FEATURE_OWN_SINCE]);
+}
+
+static void
+add_readings(const float *readings, const float *vector, size_t width, float length, float *cosines)
+{
+	const BasicKernels *kernels = basic_kernels();
+
+	for (Reading reading = 0; reading < N_READINGS; reading++)
+		cosines[reading] = kernels->dot(readings + reading * width, vector, width) / length;
+}
+
+static void
+add_factors(const Profile *profile, uint32_t item, float *features)
+{
+	const Factors *factors = profile->factors;
+	const float *vector = factors_vector(factors, item);
+	size_t width = PADDED(factors->rank);
+	float length = factors->norms[item];
+	float dot = basic_kernels()->dot(profile->vector, vector, width);
+
+	if (length * features[FEATURE_USER_LENGTH] == 0)
+		return;
+	features[FEATURE_ITEM_LENGTH] = length;
+	features[FEATURE_FACTORS] = dot * profile->outlook->scale;
+	features[FEATURE_FACTOR_COSINE] = dot / (length * features[FEATURE_USER_LENGTH]);
+	add_readings(profile->outlook->factor_readings, vector, width, length,
+				 features + FEATURE_FACTOR_READINGS);
+}
+
+/* Adds the dense features, and scales the sparse ones by the item's users. */
+static void
+finish_item(const Describing *work, const Order *order, uint32_t item, float *features)
+{
+	const Model *model = work->model;
+	const Profile *profile = work->profile;
+	const float *traits = model->second_stage.traits + (size_t) item * N_TRAITS;
+	float scale = order_target_scale(model->item_users[item]);
+
+	features[FEATURE_USERS] = relative_users(model, item);
+	features[FEATURE_POPULARITY] = model->popularity[item];
+	memcpy(features + FEATURE_TRAITS, traits, N_TRAITS * sizeof(float));
+	features[FEATURE_COSINES] *= scale * scale;
+	features[FEATURE_BEST_COSINE] *= scale * scale;
+	if (profile->factors != NULL)
+		add_factors(profile, item, features);
+	features[FEATURE_PERSONAL] = features[FEATURE_NEIGHBOURS] + features[FEATURE_FACTORS];
+	if (model->ranker.multipliers != NULL && features[FEATURE_PERSONAL] > 0)
+		features[FEATURE_PERSONAL] *= model->ranker.multipliers[item];
+	if (traits[TRAIT_GAP] > 0)
+		features[FEATURE_ITEM_DUE] = features[FEATURE_OWN_SINCE] / traits[TRAIT_GAP];
+	if (order == NULL)
+		return;
+	for (Feature feature = FEATURE_ORDER_COUNTS; feature < FEATURE_ORDER_READINGS; feature++)
+		features[feature] *= scale;
+	add_readings(profile->outlook->order_readings, order->vectors + (size_t) item * ORDER_RANK,
+				 ORDER_RANK, 1, features + FEATURE_ORDER_READINGS);
+}
+
+static void
+add_content(Scorer *scorer, const Describing *work)
+{
+	const Matrix *descriptions = &work->model->content.vectors;
+	Trail trail = work->profile->trail;
+	Row vectors[MAX_DESCRIBED];
+
+	for (uint32_t k = 0; k < work->count; k++)
+		vectors[k] = work->subjects[k].item != NO_INDEX ?
+						 matrix_row(descriptions, work->subjects[k].item) :
+						 work->subjects[k].vector;
+	content_add_cosines(scorer, content_taste(scorer, work->profile), vectors, work->count,
+						&work->rows[0][FEATURE_CONTENT], N_FEATURES);
+	if (work->profile->outlook->user[FEATURE_BASKET] == 1)
+		content_add_cosines(scorer, matrix_row(descriptions, trail.steps[0].item), vectors,
+							work->count, &work->rows[0][FEATURE_LAST_CONTENT], N_FEATURES);
+}
+
+static void
+add_history(Scorer *scorer, const Describing *work, const Order *order)
+{
+	const Profile *profile = work->profile;
+	const Signal *signal = estimator_find(profile->estimator, FORM_NEIGHBOURS);
+	Trail recent = trail_recent(profile->trail);
+
+	for (uint32_t pair = 0; signal != NULL && pair < profile->count; pair++)
+		add_links(work, &signal->neighbours.items, pair);
+	for (uint32_t k = 0; order != NULL && k < recent.count; k++)
+		add_order(work, order, &recent.steps[k]);
+	for (uint32_t k = 0; k < profile->trail.count; k++)
+		if (work->places[profile->trail.steps[k].item] != 0)
+			add_own_step(work, &profile->trail.steps[k]);
+	if (content_present(&work->model->content))
+		add_content(scorer, work);
+}
+
+Features *
+features_of_items(Scorer *scorer, const Profile *profile, const Subject *subjects, uint32_t count)
+{
+	const Model *model = scorer->model;
+	const Order *order = model_order(model);
+	FeatureScratch *scratch = scorer->features;
+	Describing work;
+
+	ASSERT(count <= MAX_DESCRIBED);
+	if (scratch == NULL)
+		scratch = scorer->features =
+			job_alloc_zero(scorer->job, 1, sizeof(FeatureScratch) + model->items.count);
+	if (scratch == NULL)
+		return NULL;
+
+	memset(scratch->rows, 0, count * sizeof(Features));
+	for (uint32_t k = 0; k < count; k++)
+	{
+		memcpy(scratch->rows[k], profile->outlook->user, sizeof(profile->outlook->user));
+		if (subjects[k].item != NO_INDEX)
+			scratch->places[subjects[k].item] = (uint8_t) (k + 1);
+	}
+	work = (Describing){model, profile, subjects, count, scratch->rows, scratch->places};
+	add_history(scorer, &work, order);
+
+	for (uint32_t k = 0; k < count; k++)
+	{
+		uint32_t item = subjects[k].item;
+
+		if (item == NO_INDEX)
+		{
+			memcpy(scratch->rows[k] + FEATURE_TRAITS, unseen_traits, sizeof(unseen_traits));
+			continue;
+		}
+		scratch->places[item] = 0;
+		finish_item(&work, order, item, scratch->rows[k]);
+
+		/* The twin of a disliked item gains nothing from the history. */
+		if (disliked_twin(profile, item) != NO_INDEX)
+			memset(scratch->rows[k] + FEATURE_PERSONAL, 0,
+				   (FEATURE_OWN_STEPS - FEATURE_PERSONAL) * sizeof(float));
+	}
+	return job_failed(scorer->job) ? NULL : scratch->rows;
+}

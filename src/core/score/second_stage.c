@@ -1,0 +1,169 @@
+/*
+ * second_stage.c
+ *		The second stage's score, which is exp(logit), and its reasons.
+ *
+ * A network's score is no sum, so it is shared out.  Popularity gets what the item
+ * would score if the history said nothing of it.  The rest goes to each kind of
+ * evidence by what that adds to the logit, and within a kind to the items or terms
+ * by what they add to the first stage's signals.
+ */
+#include "core/score/second_stage.h"
+
+#include "core/kernels/basic.h"
+
+/* Keeps a score positive and finite, whatever a crafted model holds. */
+#define LOGIT_LIMIT 80.0F
+
+typedef enum Evidence
+{
+	EVIDENCE_TASTE,
+	EVIDENCE_ORDER,
+	EVIDENCE_CONTENT,
+	EVIDENCE_OWN,
+	N_EVIDENCE
+} Evidence;
+
+#define ALL_EVIDENCE ((1U << N_EVIDENCE) - 1)
+
+/* Where the features of each kind start and end. */
+static const Feature bounds[N_EVIDENCE + 1] = {FEATURE_PERSONAL, FEATURE_ORDER, FEATURE_CONTENT,
+											   FEATURE_OWN_STEPS, N_FEATURES};
+
+static float
+logit_of(const Network *network, const Features features)
+{
+	const NetworkKernels *kernels = network_kernels();
+	float inputs[MAX_INPUTS];
+	float logit;
+
+	kernels->encode(network, features, inputs);
+	logit = kernels->logit(network, inputs);
+	return logit > -LOGIT_LIMIT ? MIN(logit, LOGIT_LIMIT) : -LOGIT_LIMIT;
+}
+
+static bool
+is_unknown(Subject subject)
+{
+	return subject.item == NO_INDEX && subject.vector.count == 0;
+}
+
+void
+second_stage_scores(Scorer *scorer, const Profile *profile, const Network *network,
+					const Subject *subjects, uint32_t count, double *scores)
+{
+	Features *rows = features_of_items(scorer, profile, subjects, count);
+
+	for (uint32_t k = 0; k < count; k++)
+		scores[k] = rows == NULL || is_unknown(subjects[k]) ? 0 : exp(logit_of(network, rows[k]));
+}
+
+/* The logit under those kinds of evidence whose bits are set. */
+static double
+logit_under(const Network *network, const Features features, uint32_t kinds)
+{
+	Features some;
+
+	memcpy(some, features, sizeof(some));
+	for (Evidence kind = 0; kind < N_EVIDENCE; kind++)
+		if ((kinds & 1U << kind) == 0)
+			memset(some + bounds[kind], 0, (bounds[kind + 1] - bounds[kind]) * sizeof(float));
+	return logit_of(network, some);
+}
+
+/* Where no weight leads to the item, the steps count by the cosines of their vectors. */
+static void
+explain_by_vectors(const Model *model, const Profile *profile, uint32_t item,
+				   Explanation *explanation)
+{
+	const float *vectors = model_order(model)->vectors;
+	Trail recent = trail_recent(profile->trail);
+
+	for (const Step *step = recent.steps; step < recent.steps + recent.count; step++)
+	{
+		float cosine = basic_kernels()->dot(vectors + (size_t) step->item * ORDER_RANK,
+											vectors + (size_t) item * ORDER_RANK, ORDER_RANK);
+
+		if (step->item != item)
+			explanation_add(explanation, REASON_ITEM, step->item,
+							MAX(cosine, 0) * step->share / (step->age + 1.0));
+	}
+}
+
+/* Appends the reasons of one kind, on a scale of their own. */
+static void
+explain_evidence(Scorer *scorer, const Profile *profile, Subject subject, Evidence kind,
+				 Explanation *explanation)
+{
+	uint32_t first = explanation->count;
+
+	if (kind == EVIDENCE_CONTENT)
+		content_explain_item(scorer, profile, subject.item, subject.vector, 1, explanation);
+	if (kind == EVIDENCE_OWN)
+		explanation_add(explanation, REASON_REPEAT, subject.item, 1);
+	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
+		if (kind == EVIDENCE_ORDER ? folded->form == &order_scorer :
+									 kind == EVIDENCE_TASTE && (folded->form == &factors_scorer ||
+																folded->form == &neighbours_scorer))
+			folded->form->explain(scorer, profile, folded, subject.item, explanation);
+	if (kind == EVIDENCE_ORDER && explanation->count == first)
+		explain_by_vectors(scorer->model, profile, subject.item, explanation);
+}
+
+/* Scales the reasons from first on to add up to total, or drops them if none is for the item. */
+static bool
+scale_reasons(Explanation *explanation, uint32_t first, double total)
+{
+	double gains = 0;
+	double losses = 0;
+
+	for (uint32_t k = first; k < explanation->count; k++)
+	{
+		gains += MAX(explanation->reasons[k].contribution, 0);
+		losses -= MIN(explanation->reasons[k].contribution, 0);
+	}
+	if (gains == 0)
+		explanation->count = first;
+	for (uint32_t k = first; k < explanation->count; k++)
+	{
+		double *contribution = &explanation->reasons[k].contribution;
+
+		*contribution *= total / MAX(gains, losses) *
+						 (*contribution > 0 ? (MAX(gains, losses) + losses) / gains : 1);
+	}
+	return gains > 0;
+}
+
+Status
+second_stage_explain(Scorer *scorer, const Profile *profile, Subject subject,
+					 Explanation *explanation)
+{
+	const Network *network = &scorer->model->second_stage.network;
+	Features *rows = features_of_items(scorer, profile, &subject, 1);
+	double credit = 0;
+	double personal;
+	double all;
+	double none;
+
+	if (rows == NULL || is_unknown(subject))
+		return scorer->job->status;
+	all = logit_under(network, rows[0], ALL_EVIDENCE);
+	none = logit_under(network, rows[0], 0);
+
+	/* A kind is credited with what it adds both to no other and to all the others. */
+	for (Evidence kind = 0; kind < N_EVIDENCE && all > none; kind++)
+	{
+		double gain = (logit_under(network, rows[0], 1U << kind) - none) +
+					  (all - logit_under(network, rows[0], ALL_EVIDENCE ^ 1U << kind));
+		uint32_t first = explanation->count;
+
+		if (gain <= 0)
+			continue;
+		explain_evidence(scorer, profile, subject, kind, explanation);
+		credit += scale_reasons(explanation, first, gain) ? gain : 0;
+	}
+	personal = credit > 0 ? exp(all) - exp(none) : 0;
+	for (uint32_t k = 0; k < explanation->count; k++)
+		explanation->reasons[k].contribution *= personal / credit;
+	explanation_add(explanation, REASON_POPULARITY, NO_INDEX, exp(all) - personal);
+	return explanation_finish(explanation, exp(all));
+}

@@ -1,0 +1,25 @@
+/*
+ * second_stage.h
+ *		The second stage's score, which is exp(logit), and its reasons.
+ *
+ * These are for a profile that has an outlook.
+ */
+#ifndef RECSYS_SCORE_SECOND_STAGE_H
+#define RECSYS_SCORE_SECOND_STAGE_H
+
+#include "core/score/features.h"
+
+/* As features_of_items.  An unknown item without a description scores 0, and no other does. */
+extern void second_stage_scores(Scorer *scorer, const Profile *profile, const Network *network,
+								const Subject *subjects, uint32_t count, double *scores);
+
+extern Status second_stage_explain(Scorer *scorer, const Profile *profile, Subject subject,
+								   Explanation *explanation);
+
+static inline bool
+is_reranked(const Model *model, const Profile *profile)
+{
+	return profile->outlook != NULL && model->second_stage.network.n_units > 0;
+}
+
+#endif

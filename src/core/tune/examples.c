@@ -1,0 +1,258 @@
+/*
+ * examples.c
+ *		The lists that the second stage learns from.
+ *
+ * An example holds the first stage's candidates for a question: all the hits and
+ * the leading ones, and a sample of the others.  among and predict also bring items
+ * that it would never propose, so some arbitrary ones join, and some hits that it missed.
+ */
+#include "core/tune/examples.h"
+
+#include "core/base/random.h"
+
+/* Of many questions, only one in so many candidates is kept, past the leading ones. */
+#define MANY_QUESTIONS 12000
+#define LEADING 20
+#define THINNING 3
+
+#define ARBITRARY_ITEMS 8
+#define MISSED_HITS 3
+
+/* The questions on which the inputs are chosen. */
+#define SAMPLED_QUESTIONS 400
+
+_Static_assert(RERANKED + ARBITRARY_ITEMS + MISSED_HITS <= MAX_DESCRIBED, "an example fits");
+
+typedef struct Rows
+{
+	uint32_t count;
+	Subject subjects[MAX_DESCRIBED];
+	uint8_t misses[MAX_DESCRIBED];
+} Rows;
+
+typedef struct Gathering
+{
+	const Answers *answers;
+	bool is_short;
+	uint32_t thinning;
+	const Network *network; /* NULL while the features are sampled */
+	Example *examples;
+	Features *sample; /* MAX_DESCRIBED rows for each question */
+} Gathering;
+
+static void
+add_row(Rows *rows, uint32_t item, uint32_t misses)
+{
+	rows->subjects[rows->count] = (Subject){item};
+	rows->misses[rows->count++] = (uint8_t) misses;
+}
+
+static bool
+is_taken(const ListPage *page, const Rows *rows, uint32_t first, uint32_t item)
+{
+	for (uint32_t k = 0; k < page->count; k++)
+		if (page->items[k].item == item)
+			return true;
+	for (uint32_t k = first; k < rows->count; k++)
+		if (rows->subjects[k].item == item)
+			return true;
+	return false;
+}
+
+/* Returns the hits among them.  Without one the candidates teach nothing, and are left out. */
+static uint32_t
+add_candidates(const Gathering *work, size_t position, const ListPage *page, Rows *rows)
+{
+	uint32_t hits = 0;
+
+	for (uint32_t k = 0; k < page->count; k++)
+	{
+		uint32_t item = page->items[k].item;
+		bool is_hit = answers_contain(work->answers, position, item);
+
+		hits += is_hit;
+		if (is_hit || k < LEADING || (k + position) % work->thinning == 0)
+			add_row(rows, item, is_hit ? 0 : k < LEADING ? 1 : work->thinning);
+	}
+	rows->count = hits > 0 ? rows->count : 0;
+	return hits;
+}
+
+/* Half are drawn evenly from the items, and half evenly from the logarithm of their rank. */
+static void
+add_arbitrary(const Model *model, const Answers *answers, size_t position, const ListPage *page,
+			  Rows *rows)
+{
+	uint32_t n_items = model->items.count;
+	uint32_t first = rows->count;
+
+	for (uint32_t k = 0; k < ARBITRARY_ITEMS; k++)
+	{
+		double draw = random_unit(position, k);
+		double rank = k % 2 == 0 ? draw * n_items : pow(n_items + 1.0, draw) - 1;
+		uint32_t item = model->by_popularity[MIN((uint32_t) rank, n_items - 1)];
+
+		if (!is_taken(page, rows, first, item) && !answers_contain(answers, position, item) &&
+			!profile_has_had(page->profile, item))
+			add_row(rows, item, 1);
+	}
+}
+
+static void
+add_missed(const Answers *answers, size_t position, const ListPage *page, Rows *rows)
+{
+	const uint64_t *starts = answers->items.starts + position;
+	uint64_t n_hits = starts[1] - starts[0];
+	uint32_t first = rows->count;
+
+	for (uint32_t k = 0; k < MIN(n_hits, MISSED_HITS); k++)
+	{
+		uint32_t item = answers->items.columns[starts[0] + random_bits(~position, k) % n_hits];
+
+		if (!is_taken(page, rows, first, item))
+			add_row(rows, item, 0);
+	}
+}
+
+static void
+keep_rows(Job *job, const Network *network, const Rows *rows, const Features *features,
+		  Example *example)
+{
+	size_t size = rows->count * network->n_inputs;
+	int16_t *codes = job_alloc(job, size * sizeof(int16_t) + rows->count, 1);
+
+	if (codes == NULL)
+		return;
+	example->inputs = codes;
+	example->misses = memcpy(codes + size, rows->misses, rows->count);
+	for (uint32_t row = 0; row < rows->count; row++, codes += network->n_inputs)
+	{
+		float inputs[MAX_INPUTS];
+
+		network_kernels()->encode(network, features[row], inputs);
+		for (uint32_t k = 0; k < network->n_inputs; k++)
+			codes[k] = (int16_t) (inputs[k] / INPUT_STEP);
+	}
+}
+
+static Example
+choose_rows(const Model *model, const Gathering *work, size_t position, const ListPage *page,
+			Rows *rows)
+{
+	const Answers *answers = work->answers;
+	uint32_t hits = add_candidates(work, position, page, rows);
+	Example example = {user_group(answers->users[position]), rows->count,
+					   .relevant = answers->relevant[position]};
+
+	add_arbitrary(model, answers, position, page, rows);
+	example.n_arbitrary = rows->count - example.n_candidates;
+	add_missed(answers, position, page, rows);
+	example.n_rows = rows->count > example.n_arbitrary ? rows->count : 0;
+	example.weight = sqrtf((float) MIN(hits, VALIDATION_CUTOFF) /
+						   (float) MIN(example.relevant, VALIDATION_CUTOFF));
+
+	/* A history that was cut short has the hits of a long one, and a real one has not. */
+	example.level = work->is_short ? 0 : logf((float) MAX(hits, 1));
+	return example;
+}
+
+static void
+gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
+{
+	const Gathering *work = argument;
+	Request request = {RERANKED, .history = *history, .include_seen = work->answers->include_seen};
+	ListPage page = list_page(scorer, &request);
+	Example *example = &work->examples[position];
+	const Features *features = NULL;
+	Rows rows;
+
+	rows.count = 0;
+	*example = (Example){0};
+	if (page.count > 0 && page.profile->outlook != NULL)
+		*example = choose_rows(scorer->model, work, position, &page, &rows);
+	if (example->n_rows > 0)
+		features = features_of_items(scorer, page.profile, rows.subjects, rows.count);
+	if (features != NULL && work->network != NULL)
+		keep_rows(scorer->job, work->network, &rows, features, example);
+	else if (features != NULL)
+		memcpy(work->sample + position * MAX_DESCRIBED, features, rows.count * sizeof(Features));
+	page_free(scorer, &page);
+}
+
+static void
+gather(Job *job, const Model *model, Gathering *work)
+{
+	Bulk bulk;
+
+	if (job_failed(job))
+		return;
+	answers_bulk(job, model, work->answers, &bulk);
+	bulk_visit(&bulk, work->answers->users, work->answers->count, gather_example, work);
+}
+
+static void
+choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *network)
+{
+	Features *sample = NEW_ROWS(job, Features, SAMPLED_QUESTIONS, MAX_DESCRIBED);
+	size_t count = 0;
+
+	for (size_t lesson = 0; lesson < n_lessons && sample != NULL; lesson++)
+	{
+		Example examples[SAMPLED_QUESTIONS];
+		Answers some;
+		Gathering work = {&some, false, THINNING, NULL, examples, sample + count};
+
+		answers_sample(job, &lessons[lesson].answers, SAMPLED_QUESTIONS / n_lessons, &some);
+		gather(job, lessons[lesson].model, &work);
+		for (size_t k = 0; k < some.count && !job_failed(job); count += examples[k++].n_rows)
+			memmove(sample + count, work.sample + k * MAX_DESCRIBED,
+					examples[k].n_rows * sizeof(Features));
+	}
+	network_choose_inputs(job, sample, count, network);
+	job_free(job, sample);
+}
+
+Example *
+examples_gather(Job *job, const Lesson *lessons, size_t n_lessons, Network *network, size_t *count)
+{
+	Example *examples;
+
+	*count = 0;
+	for (size_t lesson = 0; lesson < n_lessons; lesson++)
+		*count += lessons[lesson].answers.count;
+	examples = NEW(job, Example, *count);
+	choose_inputs(job, lessons, n_lessons, network);
+	for (size_t lesson = 0, first = 0; lesson < n_lessons && !job_failed(job);
+		 first += lessons[lesson++].answers.count)
+		gather(job, lessons[lesson].model,
+			   &(Gathering){&lessons[lesson].answers, lessons[lesson].kind == LESSON_SHORT,
+							*count > MANY_QUESTIONS ? THINNING : 1, network, examples + first});
+	return job_failed(job) ? NULL : examples;
+}
+
+double
+example_score(const Example *example, const Network *network)
+{
+	float logits[MAX_DESCRIBED];
+	uint32_t places = 0; /* a bit for each that holds a hit */
+	Hits hits = {0};
+
+	for (uint32_t row = 0; row < example->n_candidates; row++)
+		logits[row] = -(float) row;
+	if (network != NULL)
+		example_logits(network, example, logits);
+	for (uint32_t hit = 0; hit < example->n_candidates; hit++)
+	{
+		uint32_t place = 0;
+
+		if (example->misses[hit] > 0)
+			continue;
+		for (uint32_t row = 0; row < example->n_candidates; row++)
+			if (row < hit ? logits[row] >= logits[hit] : logits[row] > logits[hit])
+				place += MAX(example->misses[row], 1);
+		places |= place < VALIDATION_CUTOFF ? 1U << place : 0;
+	}
+	for (; places != 0; places &= places - 1)
+		hits_add(&hits, __builtin_ctz(places) + 1);
+	return hits_metric(&hits, METRIC_NDCG, example->relevant, VALIDATION_CUTOFF);
+}
