@@ -132,7 +132,7 @@ INSERT INTO rules VALUES
     SELECT bool_and(
         ARRAY(SELECT r FROM recommend_next('{}', 20, user_id) r) = ARRAY(SELECT r FROM recommend(user_id, 20) r) AND
         ARRAY(SELECT item_id FROM recommend_next('{2, 6}', 999, user_id) ORDER BY 1) =
-        ARRAY(SELECT item_id FROM eligible WHERE user_id = s.user_id AND item_id NOT IN (2, 6) ORDER BY 1))
+        ARRAY(SELECT item_id::bigint FROM eligible WHERE user_id = s.user_id AND item_id NOT IN (2, 6) ORDER BY 1))
     FROM sample s $$, NULL),
 ('a visit''s list is paged and filtered as any other', $$
     SELECT ARRAY(SELECT item_id FROM generate_series(0, 8, 4) s,

@@ -120,11 +120,11 @@ TABLE catalogues EXCEPT TABLE verdicts;
 
 -- A fallback lasts only until there is enough to search on.  The user's options stay.
 CREATE TABLE young AS SELECT user_id, item_id, occurred_at FROM weeks WHERE week <= 8;
-SELECT interactions < 3000 AS small, settings ? 'popularity_weight' AS searched
+SELECT interactions < 3000 AS small, settings ? 'ease_penalty' AS searched
 FROM recsys.train('young', 'young', options => '{"seed": 5}');
 CALL make_old('young');
 INSERT INTO young SELECT user_id, item_id, occurred_at FROM weeks WHERE week BETWEEN 9 AND 12;
-SELECT settings ? 'popularity_weight' AS searched, settings -> 'seed' AS seed FROM recsys.retrain('young');
+SELECT settings ? 'ease_penalty' AS searched, settings -> 'seed' AS seed FROM recsys.retrain('young');
 
 -- Settings last until the pairs have trebled since they were chosen, in however many steps.
 CREATE TABLE growing AS SELECT user_id, item_id FROM weeks;

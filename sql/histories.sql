@@ -82,7 +82,8 @@ BEGIN
     INTO stranger, only_dislikes, with_likes
     FROM generate_series(4999, 5001) u, model.recommend(u) WHERE item_id / 20 = 1;
     SELECT bool_and(near(score, (SELECT sum(contribution) FROM model.explain_score(5001, r.item_id))))
-    INTO adds_up FROM model.recommend(5001, 300) r;
+    INTO adds_up FROM model.recommend(5001, 300) r
+    WHERE rank <= 100 OR NOT (SELECT coalesce(metrics ? 'reranked', false) FROM model.recsys_versions);
     DELETE FROM votes WHERE user_id >= 5000;
     PERFORM recsys.drop_model('model');
 END $$;

@@ -28,7 +28,7 @@ FROM recsys.train('earlier', 'shop', history => 'SELECT user_id, item_id, occurr
 SELECT visit, (SELECT item_id FROM shop.recommend_next(visit, 1))
 FROM (VALUES ('{50}'::bigint[]), ('{48, 49, 50}'), ('{10, 11, 120, 121}'), ('{120, 121, 10, 11}')) v (visit);
 
--- A detour does not lose the way, which only the second stage can learn.
+-- A step aside does not lose the way.
 SELECT item_id FROM shop.recommend_next('{47, 48, 49, 50, 170}', 1);
 
 -- A click made a moment ago counts, and is named as the reason.
@@ -37,8 +37,8 @@ SELECT item_id, basis FROM shop.recommend(9000, 1);
 SELECT kind, because FROM shop.explain_score(9000, 32) LIMIT 1;
 SELECT item_id FROM shop.recommend_next('{32, 33}', 1, user_id => 9000);
 
--- A score is about the chance of a hit, which is 0.8 here.
-SELECT shop.predict(9000, 32) BETWEEN 0.4 AND 1.2 AS is_a_chance;
+-- A score is in proportion to the chance of a hit, which is 0.8 here.
+SELECT max(score) / sum(score) BETWEEN 0.65 AND 0.95 AS is_a_chance FROM shop.recommend(9000, 100);
 
 -- Past the 100 candidates, scores stay positive and fall, and pages still fit together.
 CREATE TABLE whole AS SELECT * FROM shop.recommend(9000, 999);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/base/random.h"
 #include "core/eval/validation.h"
 #include "core/model/format.h"
 #include "support/fixture.h"
@@ -58,7 +59,7 @@ test_repeatable(const Dataset *dataset, const char *name)
 	job_destroy(again.job);
 }
 
-/* Validation without a search trains in the ordinary way, on the search's first fold. */
+/* Validation without a search trains in the same way, on the same fold. */
 static void
 test_faithful(const Dataset *dataset)
 {
@@ -73,7 +74,7 @@ test_faithful(const Dataset *dataset)
 	options.knn_popularity_exponent = 0.3;
 	searched = train(job, dataset, &options);
 	CHECK_NEAR(train(job, dataset, &searched.settings.used).validation.ndcg.score,
-			   searched.validation.ndcg.score, 1e-9, "the model trained is the one that was tried");
+			   searched.validation.ndcg.score, 1e-9, "the settings repeat the validation");
 	job_destroy(job);
 }
 
@@ -121,6 +122,38 @@ test_failures(const Dataset *dataset)
 	CHECK(refuses, "under any budget a search ends with a model or a refusal");
 }
 
+/* Visits of five steps round a ring of 60 items, a third of them aside. */
+static Dataset
+walk_visits(Job *job, int64_t unit, int64_t numbering)
+{
+	FixtureRow *rows = NEW(job, FixtureRow, N_ROWS);
+
+	for (int64_t k = 0; k < N_ROWS; k++)
+	{
+		uint64_t aside = random_bits(1, k);
+		uint64_t item = aside % 3 == 0 ? aside >> 32 : (random_bits(2, k / 5) >> 32) + k % 5;
+
+		rows[k] = (FixtureRow){k / 5 * numbering % 701, (int64_t) (item % 60), 1, unit * (1 + k)};
+	}
+	return fixture_dataset(job, FEEDBACK_EVENTS, rows, N_ROWS);
+}
+
+static void
+test_steady(Job *job)
+{
+	Dataset visits = walk_visits(job, 1, 1);
+	Dataset reloaded = walk_visits(job, 7, 13);
+	Outcome first = train(job, &visits, NULL);
+	Options seeded;
+
+	options_init(&seeded);
+	seeded.seed = 9;
+	CHECK(first.validation.reranked && first.settings.used.horizon == HORIZON_NEXT,
+		  "visits get order and a second stage");
+	CHECK_NEAR(train(job, &reloaded, &seeded).validation.ndcg.score / first.validation.ndcg.score,
+			   1, 0.03, "the seed, the clock's unit and the users' numbers hardly matter");
+}
+
 static void
 test_verdicts(void)
 {
@@ -143,9 +176,14 @@ main(void)
 		job, FEEDBACK_EVENTS, fixture_rows(job, FEEDBACK_EVENTS, 150, 80, N_ROWS, true, 1), N_ROWS);
 	Dataset ratings = fixture_random(job, FEEDBACK_RATINGS, 200, 120, 2 * (size_t) N_ROWS, 2);
 
+	Dataset visits = walk_visits(job, 1, 1);
+
 	fixture_catalogue(job, &events);
 	test_repeatable(&events, "dated events with a catalogue");
 	test_repeatable(&ratings, "ratings");
+	test_repeatable(&visits, "visits");
+	test_steady(job);
+	test_failures(&visits);
 	test_faithful(&events);
 	test_faithful(&ratings);
 	test_failures(&events);

@@ -92,7 +92,7 @@ test_gradient(Job *job, const Network *network, InstructionSet set)
 			   check_name("kernels %d give the loss's gradient", set));
 }
 
-/* With all logits 0, three misses and a hit: log(4) + 0.02 log(4 / 1)^2. */
+/* With all logits 0, three misses and a hit: log(4) + 0.01 log(4 / 1)^2. */
 static void
 test_loss(Job *job, Network network)
 {
@@ -101,7 +101,7 @@ test_loss(Job *job, Network network)
 	float *scratch = NEW_ROWS(job, float, MAX_DESCRIBED, network.n_inputs + network.n_units);
 
 	CHECK_NEAR(example_gradient(&network, &example, scratch, &network),
-			   log(4) + 0.02 * log(4) * log(4), 1e-6, "a sampled row stands for several");
+			   log(4) + 0.01 * log(4) * log(4), 1e-6, "a sampled row stands for several");
 }
 
 int

@@ -66,9 +66,14 @@ test_trail(void)
 static void
 test_counts(Job *job)
 {
-	/* Two users go 0, 1, 2.  One goes 2, then 0 and 3 together.  Only that one has item 3. */
-	FixtureRow rows[] = {{1, 0, 1, 1},	{1, 1, 1, 2}, {1, 2, 1, 3}, {2, 0, 1, 5}, {2, 1, 1, 50},
-						 {2, 2, 1, 51}, {3, 2, 1, 1}, {3, 3, 1, 2}, {3, 0, 1, 2}};
+	/*
+	 * Two users go 0, 1, 2.  One goes 2, then 0 and 3 together; only that one has item 3.
+	 * Beside the rows of item 4, none of that is old.
+	 */
+	FixtureRow rows[] = {{1, 0, 1, 9001}, {1, 1, 1, 9002}, {1, 2, 1, 9003}, {2, 0, 1, 9001},
+						 {2, 1, 1, 9004}, {2, 2, 1, 9005}, {3, 2, 1, 9001}, {3, 3, 1, 9002},
+						 {3, 0, 1, 9002}, {4, 4, 1, 1},	   {5, 4, 1, 1},	{6, 4, 1, 1},
+						 {7, 4, 1, 1}};
 	Model model = train_next(job, rows, LENGTH_OF(rows), NAN);
 	Model strict = train_next(job, rows, LENGTH_OF(rows), 3);
 	const double step = 1.0 / 16; /* of a stored count */

@@ -82,6 +82,13 @@ logit(const Network *network, const float *inputs)
 }
 
 static void
+unpack(const int16_t *codes, size_t count, float *inputs)
+{
+	for (size_t k = 0; k < count; k++)
+		inputs[k] = (float) codes[k] * INPUT_STEP;
+}
+
+static void
 activate(const Network *network, float *hidden, size_t n_rows, float *logits)
 {
 	size_t n_units = network->n_units;
@@ -124,4 +131,4 @@ propagate(const Network *network, float *hidden, size_t n_rows, const float *slo
 	}
 }
 
-const NetworkKernels KERNEL_TABLE(network_kernels) = {encode, logit, activate, propagate};
+const NetworkKernels KERNEL_TABLE(network_kernels) = {encode, logit, unpack, activate, propagate};

@@ -19,6 +19,9 @@
 /* An input is cut off at this magnitude, which keeps a freak history in bounds. */
 #define INPUT_LIMIT 16
 
+/* Training keeps its inputs as multiples of this. */
+#define INPUT_STEP (1.0F / 1024)
+
 typedef struct Network
 {
 	uint32_t n_inputs; /* a multiple of ROW_ALIGNMENT */
@@ -38,7 +41,10 @@ typedef struct NetworkKernels
 	void (*encode)(const Network *network, const float *features, float *inputs);
 	float (*logit)(const Network *network, const float *inputs);
 
-	/* For training, over a table of rows x units that holds each z . weights_u. */
+	/* For training: gives inputs back from their multiples of INPUT_STEP. */
+	void (*unpack)(const int16_t *codes, size_t count, float *inputs);
+
+	/* Goes over a table of rows x units that holds each z . weights_u, and gives their logits. */
 	void (*activate)(const Network *network, float *hidden, size_t n_rows, float *logits);
 
 	/* After that, turns the table into its gradient, and adds to that of the outputs. */

@@ -213,6 +213,22 @@ finish_item(const Describing *work, const Order *order, uint32_t item, float *fe
 				 ORDER_RANK, 1, features + FEATURE_ORDER_READINGS);
 }
 
+static inline void
+prefetch_floats(const float *floats, size_t count)
+{
+	for (size_t i = 0; i < count; i += ROW_ALIGNMENT)
+		__builtin_prefetch(floats + i);
+}
+
+/* What finish_item reads lies all over the model, and arrives while the history is walked. */
+static void
+prefetch_item(const Model *model, const Order *order, size_t item)
+{
+	prefetch_floats(model->second_stage.traits + item * N_TRAITS, N_TRAITS);
+	if (order != NULL)
+		prefetch_floats(order->vectors + item * ORDER_RANK, ORDER_RANK);
+}
+
 static void
 add_content(Scorer *scorer, const Describing *work)
 {
@@ -268,8 +284,10 @@ features_of_items(Scorer *scorer, const Profile *profile, const Subject *subject
 	for (uint32_t k = 0; k < count; k++)
 	{
 		memcpy(scratch->rows[k], profile->outlook->user, sizeof(profile->outlook->user));
-		if (subjects[k].item != NO_INDEX)
-			scratch->places[subjects[k].item] = (uint8_t) (k + 1);
+		if (subjects[k].item == NO_INDEX)
+			continue;
+		scratch->places[subjects[k].item] = (uint8_t) (k + 1);
+		prefetch_item(model, order, subjects[k].item);
 	}
 	work = (Describing){model, profile, subjects, count, scratch->rows, scratch->places};
 	add_history(scorer, &work, order);

@@ -10,9 +10,13 @@
 #include "core/score/second_stage.h"
 
 #include "core/kernels/basic.h"
+#include "core/score/dislikes.h"
 
 /* Keeps a score positive and finite, whatever a crafted model holds. */
 #define LOGIT_LIMIT 80.0F
+
+/* What a cold item's logit gains at least, for each unit of its cosine with the profile. */
+#define LEAST_CONTENT_GAIN 2
 
 typedef enum Evidence
 {
@@ -30,7 +34,7 @@ static const Feature bounds[N_EVIDENCE + 1] = {FEATURE_PERSONAL, FEATURE_ORDER, 
 											   FEATURE_OWN_STEPS, N_FEATURES};
 
 static float
-logit_of(const Network *network, const Features features)
+network_logit(const Network *network, const Features features)
 {
 	const NetworkKernels *kernels = network_kernels();
 	float inputs[MAX_INPUTS];
@@ -39,6 +43,36 @@ logit_of(const Network *network, const Features features)
 	kernels->encode(network, features, inputs);
 	logit = kernels->logit(network, inputs);
 	return logit > -LOGIT_LIMIT ? MIN(logit, LOGIT_LIMIT) : -LOGIT_LIMIT;
+}
+
+static void
+mute(Features features, Evidence kind)
+{
+	memset(features + bounds[kind], 0, (bounds[kind + 1] - bounds[kind]) * sizeof(float));
+}
+
+/*
+ * The network learns mostly from items whose users say more than their descriptions,
+ * and may make nothing of those.  A cold item has nothing else, so there they always count.
+ */
+static float
+logit_of(const Network *network, const Features features, bool cold)
+{
+	float logit = network_logit(network, features);
+	Features plain;
+
+	if (!cold || features[FEATURE_CONTENT] == 0)
+		return logit;
+	memcpy(plain, features, sizeof(plain));
+	mute(plain, EVIDENCE_CONTENT);
+	return fmaxf(logit, network_logit(network, plain) +
+							fminf(features[FEATURE_CONTENT], 1) * LEAST_CONTENT_GAIN);
+}
+
+static bool
+is_cold(const Model *model, Subject subject)
+{
+	return subject.item == NO_INDEX || item_is_cold(model, subject.item);
 }
 
 static bool
@@ -54,20 +88,22 @@ second_stage_scores(Scorer *scorer, const Profile *profile, const Network *netwo
 	Features *rows = features_of_items(scorer, profile, subjects, count);
 
 	for (uint32_t k = 0; k < count; k++)
-		scores[k] = rows == NULL || is_unknown(subjects[k]) ? 0 : exp(logit_of(network, rows[k]));
+		scores[k] = rows == NULL || is_unknown(subjects[k]) ?
+						0 :
+						exp(logit_of(network, rows[k], is_cold(scorer->model, subjects[k])));
 }
 
 /* The logit under those kinds of evidence whose bits are set. */
 static double
-logit_under(const Network *network, const Features features, uint32_t kinds)
+logit_under(const Network *network, const Features features, bool cold, uint32_t kinds)
 {
 	Features some;
 
 	memcpy(some, features, sizeof(some));
 	for (Evidence kind = 0; kind < N_EVIDENCE; kind++)
 		if ((kinds & 1U << kind) == 0)
-			memset(some + bounds[kind], 0, (bounds[kind + 1] - bounds[kind]) * sizeof(float));
-	return logit_of(network, some);
+			mute(some, kind);
+	return logit_of(network, some, cold);
 }
 
 /* Where no weight leads to the item, the steps count by the cosines of their vectors. */
@@ -109,61 +145,84 @@ explain_evidence(Scorer *scorer, const Profile *profile, Subject subject, Eviden
 		explain_by_vectors(scorer->model, profile, subject.item, explanation);
 }
 
-/* Scales the reasons from first on to add up to total, or drops them if none is for the item. */
+/* Scales the reasons from first on to add up to total, or drops them if none has its sign. */
 static bool
 scale_reasons(Explanation *explanation, uint32_t first, double total)
 {
-	double gains = 0;
-	double losses = 0;
+	double with = 0;
+	double against = 0;
 
 	for (uint32_t k = first; k < explanation->count; k++)
 	{
-		gains += MAX(explanation->reasons[k].contribution, 0);
-		losses -= MIN(explanation->reasons[k].contribution, 0);
+		double contribution = explanation->reasons[k].contribution;
+
+		*((contribution > 0) == (total > 0) ? &with : &against) += fabs(contribution);
 	}
-	if (gains == 0)
+	if (with == 0)
 		explanation->count = first;
 	for (uint32_t k = first; k < explanation->count; k++)
 	{
 		double *contribution = &explanation->reasons[k].contribution;
+		double most = MAX(with, against);
 
-		*contribution *= total / MAX(gains, losses) *
-						 (*contribution > 0 ? (MAX(gains, losses) + losses) / gains : 1);
+		*contribution *=
+			fabs(total) / most * ((*contribution > 0) == (total > 0) ? (most + against) / with : 1);
 	}
-	return gains > 0;
+	return with > 0;
+}
+
+/* Adds the reasons for the subject's score, and returns that. */
+static double
+share_out(Scorer *scorer, const Profile *profile, Subject subject, Explanation *explanation)
+{
+	const Network *network = &scorer->model->second_stage.network;
+	Features *rows = features_of_items(scorer, profile, &subject, 1);
+	bool cold = is_cold(scorer->model, subject);
+	double credit = 0;
+	double personal;
+	double all;
+	double none;
+
+	if (rows == NULL)
+		return 0;
+	all = logit_under(network, rows[0], cold, ALL_EVIDENCE);
+	none = logit_under(network, rows[0], cold, 0);
+
+	/* A kind is credited with what it adds both to no other and to all the others. */
+	for (Evidence kind = 0; kind < N_EVIDENCE; kind++)
+	{
+		double gain = (logit_under(network, rows[0], cold, 1U << kind) - none) +
+					  (all - logit_under(network, rows[0], cold, ALL_EVIDENCE ^ 1U << kind));
+		uint32_t first = explanation->count;
+
+		if (gain * (all - none) <= 0)
+			continue;
+		explain_evidence(scorer, profile, subject, kind, explanation);
+		credit += scale_reasons(explanation, first, gain) ? gain : 0;
+	}
+	personal = credit != 0 ? exp(all) - exp(none) : 0;
+	for (uint32_t k = 0; k < explanation->count; k++)
+		explanation->reasons[k].contribution *= personal / credit;
+	explanation_add(explanation, REASON_POPULARITY, NO_INDEX, exp(all) - personal);
+	return exp(all);
 }
 
 Status
 second_stage_explain(Scorer *scorer, const Profile *profile, Subject subject,
 					 Explanation *explanation)
 {
-	const Network *network = &scorer->model->second_stage.network;
-	Features *rows = features_of_items(scorer, profile, &subject, 1);
-	double credit = 0;
-	double personal;
-	double all;
-	double none;
+	uint32_t disliked = disliked_twin(profile, subject.item);
+	Profile forgiving = *profile;
+	double score;
+	double forgiven;
 
-	if (rows == NULL || is_unknown(subject))
+	second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &subject, 1, &score);
+	if (score == 0)
 		return scorer->job->status;
-	all = logit_under(network, rows[0], ALL_EVIDENCE);
-	none = logit_under(network, rows[0], 0);
 
-	/* A kind is credited with what it adds both to no other and to all the others. */
-	for (Evidence kind = 0; kind < N_EVIDENCE && all > none; kind++)
-	{
-		double gain = (logit_under(network, rows[0], 1U << kind) - none) +
-					  (all - logit_under(network, rows[0], ALL_EVIDENCE ^ 1U << kind));
-		uint32_t first = explanation->count;
-
-		if (gain <= 0)
-			continue;
-		explain_evidence(scorer, profile, subject, kind, explanation);
-		credit += scale_reasons(explanation, first, gain) ? gain : 0;
-	}
-	personal = credit > 0 ? exp(all) - exp(none) : 0;
-	for (uint32_t k = 0; k < explanation->count; k++)
-		explanation->reasons[k].contribution *= personal / credit;
-	explanation_add(explanation, REASON_POPULARITY, NO_INDEX, exp(all) - personal);
-	return explanation_finish(explanation, exp(all));
+	/* A disliked item takes back what its twin would have gained. */
+	forgiving.twins = NULL;
+	forgiven = share_out(scorer, &forgiving, subject, explanation);
+	explanation_add(explanation, REASON_ITEM, disliked, score - forgiven);
+	return explanation_finish(explanation, score);
 }

@@ -18,12 +18,12 @@
 #include "core/math/blas.h"
 
 #define MISSED_WEIGHT 0.15F
-#define LEVEL_PENALTY 0.02F
+#define LEVEL_PENALTY 0.01F
 
 #define LISTS_PER_STEP 32
 #define EPOCHS 10
 #define LEAST_STEPS 800
-#define MOST_STEPS 4000
+#define MOST_STEPS 3000
 #define STEPS_PER_ROUND 32
 
 #define RATE 0.01F
@@ -147,8 +147,7 @@ example_gradient(const Network *network, const Example *example, float *scratch,
 	float slopes[MAX_DESCRIBED] = {0};
 	double loss;
 
-	for (size_t k = 0; k < n_rows * n_inputs; k++)
-		inputs[k] = example->inputs[k] * INPUT_STEP;
+	network_kernels()->unpack(example->inputs, n_rows * n_inputs, inputs);
 	blas_gemm(AS_IS, AS_IS, n_rows, n_units, n_inputs, 1, inputs, n_inputs, network->weights,
 			  n_units, 0, hidden, n_units);
 	network_kernels()->activate(network, hidden, n_rows, logits);
@@ -167,13 +166,12 @@ example_gradient(const Network *network, const Example *example, float *scratch,
 void
 example_logits(const Network *network, const Example *example, float *logits)
 {
-	const int16_t *codes = example->inputs;
 	float inputs[MAX_INPUTS];
 
 	for (uint32_t row = 0; row < example->n_candidates; row++)
 	{
-		for (uint32_t k = 0; k < network->n_inputs; k++)
-			inputs[k] = *codes++ * INPUT_STEP;
+		network_kernels()->unpack(example->inputs + (size_t) row * network->n_inputs,
+								  network->n_inputs, inputs);
 		logits[row] = network_kernels()->logit(network, inputs);
 	}
 }

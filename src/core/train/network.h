@@ -14,9 +14,6 @@
 #define MEMBERS 2
 #define MEMBER_UNITS 32
 
-/* An example keeps its inputs as multiples of this. */
-#define INPUT_STEP (1.0F / 1024)
-
 /*
  * The rows are candidates, then arbitrary items, then hits that the first stage missed.
  * The candidates compete with the arbitrary items, and so, apart, do the missed.

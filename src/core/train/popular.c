@@ -36,9 +36,11 @@ default_half_life(Job *job, const Log *log, int64_t latest)
 	double enough = log_recent_days(job, log, latest, share);
 	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
 	double days = MAX(recent, MIN(enough, span / LEAST_HALF_LIVES));
-	double unit = pow(10, floor(log10(days)) - 1); /* two digits read well, under any clock */
 
-	return days > 0 ? MIN(round(days / unit) * unit, LONGEST_HALF_LIFE) : 1;
+	/* Whole days read well, and so do halves and quarters of one, for a faster clock. */
+	if (days > 0 && days < 1)
+		return exp2(round(log2(days)));
+	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
 }
 
 /* A stray is as old as it is ahead: a slight slip costs it little, and a wild one everything. */

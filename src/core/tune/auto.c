@@ -78,6 +78,17 @@ choose_safely(const Training *training)
 		option_fill(&options->repeat_weight, 1);
 }
 
+bool
+auto_fell_back(const Options *given, const Options *settings)
+{
+	for (Family family = 0; family < N_FAMILIES; family++)
+		if (!option_is_set(family_share(given, family)) &&
+			family_share(settings, family) != (family == FAMILY_KNN))
+			return false;
+	return !shares_are_set(given) &&
+		   (option_is_set(given->popularity_weight) || !option_is_set(settings->popularity_weight));
+}
+
 static void
 name_choice(const Training *training, char *name, size_t size)
 {

@@ -12,4 +12,10 @@ extern Status train_model(Job *job, const Dataset *dataset, AlgorithmId algorith
 						  const Options *options, Settings *settings, Model *model,
 						  Validation *validation);
 
+/*
+ * Whether auto, given the first options, had a share to choose and took the safe one.  A search
+ * may do so too, and is then only repeated; those of release 1.0.0 left a popularity_weight.
+ */
+extern bool auto_fell_back(const Options *given, const Options *settings);
+
 #endif

@@ -14,7 +14,7 @@
 
 #include "core/eval/decline.h"
 #include "core/model/format.h"
-#include "core/train/ensemble.h"
+#include "core/tune/auto.h"
 #include "pg/api/guards.h"
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
@@ -91,25 +91,6 @@ count_pairs(const Log *log)
 			count++;
 	}
 	return count;
-}
-
-/*
- * Did auto have a share to choose, and too little data to search?  A search
- * leaves a weight for popularity, and an exponent for each ranker that it uses.
- */
-static bool
-auto_fell_back(const Options *given, const Options *settings)
-{
-	bool had_choice = false;
-	bool searched = option_is_set(settings->popularity_weight);
-
-	for (Family family = 0; family < N_FAMILIES; family++)
-	{
-		had_choice |= !option_is_set(family_share(given, family));
-		searched &= family_share(settings, family) == 0 ||
-					option_is_set(option_get(settings, families[family].exponent));
-	}
-	return had_choice && !searched;
 }
 
 void
