@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/base/random.h"
 #include "core/eval/fold.h"
 #include "core/score/visit.h"
+#include "core/train/order.h"
 #include "support/fixture.h"
 
 #define DAY ((int64_t) MICROSECONDS_PER_DAY)
@@ -93,6 +95,56 @@ test_counts(Job *job)
 	CHECK(count_of(&strict, 0, 1, DIRECTION_NEXT) == 0 &&
 			  count_of(&strict, 0, 2, DIRECTION_NEXT) > 0,
 		  "min_support holds for order");
+}
+
+static void
+test_second_hop(Job *job)
+{
+	FixtureRow rows[] = {{1, 0, 1, 1}, {1, 1, 1, 2}, {2, 0, 1, 1}, {2, 1, 1, 2},
+						 {3, 1, 1, 1}, {3, 2, 1, 2}, {4, 1, 1, 1}, {4, 2, 1, 2}};
+	Model model = train_next(job, rows, LENGTH_OF(rows), NAN);
+
+	CHECK(row_find(matrix_row(&model_order(&model)->weights, 0), 2) >= 0 &&
+			  count_of(&model, 0, 2, DIRECTION_AFTER) == 0,
+		  "an item leads on to what its neighbours lead to, without a count");
+}
+
+/*
+ * Item 0 leads to 1, and 1 to 2, but half of the 1s come without a 0.  So 0 adds
+ * nothing to what 1 says of 2, although 2 always comes soon after it.
+ */
+static void
+test_regression(Job *job)
+{
+	enum
+	{
+		USERS = 40,
+		STEPS = 300
+	};
+	FixtureRow *rows = NEW(job, FixtureRow, (size_t) USERS * STEPS);
+	Options options;
+	Dataset dataset;
+	Moments moments;
+	Matrix weights;
+	Model model;
+	Row zero;
+
+	for (int64_t k = 0; k < (int64_t) USERS * STEPS; k++)
+	{
+		int64_t last = k > 0 ? rows[k - 1].item : 2;
+
+		rows[k] = (FixtureRow){k / STEPS, last < 2 ? last + 1 : (int64_t) (random_bits(3, k) % 12),
+							   1, 1 + k % STEPS};
+	}
+	dataset = fixture_dataset(job, FEEDBACK_EVENTS, rows, (size_t) USERS * STEPS);
+	options_init(&options);
+	fixture_train(job, &dataset, ALGORITHM_ITEM_KNN, &options, &model);
+	moments_create(job, &model, &dataset.log, &moments);
+	regress_order(job, &model, &moments, &weights);
+	zero = matrix_row(&weights, 0);
+	CHECK(zero.count == 11 && zero.values[0] > 2 * zero.values[1] &&
+			  matrix_row(&weights, 1).values[1] > 2 * zero.values[1],
+		  "the regression gives the weight to the item that leads, not to its company");
 }
 
 static bool
@@ -188,6 +240,8 @@ main(void)
 
 	test_trail();
 	test_counts(job);
+	test_second_hop(job);
+	test_regression(job);
 	test_no_trace(job);
 	test_visit(job);
 	test_steps(job);

@@ -78,4 +78,10 @@ key_magnitude(uint64_t key)
 	return magnitude;
 }
 
+static inline float
+candidate_weight(Candidate candidate)
+{
+	return candidate.negative ? -key_magnitude(candidate.key) : key_magnitude(candidate.key);
+}
+
 #endif

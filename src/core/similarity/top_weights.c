@@ -88,10 +88,9 @@ write_rows(void *argument, size_t begin, size_t end, int thread)
 		for (uint32_t i = 0; i < list->count; i++, at++)
 		{
 			Candidate candidate = list->candidates[WORD_INDEX(words[i])];
-			float magnitude = key_magnitude(candidate.key);
 
 			similar->weights.columns[at] = WORD_KEY(words[i]);
-			similar->weights.values[at] = candidate.negative ? -magnitude : magnitude;
+			similar->weights.values[at] = candidate_weight(candidate);
 			if (similar->supports != NULL)
 				similar->supports[at] = candidate.support;
 		}

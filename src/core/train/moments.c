@@ -101,5 +101,13 @@ moments_create(Job *job, const Model *model, const Log *log, Moments *moments)
 	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, fill_users, &work);
 	job_free(job, work.first_moments);
 	job_free(job, work.first_steps);
-	return job->status;
+	return job_failed(job) ? job->status : matrix_transpose(job, &moments->items, &moments->places);
+}
+
+void
+moments_free(Job *job, Moments *moments)
+{
+	matrix_free(job, &moments->items);
+	matrix_free(job, &moments->places);
+	job_free(job, moments->users);
 }

@@ -48,7 +48,7 @@ make_rows(void *argument, size_t begin, size_t end, int thread)
 		for (uint32_t k = 0; k < list.count; k++, at++)
 		{
 			order->weights.columns[at] = WORD_KEY(words[k]);
-			order->weights.values[at] = key_magnitude(list.candidates[WORD_INDEX(words[k])].key);
+			order->weights.values[at] = candidate_weight(list.candidates[WORD_INDEX(words[k])]);
 			memcpy(order->counts + at * N_DIRECTIONS, draft->counts[WORD_KEY(words[k])],
 				   N_DIRECTIONS);
 		}
@@ -153,22 +153,32 @@ fit_vectors(Job *job, const Order *counted)
 	return vectors;
 }
 
-/* A weight of the second hop would rest on no users in common, so min_support rules those out. */
+/* Only a counted weight rests on users in common, so min_support rules the others out. */
 Status
 fit_order(Training *training)
 {
 	Job *job = training->job;
+	const Model *model = training->model;
 	Order *order = &estimator_add(&training->model->ranker, FORM_ORDER)->order;
+	uint32_t min_support = (uint32_t) option_value(training->settings->used.min_support, 1);
+	Matrix regression = {0};
+	Moments moments;
 	Order counted;
 
 	if (job_progress(job, "counting steps", 0, 0) != JOB_OK ||
-		count_order(training, order) != JOB_OK)
+		moments_create(job, model, &training->dataset->log, &moments) != JOB_OK ||
+		count_order(job, model, &moments, min_support, order) != JOB_OK)
 		return job->status;
+	if (min_support == 1)
+		regress_order(job, model, &moments, &regression);
+	moments_free(job, &moments);
 	order->vectors = fit_vectors(job, order);
-	if (training->settings->used.min_support > 1)
+	if (min_support > 1 || job_failed(job))
 		return job->status;
+
 	counted = *order;
-	spread_order(job, training->model, &counted, order);
+	spread_order(job, model, &counted, &regression, order);
+	matrix_free(job, &regression);
 	matrix_free(job, &counted.weights);
 	job_free(job, counted.counts);
 	return job->status;

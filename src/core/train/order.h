@@ -6,7 +6,7 @@
 #define RECSYS_TRAIN_ORDER_H
 
 #include "core/base/shortlist.h"
-#include "core/train/train.h"
+#include "core/train/moments.h"
 
 /* The most weights of one item. */
 #define ORDER_KEPT 200
@@ -31,9 +31,16 @@ extern Status order_make_rows(Job *job, uint32_t n_items, const uint32_t *rooms,
 							  const uint64_t *starts, RowMaker maker, void *argument, Order *order);
 
 /* order_counts.c: what is met near each item. */
-extern Status count_order(const Training *training, Order *order);
+extern Status count_order(Job *job, const Model *model, const Moments *moments,
+						  uint32_t min_support, Order *order);
 
-/* order_spread.c: the same, and also what is met near those. */
-extern Status spread_order(Job *job, const Model *model, const Order *counted, Order *order);
+/* order_regression.c: weights between the most popular items; their starts are NULL where it would
+ * not pay. */
+extern Status regress_order(Job *job, const Model *model, const Moments *moments, Matrix *weights);
+
+/* order_spread.c: the counted weights, with the regression's if there are any, or else with second
+ * hops. */
+extern Status spread_order(Job *job, const Model *model, const Order *counted,
+						   const Matrix *regression, Order *order);
 
 #endif

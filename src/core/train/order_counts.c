@@ -6,7 +6,6 @@
  * met counts by its distance, in moments.  The rest of the same moment is as much
  * before as after.
  */
-#include "core/train/moments.h"
 #include "core/train/order.h"
 
 /* A walk ends after so many moments, or with the moment that brings it to so many items. */
@@ -29,10 +28,9 @@ typedef struct Cell
 typedef struct Counting
 {
 	const Model *model;
+	const Moments *moments;
 	uint32_t min_support;
-	Moments moments;
-	Matrix places; /* items by moments */
-	Cell *cells;   /* by thread and item; zero between rows */
+	Cell *cells; /* by thread and item; zero between rows */
 } Counting;
 
 static inline void
@@ -111,9 +109,9 @@ static Shortlist
 count_row(void *argument, RowDraft *draft, uint32_t item, int thread)
 {
 	const Counting *work = argument;
-	const Moments *moments = &work->moments;
-	Cell *cells = work->cells + (size_t) thread * work->places.n_rows;
-	Row places = matrix_row(&work->places, item);
+	const Moments *moments = work->moments;
+	Cell *cells = work->cells + (size_t) thread * work->moments->places.n_rows;
+	Row places = matrix_row(&work->moments->places, item);
 
 	for (uint32_t k = 0; k < places.count && !item_is_cold(work->model, item); k++)
 	{
@@ -132,13 +130,13 @@ count_row(void *argument, RowDraft *draft, uint32_t item, int thread)
 static uint32_t *
 find_rooms(Job *job, const Counting *work)
 {
-	const uint64_t *starts = work->moments.items.starts;
-	uint32_t n_moments = work->moments.items.n_rows;
-	uint32_t *rooms = NEW(job, uint32_t, work->places.n_rows);
+	const uint64_t *starts = work->moments->items.starts;
+	uint32_t n_moments = work->moments->items.n_rows;
+	uint32_t *rooms = NEW(job, uint32_t, work->moments->places.n_rows);
 
-	for (uint32_t item = 0; item < work->places.n_rows && job_poll(job) == JOB_OK; item++)
+	for (uint32_t item = 0; item < work->moments->places.n_rows && job_poll(job) == JOB_OK; item++)
 	{
-		Row places = matrix_row(&work->places, item);
+		Row places = matrix_row(&work->moments->places, item);
 		uint64_t room = 0;
 
 		for (uint32_t k = 0; k < places.count && room < ORDER_KEPT; k++)
@@ -150,25 +148,15 @@ find_rooms(Job *job, const Counting *work)
 }
 
 Status
-count_order(const Training *training, Order *order)
+count_order(Job *job, const Model *model, const Moments *moments, uint32_t min_support,
+			Order *order)
 {
-	Job *job = training->job;
-	uint32_t n_items = training->model->items.count;
-	Counting work = {training->model,
-					 (uint32_t) option_value(training->settings->used.min_support, 1)};
-	uint32_t *rooms;
+	uint32_t n_items = model->items.count;
+	Counting work = {model, moments, min_support, NEW_ZERO_ROWS(job, Cell, job->threads, n_items)};
+	uint32_t *rooms = find_rooms(job, &work);
 
-	if (moments_create(job, training->model, &training->dataset->log, &work.moments) != JOB_OK ||
-		matrix_transpose(job, &work.moments.items, &work.places) != JOB_OK)
-		return job->status;
-	work.cells = NEW_ZERO_ROWS(job, Cell, job->threads, n_items);
-	rooms = find_rooms(job, &work);
-	order_make_rows(job, n_items, rooms, work.places.starts, count_row, &work, order);
-
+	order_make_rows(job, n_items, rooms, moments->places.starts, count_row, &work, order);
 	job_free(job, rooms);
 	job_free(job, work.cells);
-	job_free(job, work.moments.users);
-	matrix_free(job, &work.moments.items);
-	matrix_free(job, &work.places);
 	return job->status;
 }
