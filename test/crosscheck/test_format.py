@@ -103,7 +103,7 @@ class Reader:
     def read_item(self):
         self.items = self.ids()
         self.n = len(self.items)
-        self.array("u4", self.n)
+        self.item_users = self.array("u4", self.n)
         self.array("f4", self.n)
 
     def read_wght(self):
@@ -147,6 +147,24 @@ class Reader:
 
     def read_disl(self):
         self.below, self.span, self.most, _, _ = self.scalars("4fI")
+
+    def read_sgnl(self):
+        assert self.scalars("II") == (1, 4)
+        self.order, entries = self.matrix(self.n, self.n)
+        (self.order_share,) = self.scalars("f")
+        self.array("u1", entries * 4)
+        self.rows(self.n, 64)
+        assert self.count() == 0
+
+    def read_rerk(self):
+        self.scalars("f")
+        self.traits = self.array("f4", self.n * 8).reshape(-1, 8)
+        inputs = self.count()
+        self.features = self.array("u4", inputs)
+        self.scales, self.means, self.gains = (self.array("f4", inputs) for _ in range(3))
+        units = self.count()
+        self.layer = self.rows(inputs, units)
+        self.outputs = self.array("f4", units)
 
     def estimator(self):
         part = SimpleNamespace(prior=self.array("f4", self.n), prior_weight=self.scalars("f")[0])
@@ -256,6 +274,40 @@ def test_dislikes_and_a_short_history_score_as_described(database):
     )
     assert weight > 0
     assert [score for (score,) in scores] == pytest.approx(expected[5:], abs=1e-5)
+
+
+def test_order_scores_as_described(database):
+    source = "SELECT user_id, item_id, occurred_at FROM ratings"
+    model = trained(database, source, "ease", options={"horizon": "next", "popularity_weight": 0})
+    visit, ages = [4, 9, 2], np.array([2, 1, 0])
+    expected = (1 / np.sqrt(ages + 1)) @ model.ranker.weights[visit]
+    expected += model.order_share * (1 / (ages + 1)) @ model.order[visit]
+    scores = database.execute(
+        "SELECT score FROM recommend_next(%s, 20, include_seen => true) ORDER BY item_id", [visit]
+    )
+    assert model.order_share > 0
+    assert [score for (score,) in scores] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_second_stage_scores_as_described(database):
+    """Without a ranker, a basket of one item has no features but counts and traits."""
+    database.execute(
+        """CREATE TABLE pairs AS SELECT u AS user_id, i AS item_id
+           FROM generate_series(1, 200) u, generate_series(0, 19) i WHERE (u * u + u * i) % 23 > i"""
+    )
+    options = {"ease_weight": 0, "knn_weight": 0, "als_weight": 0, "rerank": True}
+    model = trained(database, "pairs", "auto", options=options)
+    users = model.item_users / model.item_users.mean()
+    features = np.zeros((model.n, 128))
+    features[:, 1:6] = 1, 1, 1, users[0], users[0]
+    features[:, 9], features[:, 10], features[:, 12:20] = users, model.ranker.prior, model.traits
+    x = features[:, model.features]
+    inputs = (np.sign(x) * np.log2(1 + abs(x) * model.scales) - model.means) * model.gains
+    units = np.clip(inputs, -16, 16) @ model.layer
+    units = np.where(np.arange(units.shape[1]) % 16 == 0, units, np.maximum(units, 0))
+    scores = database.execute("SELECT score FROM recommend_for_items('{0}', 20) ORDER BY item_id")
+    expected = np.exp(units @ model.outputs)[1:]
+    assert [score for (score,) in scores] == pytest.approx(expected, rel=1e-2)
 
 
 def test_a_learned_prior_predicts_as_described(database):

@@ -6,6 +6,7 @@
 #include "check.h"
 #include "core/base/random.h"
 #include "core/eval/fold.h"
+#include "core/math/cholesky.h"
 #include "core/score/visit.h"
 #include "core/train/order.h"
 #include "support/fixture.h"
@@ -70,12 +71,12 @@ test_counts(Job *job)
 {
 	/*
 	 * Two users go 0, 1, 2.  One goes 2, then 0 and 3 together; only that one has item 3.
-	 * Beside the rows of item 4, none of that is old.
+	 * The latest fifth of the rows, those of item 4, span no time, so nothing decays.
 	 */
 	FixtureRow rows[] = {{1, 0, 1, 9001}, {1, 1, 1, 9002}, {1, 2, 1, 9003}, {2, 0, 1, 9001},
 						 {2, 1, 1, 9004}, {2, 2, 1, 9005}, {3, 2, 1, 9001}, {3, 3, 1, 9002},
-						 {3, 0, 1, 9002}, {4, 4, 1, 1},	   {5, 4, 1, 1},	{6, 4, 1, 1},
-						 {7, 4, 1, 1}};
+						 {3, 0, 1, 9002}, {4, 4, 1, 9005}, {5, 4, 1, 9005}, {6, 4, 1, 9005},
+						 {7, 4, 1, 9005}};
 	Model model = train_next(job, rows, LENGTH_OF(rows), NAN);
 	Model strict = train_next(job, rows, LENGTH_OF(rows), 3);
 	const double step = 1.0 / 16; /* of a stored count */
@@ -109,42 +110,74 @@ test_second_hop(Job *job)
 		  "an item leads on to what its neighbours lead to, without a count");
 }
 
-/*
- * Item 0 leads to 1, and 1 to 2, but half of the 1s come without a 0.  So 0 adds
- * nothing to what 1 says of 2, although 2 always comes soon after it.
- */
+#define N_REGRESSED 12
+
+/* Adds one row of X, and of Y, for each moment of a user's and for 24 after the last. */
+static void
+add_pasts(const Moments *moments, int64_t first, int64_t count, double *gram, double *products)
+{
+	for (int64_t target = first - 24; target < first + count; target++)
+	{
+		double x[N_REGRESSED] = {0};
+
+		for (int64_t past = MAX(target + 1, first); past <= MIN(target + 24, first + count - 1);
+			 past++)
+			x[moments->items.columns[past]] +=
+				moments->items.values[past] * pow((double) (past - target), -0.8);
+		for (int i = 0; i < N_REGRESSED; i++)
+		{
+			for (int j = 0; j < N_REGRESSED; j++)
+				gram[i * N_REGRESSED + j] += x[i] * x[j];
+			if (target >= first)
+				products[moments->items.columns[target] * N_REGRESSED + i] +=
+					x[i] * moments->items.values[target];
+		}
+	}
+}
+
 static void
 test_regression(Job *job)
 {
 	enum
 	{
-		USERS = 40,
-		STEPS = 300
+		USERS = 10,
+		STEPS = 60,
+		COUNT = USERS * STEPS
 	};
-	FixtureRow *rows = NEW(job, FixtureRow, (size_t) USERS * STEPS);
-	Options options;
+	double gram[N_REGRESSED * N_REGRESSED] = {0};
+	double products[N_REGRESSED * N_REGRESSED] = {0};
+	FixtureRow rows[COUNT];
 	Dataset dataset;
 	Moments moments;
 	Matrix weights;
 	Model model;
-	Row zero;
+	double mean = 0;
+	double worst = 0;
 
-	for (int64_t k = 0; k < (int64_t) USERS * STEPS; k++)
-	{
-		int64_t last = k > 0 ? rows[k - 1].item : 2;
-
-		rows[k] = (FixtureRow){k / STEPS, last < 2 ? last + 1 : (int64_t) (random_bits(3, k) % 12),
-							   1, 1 + k % STEPS};
-	}
-	dataset = fixture_dataset(job, FEEDBACK_EVENTS, rows, (size_t) USERS * STEPS);
-	options_init(&options);
-	fixture_train(job, &dataset, ALGORITHM_ITEM_KNN, &options, &model);
+	for (int64_t k = 0; k < COUNT; k++)
+		rows[k] = (FixtureRow){k / STEPS, (k + (int64_t) (random_bits(3, k) % 3)) % N_REGRESSED, 1,
+							   1 + k % STEPS};
+	dataset = fixture_dataset(job, FEEDBACK_EVENTS, rows, COUNT);
+	model = train_next(job, rows, COUNT, NAN);
 	moments_create(job, &model, &dataset.log, &moments);
 	regress_order(job, &model, &moments, &weights);
-	zero = matrix_row(&weights, 0);
-	CHECK(zero.count == 11 && zero.values[0] > 2 * zero.values[1] &&
-			  matrix_row(&weights, 1).values[1] > 2 * zero.values[1],
-		  "the regression gives the weight to the item that leads, not to its company");
+
+	for (int64_t user = 0; user < USERS; user++)
+		add_pasts(&moments, user * STEPS, STEPS, gram, products);
+	for (size_t i = 0; i < N_REGRESSED; i++)
+		mean += gram[i * (N_REGRESSED + 1)] / N_REGRESSED;
+	for (size_t i = 0; i < N_REGRESSED; i++)
+		gram[i * (N_REGRESSED + 1)] = 1.5 * gram[i * (N_REGRESSED + 1)] + 5 * mean + 1;
+	cholesky_factor(N_REGRESSED, gram);
+	for (size_t to = 0; to < N_REGRESSED; to++)
+	{
+		cholesky_solve(N_REGRESSED, gram, products + to * N_REGRESSED);
+		for (size_t from = 0; from < N_REGRESSED; from++)
+			if (from != to)
+				worst = fmax(worst, fabs(matrix_row(&weights, from).values[to - (to > from)] -
+										 products[to * N_REGRESSED + from]));
+	}
+	CHECK_NEAR(worst, 0, 1e-6, "long histories get the ridge regression of each item on the past");
 }
 
 static bool
@@ -175,7 +208,7 @@ test_no_trace(Job *job)
 	{
 		rows[k].day = 1 + rows[k].day / 40;
 		others[COUNT - 1 - k] = rows[k];
-		others[COUNT - 1 - k].day = 10 * rows[k].day + 3;
+		others[COUNT - 1 - k].day = 8 * rows[k].day;
 	}
 	first = train_next(job, rows, COUNT, NAN);
 	second = train_next(job, others, COUNT, NAN);

@@ -7,15 +7,15 @@
 #include "core/train/moments.h"
 
 #include "core/base/parallel.h"
+#include "core/data/split.h"
 #include "core/score/trail.h"
-#include "core/train/trainers.h"
 
 /* A larger moment is an import rather than a basket, and is passed over. */
 #define LARGEST_BASKET 200
 
-/* A step's weight falls to half with age, with a half-life of so many of the log's paces. */
+/* A step's weight falls to half with age, with a half-life that spans this share of the log. */
 #define DECAY_FLOOR 0.5F
-#define DECAY_PACES 2
+#define RECENT_SHARE 0.2
 
 typedef struct Filling
 {
@@ -82,11 +82,11 @@ fill_users(void *argument, size_t begin, size_t end, int thread)
 Status
 moments_create(Job *job, const Model *model, const Log *log, Moments *moments)
 {
-	double pace = default_half_life(job, log, model->weighting.reference_time);
+	float recent = log_recent_days(job, log, model->weighting.reference_time, RECENT_SHARE);
 	Filling work = {job,
 					model,
 					log,
-					{.half_life = (float) (DECAY_PACES * pace), .decay_floor = DECAY_FLOOR},
+					{.half_life = recent, .decay_floor = DECAY_FLOOR},
 					NEW(job, uint64_t, log->n_users + 1UL),
 					NEW(job, uint64_t, log->n_users + 1UL)};
 	uint64_t count;

@@ -31,7 +31,7 @@
  */
 #define MOST_ITEMS 4000
 #define MEMORY_SHARE 0.25
-#define ITEMS_PER_ROOT 5
+#define ITEMS_PER_ROOT 10
 
 /* The penalty is these multiples of an item's own diagonal entry, and of their mean. */
 #define OWN_PENALTY 0.5F
@@ -153,7 +153,7 @@ choose_items(Job *job, const Model *model, Regressing *work)
 	return job->status;
 }
 
-/* Leaves minus the inverse in the triangle. */
+/* Leaves minus the inverse in the triangle.  The penalty is ample, so the sweep may round. */
 static Status
 invert_gram(Job *job, Regressing *work)
 {
@@ -175,7 +175,7 @@ invert_gram(Job *job, Regressing *work)
 	for (uint32_t k = 0; k < work->size; k++)
 		triangle_row(&work->gram, k)[k] +=
 			OWN_PENALTY * triangle_row(&work->gram, k)[k] + MEAN_PENALTY * mean + 1;
-	return triangle_sweep(job, &work->gram, work->size);
+	return triangle_sweep(job, &work->gram, 0);
 }
 
 static void
