@@ -86,6 +86,31 @@ SELECT settings -> 'rerank' AS rerank, (SELECT count(*) FROM jsonb_object_keys(m
 FROM recsys.train('earlier', 'plain', options => '{"rerank": false}');
 SELECT item_id FROM plain.recommend_next('{52, 51}', 1);
 
+-- Taken back, it leaves the choice to auto again.  So does a horizon.
+SELECT settings ->> 'horizon' AS horizon, settings -> 'rerank' AS rerank
+FROM unnest('{"{\"horizon\": \"later\", \"rerank\": false}", "{\"horizon\": null}",
+              "{\"popularity_weight\": null, \"rerank\": null}"}'::jsonb[]) changes,
+     recsys.retrain('shop', force => true, options => changes);
+
+-- A crawler does not outvote the visitors, nor does a load without times end the order.
+INSERT INTO views SELECT -1, step, step * 37 % 200, timestamptz '2024-02-28 08:00 UTC' - step * interval '1 s'
+FROM generate_series(1, 600) step;
+SELECT metrics -> 'reranked' AS reranked, (metrics ->> 'ndcg')::float8 > 0.55 AS finds_the_next
+FROM recsys.retrain('shop');
+DELETE FROM views WHERE user_id = -1;
+BEGIN;
+UPDATE views SET occurred_at = NULL;
+SELECT settings ->> 'horizon' AS horizon FROM recsys.retrain('shop', force => true);
+ROLLBACK;
+
+-- Without order, a visit still leads the list of a user who has a long history elsewhere.
+INSERT INTO views SELECT 9001, i, i, '2024-02-01' FROM generate_series(0, 80, 2) i;
+SELECT algorithm, (SELECT count(*) FROM recsys.recommend_next(model, ARRAY[150], 4, user_id => 9001)
+                   WHERE item_id::int BETWEEN 145 AND 155) >= 2 AS follows_the_visit
+FROM unnest('{auto, als, ease}'::text[]) algorithm,
+     LATERAL (SELECT recsys.fit(user_id, item_id, jsonb_build_object('algorithm', algorithm)) AS model
+              FROM views) f;
+
 -- Models as values, of any ranker.
 CREATE TABLE fitted AS
 SELECT recsys.fit(user_id, item_id, occurred_at) AS auto,
@@ -109,3 +134,9 @@ SELECT recsys.train('earlier', 'bad', options => '{"horizon": "soon"}');
 SELECT recsys.train('earlier', 'bad', 'ease', options => '{"rerank": true}');
 SELECT recsys.evaluate('SELECT user_id, item_id FROM later', 'shop', options => '{"horizon": "next"}');
 SELECT shop.recommend_next('{1}', event_types => '{view}');
+SELECT shop.recommend_next(array_fill(1, '{100001}'));
+
+-- A second stage that is not there is no secret.
+SET client_min_messages = notice;
+SELECT settings -> 'rerank' AS rerank
+FROM recsys.train('SELECT * FROM earlier WHERE user_id = 1', 'tiny', options => '{"rerank": true}');

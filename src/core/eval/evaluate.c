@@ -87,8 +87,10 @@ evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Crite
 	double listed = 0;
 	double users = 0;
 
-	(criteria->stepwise ? steps_find : answers_find)(job, holdout, criteria->threshold,
-													 criteria->include_seen, &answers);
+	if (criteria->stepwise)
+		steps_find(job, holdout, criteria->threshold, criteria->include_seen, UINT32_MAX, &answers);
+	else
+		answers_find(job, holdout, criteria->threshold, criteria->include_seen, &answers);
 	work.figures = NEW_ROWS(job, double, answers.count, N_LIST_METRICS);
 	work.listed = NEW_ZERO(job, atomic_bool, model->items.count);
 	if (visit_lists(job, model, &answers, work.k, judge_list, &work) != JOB_OK)

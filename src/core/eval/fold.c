@@ -12,6 +12,9 @@
 
 #define RANDOM_FRACTION 0.2
 
+/* The questions of one user, or a crawler would outvote all the others. */
+#define MOST_STEPS 24
+
 /* A split by time needs this many returning users, or this share of all. */
 #define RETURNING_USERS 300
 #define RETURNING_SHARE 0.25
@@ -19,8 +22,9 @@
 Status
 fold_answers(Job *job, const Fold *fold, bool include_seen, Answers *answers)
 {
-	return (fold->stepwise ? steps_find : answers_find)(job, &fold->holdout, fold->threshold,
-														include_seen, answers);
+	if (fold->stepwise)
+		return steps_find(job, &fold->holdout, fold->threshold, include_seen, MOST_STEPS, answers);
+	return answers_find(job, &fold->holdout, fold->threshold, include_seen, answers);
 }
 
 Status

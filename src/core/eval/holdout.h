@@ -66,9 +66,12 @@ extern Status answers_create(Job *job, size_t count, size_t n_items, bool with_w
 extern Status answers_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
 						   Answers *answers);
 
-/* steps.c: the same for each moment of a test that has times, by user and then time. */
+/*
+ * steps.c: the same for each moment of a test that has times, by user and then time.  Of a
+ * user with more than most, an even sample is taken.
+ */
 extern Status steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
-						 Answers *answers);
+						 uint32_t most, Answers *answers);
 
 /* Copies an even sample of at most so many.  The two may be one. */
 extern Status answers_sample(Job *job, const Answers *answers, uint32_t most, Answers *sample);

@@ -10,8 +10,12 @@
 #include "core/train/trainers.h"
 
 /* A visit lasts for less than this share of the time that most of the log spans. */
-#define VISIT_SHARE 0.02
+#define VISIT_SHARE 0.02F
 #define SPANNED_SHARE 0.95
+
+/* Visits hold more than this share of the events.  One moment alone is a basket, and no visit. */
+#define LEAST_VISITS (2.0 / 3)
+#define LONG_VISIT 1000
 
 /* So many events are held out, unless that is more than a share of all. */
 #define HELD_EVENTS 50000
@@ -36,32 +40,25 @@ lifespan(const Events *events)
 	return first < last ? (float) (((double) last - (double) first) / MICROSECONDS_PER_DAY) : 0;
 }
 
-/*
- * Of the users with several events, most must have several moments, or they are
- * baskets; and most of those must be gone soon.
- */
+/* Each user counts by their events, but for the first, and none for more than a long visit. */
 bool
 log_holds_visits(Job *job, const Log *log)
 {
+	float brief = VISIT_SHARE * log_recent_days(job, log, log_latest_time(job, log), SPANNED_SHARE);
 	size_t size = SAMPLE_SIZE((size_t) log->n_users);
-	float *spans = NEW(job, float, size);
-	size_t n_active = 0;
-	size_t count = 0;
-	bool brief;
+	double in_visits = 0;
+	double in_all = 0;
 
 	for (size_t k = 0; k < size && job_poll(job) == JOB_OK; k++)
 	{
 		Events events = log_events(log, SAMPLE_POSITION(k, (size_t) log->n_users));
+		float span = lifespan(&events);
+		double weight = MIN(MAX(events.count, 1) - 1, LONG_VISIT);
 
-		spans[count] = lifespan(&events);
-		count += spans[count] > 0;
-		n_active += events.count > 1;
+		in_all += weight;
+		in_visits += span > 0 && span < brief ? weight : 0;
 	}
-	brief = 2 * count > n_active &&
-			quantile(job, spans, count, 0.5) <
-				VISIT_SHARE * log_recent_days(job, log, log_latest_time(job, log), SPANNED_SHARE);
-	job_free(job, spans);
-	return brief;
+	return in_visits > LEAST_VISITS * in_all;
 }
 
 Horizon

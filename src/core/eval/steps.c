@@ -112,29 +112,33 @@ list_wanted(const Holdout *holdout, uint32_t user, double threshold, bool includ
 
 static void
 add_steps(const Holdout *holdout, uint32_t user, const Wanted *wanted, uint32_t count,
-		  Answers *answers)
+		  uint32_t most, Answers *answers)
 {
 	uint64_t end = answers->items.starts[answers->count];
+	uint64_t n_moments = 0;
+	uint64_t moment = 0;
 
 	for (uint32_t k = 0; k < count; k++)
+		n_moments += k == 0 || wanted[k].time != wanted[k - 1].time;
+	for (uint32_t first = 0, k = 0; first < count; first = k, moment++)
 	{
-		uint32_t item = holdout_item(holdout, wanted[k].item);
-
-		if (k == 0 || wanted[k].time != wanted[k - 1].time)
-		{
-			answers->users[answers->count] = user;
-			answers->relevant[answers->count] = 0;
-			answers->windows[answers->count++] = (Window){TIME_UNKNOWN, wanted[k].time};
-		}
-		answers->relevant[answers->count - 1]++;
-		if (item != NO_INDEX)
-			answers->items.columns[end++] = item;
-		answers->items.starts[answers->count] = end;
+		while (k < count && wanted[k].time == wanted[first].time)
+			k++;
+		if (moment * most / n_moments == (moment + 1) * most / n_moments)
+			continue;
+		for (const Wanted *event = wanted + first; event < wanted + k; event++)
+			if (holdout_item(holdout, event->item) != NO_INDEX)
+				answers->items.columns[end++] = holdout_item(holdout, event->item);
+		answers->users[answers->count] = user;
+		answers->relevant[answers->count] = k - first;
+		answers->windows[answers->count] = (Window){TIME_UNKNOWN, wanted[first].time};
+		answers->items.starts[++answers->count] = end;
 	}
 }
 
 Status
-steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen, Answers *answers)
+steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen, uint32_t most,
+		   Answers *answers)
 {
 	const Log *test = &holdout->test;
 	Wanted *wanted = NEW(job, Wanted, log_size(test));
@@ -147,7 +151,7 @@ steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		if (log_events(test, user).count > 0)
 			add_steps(holdout, user, wanted,
-					  list_wanted(holdout, user, threshold, include_seen, wanted), answers);
+					  list_wanted(holdout, user, threshold, include_seen, wanted), most, answers);
 	job_free(job, wanted);
 	return job->status;
 }

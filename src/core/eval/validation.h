@@ -24,6 +24,7 @@ typedef struct Validation
 	char chosen[96];	/* what auto chose, such as "ease + als"; else empty */
 	bool searched;		/* it chose by a search, rather than being told */
 	bool reranked;		/* it has a second stage */
+	bool overruled;		/* or options that shape the formula kept it from trying one */
 	const char *split;	/* what was held out: "random", "time", or for steps "next" */
 	Contest ndcg;		/* nDCG@10 of the lists */
 	Contest rmse;		/* of the predictions */

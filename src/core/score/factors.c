@@ -18,7 +18,8 @@
 
 /*
  * What the k'th pair weighs in the right-hand side.  Under confidence a like has
- * the preference 1, a dislike -1, and both the confidence alpha |strength|.
+ * the preference 1, a dislike -1, and both the confidence alpha |strength|.  In a faded
+ * history the preference fades too.
  */
 static float
 pair_pull(const Profile *profile, uint32_t k)
@@ -28,6 +29,8 @@ pair_pull(const Profile *profile, uint32_t k)
 
 	if (factors->fold_in != FOLD_IN_CONFIDENCE)
 		return strength;
+	if (profile->faded && strength > 0)
+		return MIN(strength, 1) + factors->alpha * strength;
 	return (strength > 0) + factors->alpha * strength;
 }
 
@@ -50,9 +53,9 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 	float pulls[MAX_FACTORS];
 	uint32_t *items = NULL;
 
-	if (scorer->model->feedback != FEEDBACK_EVENTS)
+	if (scorer->model->feedback != FEEDBACK_EVENTS || profile->faded)
 	{
-		bool dislikes = false;
+		bool differs = profile->faded;
 		float *weights;
 
 		items = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);
@@ -62,11 +65,11 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 		for (uint32_t k = 0; k < profile->count; k++)
 		{
 			weights[k] = pair_pull(profile, k);
-			dislikes |= weights[k] < 0;
+			differs |= weights[k] < 0;
 		}
 
-		/* The solver's own right-hand side takes every entry for a like. */
-		if (right == NULL && dislikes)
+		/* The solver's own right-hand side takes every entry for a whole like. */
+		if (right == NULL && differs)
 		{
 			right = memset(pulls, 0, width * sizeof(float));
 			basic_kernels()->add_rows(pulls, factors->vectors, width, profile->items, weights,

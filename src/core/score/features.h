@@ -8,7 +8,7 @@
 #include "core/score/signals.h"
 
 /* The most items that are described at once. */
-#define MAX_DESCRIBED 160
+#define MAX_DESCRIBED 112
 
 typedef float Features[N_FEATURES];
 

@@ -9,6 +9,7 @@
 
 #include "core/score/dislikes.h"
 #include "core/score/features.h"
+#include "core/score/visit.h"
 
 #define LIST_SCORER(number, name, Data) &name##_scorer,
 
@@ -219,7 +220,10 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 	profile->prior_weight = estimator->prior_weight;
 	profile->content_weight = estimator->content_weight;
 	profile->cold_weight = estimator->cold_weight;
-	if (!predicts && (model_order(model) != NULL || model_has_second_stage(model)))
+	if (!predicts && history->visit.count > 0 && model_order(model) == NULL)
+		likes.decayed = visit_fade_history(scorer, &history->visit, profile);
+	if (!predicts && !profile->faded &&
+		(model_order(model) != NULL || model_has_second_stage(model)))
 		follow_trail(scorer, profile, &likes);
 	if (!predicts && likes.count > 0 && model->short_history.half_length > 0)
 		suit_history(model, likes, profile);

@@ -33,6 +33,7 @@ typedef struct UserHistory
 	Events events;		  /* with the model's items, sorted */
 	Events newer;		  /* with other items, each one's together */
 	uint32_t stored_user; /* in the model's stored history, or NO_INDEX */
+	Events visit;		  /* those of the events that a caller gave as a visit, in any order */
 } UserHistory;
 
 /* What one signal has made of a history. */
@@ -61,6 +62,8 @@ typedef struct Profile
 	uint32_t *items;
 	float *values;	  /* net weights or ratings */
 	float *strengths; /* times their decay; not above 0 for a dislike */
+
+	bool faded; /* the history gives way to a visit, which no second stage has learnt */
 
 	/* Only for a ranker with order or a second stage. */
 	Trail trail;

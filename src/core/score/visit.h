@@ -5,7 +5,7 @@
 #ifndef RECSYS_VISIT_H
 #define RECSYS_VISIT_H
 
-#include "core/model/model.h"
+#include "core/score/profile.h"
 
 /*
  * The sorted events of a history and of a visit, whose events are oldest first and have
@@ -13,5 +13,8 @@
  */
 extern Events events_with_visit(Job *job, const Model *model, const Events *history,
 								const Events *visit);
+
+/* For a ranker without order.  Returns the new sum of the strengths above 0. */
+extern float visit_fade_history(Scorer *scorer, const Events *visit, Profile *profile);
 
 #endif

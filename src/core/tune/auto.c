@@ -215,8 +215,12 @@ train_auto(Training *training, const Dataset *history, const Options *options,
 		return;
 	if (learnt.network.n_units > 0 && fit_traits(training, learnt.pace) == JOB_OK)
 		training->model->second_stage.network = learnt.network;
+	else if (used->rerank == 1)
+		used->rerank = false;
 	if (validation == NULL)
 		return;
+	validation->overruled =
+		!option_is_set(options->rerank) && options_shape_formula(options) && searched;
 	name_choice(training, validation->chosen, sizeof(validation->chosen));
 	validation->searched = searched;
 	validation->reranked = learnt.network.n_units > 0;

@@ -19,7 +19,7 @@
 #define MISSED_HITS 3
 
 /* The questions on which the inputs are chosen. */
-#define SAMPLED_QUESTIONS 400
+#define SAMPLED_QUESTIONS 320
 
 _Static_assert(RERANKED + ARBITRARY_ITEMS + MISSED_HITS <= MAX_DESCRIBED, "an example fits");
 

@@ -16,7 +16,8 @@
 #define SHORT_QUESTIONS 5000
 
 /* A fold with few users is drawn on several times, and a small log gives several folds. */
-#define MOST_DRAWS 4
+#define MOST_DRAWS 8
+#define REDRAWS 3
 #define MOST_FOLDS 4
 #define ENOUGH_USERS 3000
 #define MOST_REFITTED_EVENTS 1e6
@@ -70,13 +71,18 @@ add_whole_histories(Course *course, const Fold *fold, const Model *model, uint32
 		answers_sample(job, &all, most, add_lesson(course, model, LESSON_WITH_SEEN));
 }
 
-/* With order, every other draw is of baskets. */
+/*
+ * With order, every other draw is of baskets.  Few users at random are drawn on for more,
+ * since that is cheap, and a handful of hits says little.
+ */
 static void
 add_short_histories(Course *course, const Fold *fold, const Model *model, uint32_t most)
 {
+	uint32_t wanted =
+		fold->split.kind == SPLIT_RANDOM && fold->answers.count < most ? REDRAWS * most : most;
 	uint32_t asked = 0;
 
-	for (uint32_t draw = 0; draw < MOST_DRAWS && asked < most && !job_failed(course->job); draw++)
+	for (uint32_t draw = 0; draw < MOST_DRAWS && asked < wanted && !job_failed(course->job); draw++)
 	{
 		Answers *answers = add_lesson(course, model, LESSON_SHORT);
 
@@ -116,7 +122,8 @@ learn_members(Course *course, Settings *settings, double pace)
 {
 	Job *job = course->job;
 	double affordable = MEMORY_SHARE * (double) job_available(job) / EXAMPLE_SIZE;
-	double share = MIN(affordable / (WHOLE_QUESTIONS + SHORT_QUESTIONS), 1) / course->n_folds;
+	double share =
+		MIN(affordable / (WHOLE_QUESTIONS + REDRAWS * SHORT_QUESTIONS), 1) / course->n_folds;
 	size_t count;
 
 	job_progress(job, "gathering lists", 0, 0);
@@ -150,7 +157,6 @@ members_win(const Course *course)
 	Tally leads[LESSON_KINDS] = {0};
 	bool never_lags = true;
 	Tally all = {0};
-	Tally b[3] = {0};
 
 	for (const Lesson *lesson = course->lessons; lesson < course->lessons + course->n_lessons;
 		 lesson++)
@@ -160,16 +166,14 @@ members_win(const Course *course)
 			double lead = example_score(example, &course->members[example->group]) -
 						  example_score(example, NULL);
 
-			tally_add(&b[lesson->kind], example_score(example, NULL));
 			tally_add(&leads[lesson->kind], lead);
 			tally_add(&all, lead);
 		}
 	for (LessonKind kind = 0; kind < LESSON_KINDS; kind++)
 		if (leads[kind].count > 1)
 		{
-			job_trace(course->job,
-					  "the second stage gains %.4f over %.4f on %s, with standard error %.4f",
-					  leads[kind].mean, b[kind].mean, names[kind], tally_error(&leads[kind]));
+			job_trace(course->job, "the second stage gains %.4f on %s, with standard error %.4f",
+					  leads[kind].mean, names[kind], tally_error(&leads[kind]));
 			never_lags &= leads[kind].mean >= -GREATEST_LAG * tally_error(&leads[kind]);
 		}
 	return never_lags && all.mean > LEAST_LEAD * tally_error(&all);

@@ -107,6 +107,10 @@ guards_review_settings(Run *run, const Jsonb *facts)
 		return;
 	}
 
+	/* One bad load of times must not cost a model its order for good. */
+	if (run->options.horizon == HORIZON_NEXT)
+		given.horizon = HORIZON_NEXT;
+
 	/* The catalogue has been read in this language. */
 	memcpy(given.language, run->options.language, sizeof(given.language));
 	run->options = given;

@@ -110,6 +110,13 @@ report_validation(const Run *run)
 		ereport(NOTICE, errmsg("%s", summary));
 	else if (run->options.validate == 1 && run->algorithm != ALGORITHM_AUTO)
 		ereport(NOTICE, errmsg("there are too few interactions to validate the model"));
+
+	if (run->options.rerank == 1 && !model_has_second_stage(&run->model))
+		ereport(NOTICE, errmsg("there are too few held-out rows to learn a second stage"));
+	else if (run->validation.overruled)
+		ereport(NOTICE,
+				errmsg("the model has no second stage, which would overrule the options given"),
+				errhint("Leave those out, or settle it with the option \"rerank\"."));
 }
 
 static void
@@ -318,12 +325,29 @@ recsys_train(PG_FUNCTION_ARGS)
 	return result;
 }
 
-/* Sets the options that the user has given by now, and those to train with. */
-static void
+/* Is auto left to decide on a second stage? */
+static bool
+leaves_rerank_open(const Options *given)
+{
+	return !option_is_set(given->rerank) && !options_shape_formula(given);
+}
+
+/* Settings that auto chose for one horizon, or without a say on rerank, do not suit a change there.
+ */
+static bool
+outdates_settings(const Options *before, const Options *given)
+{
+	return option_value(before->horizon, -1) != option_value(given->horizon, -1) ||
+		   (leaves_rerank_open(given) && !leaves_rerank_open(before));
+}
+
+/* Sets the options that the user has given by now, and those to train with.  Returns retune. */
+static bool
 choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 {
-	Jsonb *settings = json_get_object(facts, retune ? "options" : "settings");
 	Options *options = &run->options;
+	Jsonb *former = options_still_valid(json_get_object(facts, "options"));
+	Options before;
 	Options given;
 
 	options_from_jsonb(changes, run->algorithm, NULL, options);
@@ -332,14 +356,21 @@ choose_options(Run *run, const Jsonb *facts, Jsonb *changes, bool retune)
 				errmsg("retrain cannot change the option \"feedback\""),
 				errhint("Use recsys.train with replace => true."));
 
-	run->given = options_still_valid(json_merge(json_get_object(facts, "options"), changes));
-	options_from_jsonb(options_still_valid(json_merge(settings, changes)), ANY_ALGORITHM, NULL,
-					   options);
+	run->given = options_still_valid(json_merge(former, changes));
+	options_from_jsonb(former, ANY_ALGORITHM, NULL, &before);
+	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
+	if (retune || (run->algorithm == ALGORITHM_AUTO && outdates_settings(&before, &given)))
+	{
+		*options = given;
+		return true;
+	}
+	options_from_jsonb(options_still_valid(json_merge(json_get_object(facts, "settings"), changes)),
+					   ANY_ALGORITHM, NULL, options);
 
 	/* A second stage that auto chose gives way to the user's own weights. */
-	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
 	if (options->rerank == 1 && !option_is_set(given.rerank) && options_shape_formula(&given))
-		options->rerank = false;
+		options->rerank = NAN;
+	return false;
 }
 
 /* retrain(model, retune, force, options) */
@@ -348,6 +379,7 @@ recsys_retrain(PG_FUNCTION_ARGS)
 {
 	Run run = {.began = GetCurrentTimestamp()};
 	bool force = OPTIONAL_FLAG(2);
+	bool retune;
 	Jsonb *facts;
 	Datum result;
 
@@ -357,11 +389,11 @@ recsys_retrain(PG_FUNCTION_ARGS)
 	if (!force)
 		refuse_if_pinned(run.managed, facts);
 	run.algorithm = algorithm_from_name(json_get_text(facts, "algorithm"));
-	choose_options(&run, facts, OPTIONAL_JSONB(3), OPTIONAL_FLAG(1));
+	retune = choose_options(&run, facts, OPTIONAL_JSONB(3), OPTIONAL_FLAG(1));
 
 	begin_job(&run, "retrain");
 	read_source(&run);
-	if (!OPTIONAL_FLAG(1))
+	if (!retune)
 		guards_review_settings(&run, facts);
 	fit(&run);
 	if (!force)

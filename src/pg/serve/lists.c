@@ -11,6 +11,8 @@
 #include "pg/serve/operations.h"
 #include "pg/source/feedback.h"
 
+#define MAX_VISIT_LENGTH 100000
+
 static void
 emit_page(const Call *call, UserHistory history)
 {
@@ -150,7 +152,7 @@ recommend_next(Call *call)
 {
 	ServeState *state = call->state;
 	Job *job = backend_job(CurrentMemoryContext);
-	Events visit = read_items(call);
+	Events visit;
 	UserHistory earlier = {.stored_user = NO_INDEX};
 	UserHistory history;
 	Id user;
@@ -158,6 +160,11 @@ recommend_next(Call *call)
 	if (call_array(call, PARAMETER_EVENT_TYPES) != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the model knows no kinds of event"), errhint("Omit event_types."));
+	if (call_ids(call, PARAMETER_ITEMS).count > MAX_VISIT_LENGTH)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a visit has more than %d items", MAX_VISIT_LENGTH),
+				errhint("Pass its latest ones."));
+	visit = read_items(call);
 	if (call_id(call, PARAMETER_USER, &user) != NULL)
 		earlier = history_of_user(serve_history(state), state->model, &user);
 
@@ -166,6 +173,7 @@ recommend_next(Call *call)
 	if (earlier.newer.count > 0)
 		history.newer = events_with_visit(job, state->model, &earlier.newer, &history.newer);
 	history.stored_user = earlier.stored_user;
+	history.visit = visit;
 	backend_check(job);
 	emit_page(call, history);
 }
