@@ -293,7 +293,8 @@ def test_a_second_stage_scores_as_described(database):
     """Without a ranker, a basket of one item has no features but counts and traits."""
     database.execute(
         """CREATE TABLE pairs AS SELECT u AS user_id, i AS item_id
-           FROM generate_series(1, 200) u, generate_series(0, 19) i WHERE (u * u + u * i) % 23 > i"""
+           FROM generate_series(1, 200) u, generate_series(0, 19) i
+           WHERE (u * u + u * i) % 23 > i"""
     )
     options = {"ease_weight": 0, "knn_weight": 0, "als_weight": 0, "rerank": True}
     model = trained(database, "pairs", "auto", options=options)

@@ -71,7 +71,7 @@ hold_out_at_random(const Split *split, const Events *events, uint64_t seed, uint
 		first = events->items[first] == item ? first : k;
 		if (floor(random_unit(seed, item) / split->fraction) == split->fold ||
 			(split->with_repeats && event_time(events, k) > event_time(events, first) &&
-			 random_unit(seed + (uint64_t) events->times[k], item) < split->fraction))
+			 random_unit(seed + (uint64_t) event_time(events, k), item) < split->fraction))
 			destinations[k] = TO_TEST;
 	}
 }
@@ -107,7 +107,7 @@ hold_out_moments(const Events *events, uint32_t moments, uint8_t *destinations)
 
 		for (uint32_t k = 0; k < events->count; k++)
 		{
-			int64_t time = events->times[k];
+			int64_t time = event_time(events, k);
 
 			earlier = time < cut ? MAX(earlier, time) : earlier;
 			later = taken == 0 || time > kept ? MIN(later, time) : later;
@@ -118,7 +118,7 @@ hold_out_moments(const Events *events, uint32_t moments, uint8_t *destinations)
 		kept = later;
 	}
 	for (uint32_t k = 0; k < events->count && cut < INT64_MAX; k++)
-		destinations[k] = events->times[k] >= cut ? TO_TEST : TO_TRAINING;
+		destinations[k] = event_time(events, k) >= cut ? TO_TEST : TO_TRAINING;
 }
 
 /*
@@ -131,7 +131,7 @@ hold_out_latest(const Splitting *work, const Events *events, bool tested, uint64
 {
 	for (uint32_t k = 0; k < events->count; k++)
 	{
-		float age = days_before(events->times[k], work->latest);
+		float age = days_before(event_time(events, k), work->latest);
 
 		if (age <= work->newest)
 			destinations[k] = TO_NEITHER;

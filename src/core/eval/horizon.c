@@ -32,10 +32,10 @@ lifespan(const Events *events)
 	int64_t last = TIME_UNKNOWN;
 
 	for (uint32_t k = 0; k < events->count; k++)
-		if (events->times[k] != TIME_UNKNOWN)
+		if (event_time(events, k) != TIME_UNKNOWN)
 		{
-			first = MIN(first, events->times[k]);
-			last = MAX(last, events->times[k]);
+			first = MIN(first, event_time(events, k));
+			last = MAX(last, event_time(events, k));
 		}
 	return first < last ? (float) (((double) last - (double) first) / MICROSECONDS_PER_DAY) : 0;
 }

@@ -72,8 +72,9 @@ previous_time(const Events *events, int64_t before)
 	int64_t previous = before;
 
 	for (uint32_t k = 0; k < events->count; k++)
-		if (events->times[k] < before && (previous == before || events->times[k] > previous))
-			previous = events->times[k];
+		if (event_time(events, k) < before &&
+			(previous == before || event_time(events, k) > previous))
+			previous = event_time(events, k);
 	return previous;
 }
 

@@ -102,9 +102,9 @@ list_wanted(const Holdout *holdout, uint32_t user, double threshold, bool includ
 		int64_t previous = start;
 
 		for (uint32_t k = pair.first; k < pair.end; k++)
-			if (test.times[k] > previous && test.times[k] <= last &&
+			if (event_time(&test, k) > previous && event_time(&test, k) <= last &&
 				(rated ? event_value(&test, k) >= (float) threshold : event_value(&test, k) > 0))
-				wanted[count++] = (Wanted){previous = test.times[k], pair.item};
+				wanted[count++] = (Wanted){previous = event_time(&test, k), pair.item};
 	}
 	qsort(wanted, count, sizeof(Wanted), compare_wanted);
 	return count;

@@ -62,8 +62,9 @@ events_within(const Bulk *bulk, const Events *events, Window window)
 	{
 		within.items[within.count] = events->items[k];
 		within.values[within.count] = event_value(events, k);
-		within.times[within.count] = events->times[k];
-		within.count += events->times[k] >= window.from && events->times[k] < window.before;
+		within.times[within.count] = event_time(events, k);
+		within.count +=
+			event_time(events, k) >= window.from && event_time(events, k) < window.before;
 	}
 	if (bulk->unordered)
 		within.times = NULL;

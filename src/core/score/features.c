@@ -20,7 +20,8 @@
 struct FeatureScratch
 {
 	Features rows[MAX_DESCRIBED];
-	uint8_t places[]; /* by item: 1 + its row, or 0.  All are 0 between calls. */
+	uint32_t found[MAX_DESCRIBED + 1]; /* the positions in one row of the described items */
+	uint8_t places[];				   /* by item: 1 + its row, or 0.  All are 0 between calls. */
 };
 
 typedef struct Describing
@@ -30,6 +31,7 @@ typedef struct Describing
 	const Subject *subjects;
 	uint32_t count;
 	Features *rows;
+	uint32_t *found;
 	const uint8_t *places;
 } Describing;
 
@@ -39,10 +41,11 @@ features_of(const Describing *work, uint32_t item)
 	return work->rows[work->places[item] - 1];
 }
 
-/* Gives the positions in a row of the described items, and returns their number. */
+/* Fills found for a row, and returns how many there are. */
 static uint32_t
-find_described(const Describing *work, Row row, uint32_t found[MAX_DESCRIBED + 1])
+find_described(const Describing *work, Row row)
 {
+	uint32_t *restrict found = work->found;
 	const uint8_t *places = work->places;
 	uint32_t count = 0;
 
@@ -77,8 +80,8 @@ add_links(const Describing *work, const ItemWeights *similar, uint32_t pair)
 	float rarity = 1 / sqrtf((float) MAX(work->model->item_users[source], 1));
 	float nearness = strength > 0 ? 1 / (float) (profile->ages[pair] + 1) : 0;
 	float last = nearness == 1 ? profile->trail.steps[0].share : 0;
-	uint32_t found[MAX_DESCRIBED + 1];
-	uint32_t count = strength != 0 ? find_described(work, row, found) : 0;
+	const uint32_t *found = work->found;
+	uint32_t count = strength != 0 ? find_described(work, row) : 0;
 
 	for (uint32_t k = 0; k < count; k++)
 	{
@@ -104,8 +107,8 @@ add_order(const Describing *work, const Order *order, const Step *step)
 	Row row = matrix_row(&order->weights, step->item);
 	const char *counts = order->counts + order->weights.starts[step->item] * N_DIRECTIONS;
 	float scale = order_source_scale(work->model->item_users[step->item]);
-	uint32_t found[MAX_DESCRIBED + 1];
-	uint32_t count = find_described(work, row, found);
+	const uint32_t *found = work->found;
+	uint32_t count = find_described(work, row);
 	float readings[N_READINGS];
 
 	step_readings(step, readings);
@@ -289,7 +292,8 @@ features_of_items(Scorer *scorer, const Profile *profile, const Subject *subject
 		scratch->places[subjects[k].item] = (uint8_t) (k + 1);
 		prefetch_item(model, order, subjects[k].item);
 	}
-	work = (Describing){model, profile, subjects, count, scratch->rows, scratch->places};
+	work = (Describing){model,		   profile,		   subjects,	   count,
+						scratch->rows, scratch->found, scratch->places};
 	add_history(scorer, &work, order);
 
 	for (uint32_t k = 0; k < count; k++)

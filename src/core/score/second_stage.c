@@ -55,7 +55,7 @@ mute(Features features, Evidence kind)
  * The network learns mostly from items whose users say more than their descriptions,
  * and may make nothing of those.  A cold item has nothing else, so there they always count.
  */
-static float
+static double
 logit_of(const Network *network, const Features features, bool cold)
 {
 	float logit = network_logit(network, features);

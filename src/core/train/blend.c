@@ -201,7 +201,7 @@ sample_first_likes(Job *job, const Model *model, const Log *log, Log *firsts)
 
 /*
  * Cold items keep their lead over the others, or their lag.  Outside auto, whose
- * search gives every model one, a popularity_weight of 0 is the user's own wish.
+ * settings from release 1.0.0 all have one, a popularity_weight of 0 is the user's own wish.
  */
 static ShortHistory
 weigh_terms(const Model *model, const Log *log, const Options *options, double typical,

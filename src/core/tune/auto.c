@@ -2,8 +2,8 @@
  * auto.c
  *		Training as the user asks for it: with auto's search, and with validation.
  *
- * The search only fills in options.  The model is then fitted on all rows from
- * those options alone, so passing them back repeats it without a search.
+ * The presets and the search only fill in options.  The second stage is learnt, and the
+ * model fitted, from those alone, so passing them back repeats it without a search.
  */
 #include "core/tune/auto.h"
 
@@ -11,19 +11,12 @@
 
 #include "core/train/evidence.h"
 #include "core/train/trainers.h"
+#include "core/tune/presets.h"
 #include "core/tune/second_stage.h"
 #include "core/tune/study.h"
 
 /* Fewer events than this cannot tell one setting from another. */
 #define LEAST_SEARCHED_EVENTS 3000
-
-/* A low rating still shows which items have the same audience. */
-#define LOW_STRENGTH 0.4
-
-#define RARE_PAIRS 60
-#define REPEAT_WEIGHT 2.5
-#define NEXT_ITERATIONS 8
-#define NEXT_CONTENT_WEIGHT 0.5
 
 /*
  * Factors have no support to test, so min_support rules als out.  Shares that are
@@ -47,12 +40,12 @@ honour_min_support(Training *training, Options *fixed)
 }
 
 /*
- * A search's outcome has a low_strength and a popularity_weight, and is served with
+ * A search's outcome may have a low_strength and a popularity_weight, and is served with
  * the defaults for dislikes and short histories.  Where the user gives one of the
  * two, it holds for those as well, as under the other algorithms.
  */
 static void
-honour_given_weights(Training *training, Options *fixed)
+honour_given_weights(const Training *training)
 {
 	Options *options = &training->settings->used;
 
@@ -61,7 +54,7 @@ honour_given_weights(Training *training, Options *fixed)
 	if (options->low_strength > 0 && training->model->feedback != FEEDBACK_EVENTS)
 		option_fill(&options->dislike_below, training->model->baseline.low);
 	if (options->popularity_weight == 0)
-		fixed->short_popularity_weight = option_fill(&options->short_popularity_weight, 0);
+		option_fill(&options->short_popularity_weight, 0);
 }
 
 /* Without a search, item_knn alone ranks: it needs no tuning to be sensible. */
@@ -107,61 +100,6 @@ name_choice(const Training *training, char *name, size_t size)
 				 algorithms[choose_predictor(training->model)].name);
 }
 
-/*
- * The rarer the pairs, the more each must weigh against the zeros, and the more
- * tastes there are.  Rarity is the users for each who has a typical pair's item.
- */
-static void
-presume_for_als(const Model *model, Options *options)
-{
-	double rarity = model->n_users * (double) model->n_pairs / item_users_squared(model);
-
-	if (rarity < RARE_PAIRS || options->als_weight == 0)
-		return;
-	option_fill(&options->alpha, rarity < 3 * RARE_PAIRS ? 10 : 25);
-	option_fill(&options->factors, 128);
-}
-
-/* These need only bring the right items among the candidates.  The network weighs them again. */
-static void
-presume_for_time(const Training *training)
-{
-	Job *job = training->job;
-	const Model *model = training->model;
-	const Log *log = &training->dataset->log;
-	Options *options = &training->settings->used;
-	double pace = default_half_life(job, log, model->weighting.reference_time);
-
-	if (model->feedback == FEEDBACK_EVENTS && log_size(log) > (uint64_t) model->n_pairs)
-		option_fill(&options->repeat_weight, REPEAT_WEIGHT);
-	if (options->horizon == HORIZON_NEXT ||
-		fold_split_kind(job, training->dataset, options) != SPLIT_TIME)
-		return;
-	option_fill(&options->trend, 1);
-	option_fill(&options->trend_half_life, pace / 2);
-	option_fill(&options->half_life, 4 * pace);
-	option_fill(&options->repeat_half_life, 4 * pace);
-}
-
-/*
- * For the next item the families only assist order, and are not worth a search.
- * A visit is too short to have a taste that factors could add.
- */
-static void
-presume_for_next(const Training *training)
-{
-	Options *options = &training->settings->used;
-
-	option_fill(&options->ease_weight, 0);
-	option_fill(&options->knn_weight, 1);
-	option_fill(&options->als_weight,
-				log_holds_visits(training->job, &training->dataset->log) ? 0 : 0.5);
-	if (options->als_weight > 0)
-		option_fill(&options->iterations, NEXT_ITERATIONS);
-	if (content_present(&training->model->content))
-		option_fill(&options->content_weight, NEXT_CONTENT_WEIGHT);
-}
-
 /* Settles every share.  Returns false if they were given, or it fell back on a safe choice. */
 static bool
 choose_sum(Training *training, Options fixed)
@@ -172,19 +110,11 @@ choose_sum(Training *training, Options fixed)
 
 	if (honour_min_support(training, &fixed) != JOB_OK)
 		return false;
-	honour_given_weights(training, &fixed);
+	honour_given_weights(training);
 	if (chooses)
-	{
-		if (training->model->feedback != FEEDBACK_EVENTS)
-			used->low_strength = option_value(fixed.low_strength, LOW_STRENGTH);
-		if (training->dataset->log.times != NULL)
-			presume_for_time(training);
-		if (used->horizon == HORIZON_NEXT)
-			presume_for_next(training);
-		presume_for_als(training->model, used);
-		if (used->horizon != HORIZON_NEXT)
-			search_options(training, &fixed);
-	}
+		apply_presets(training, &fixed);
+	if (chooses && used->horizon != HORIZON_NEXT)
+		search_options(training, &fixed);
 	chooses &= shares_are_set(used);
 	if (!shares_are_set(used))
 		choose_safely(training);

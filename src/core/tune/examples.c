@@ -198,7 +198,7 @@ choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *networ
 
 	for (size_t lesson = 0; lesson < n_lessons && sample != NULL; lesson++)
 	{
-		Example examples[SAMPLED_QUESTIONS];
+		Example examples[SAMPLED_QUESTIONS] = {0};
 		Answers some;
 		Gathering work = {&some, false, THINNING, NULL, examples, sample + count};
 
