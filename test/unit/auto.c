@@ -96,6 +96,7 @@ test_failures(const Dataset *dataset)
 	static const JobHooks hooks = {always, count_down};
 	bool stops = true;
 	bool refuses = true;
+	bool trains = true;
 
 	for (int checkpoints = 1; checkpoints < 5000; checkpoints += 1 + checkpoints / 2)
 	{
@@ -109,17 +110,19 @@ test_failures(const Dataset *dataset)
 	}
 	CHECK(stops, "a search stops at whichever checkpoint it is told to");
 
-	for (size_t limit = 1000; limit < 8000000; limit *= 2)
+	for (size_t limit = 1000; limit < 100000000; limit *= 3)
 	{
 		Budget budget = {limit};
 		Job *job = job_create(1, &budget, NULL);
 
 		train(job, dataset, NULL);
 		refuses &= job->status == JOB_OK || job->status == JOB_OVER_BUDGET;
+		trains &= job->status == JOB_OK || limit < 6000000;
 		job_destroy(job);
 		refuses &= budget.used == 0;
 	}
 	CHECK(refuses, "under any budget a search ends with a model or a refusal");
+	CHECK(trains, "a second stage that does not fit is no reason to refuse");
 }
 
 /* Visits of five steps round a ring of 60 items, a third of them aside. */
@@ -138,20 +141,45 @@ walk_visits(Job *job, int64_t unit, int64_t numbering)
 	return fixture_dataset(job, FEEDBACK_EVENTS, rows, N_ROWS);
 }
 
+/* The visits of three steps on the ring for which the model lists the next one first. */
+static int
+count_followed(Job *job, const Outcome *outcome)
+{
+	int64_t times[] = {1, 2, 3};
+	int count = 0;
+	Scorer scorer;
+	Model model;
+
+	model_decode(job, outcome->bytes, outcome->size, LAYOUT_STORED, &model);
+	model_prepare(job, &model);
+	scorer = scorer_for(job, &model);
+	for (uint32_t item = 0; item + 3 < 60; item++)
+	{
+		uint32_t items[] = {item, item + 1, item + 2};
+
+		count +=
+			list_page(&scorer, &(Request){1, .history = {{3, items, NULL, times}}}).items[0].item ==
+			item + 3;
+	}
+	return count;
+}
+
 static void
 test_steady(Job *job)
 {
 	Dataset visits = walk_visits(job, 1, 1);
 	Dataset reloaded = walk_visits(job, 7, 13);
 	Outcome first = train(job, &visits, NULL);
+	Outcome second;
 	Options seeded;
 
 	options_init(&seeded);
 	seeded.seed = 9;
-	CHECK(first.validation.reranked && first.settings.used.horizon == HORIZON_NEXT,
-		  "visits get order and a second stage");
-	CHECK_NEAR(train(job, &reloaded, &seeded).validation.ndcg.score / first.validation.ndcg.score,
-			   1, 0.03, "the seed, the clock's unit and the users' numbers hardly matter");
+	second = train(job, &reloaded, &seeded);
+	CHECK(
+		first.validation.reranked && second.validation.reranked &&
+			count_followed(job, &first) == 57 && count_followed(job, &second) == 57,
+		"a second stage follows the ring, whatever the seed, the clock's unit and the users' numbers");
 }
 
 static void
@@ -175,7 +203,6 @@ main(void)
 	Dataset events = fixture_dataset(
 		job, FEEDBACK_EVENTS, fixture_rows(job, FEEDBACK_EVENTS, 150, 80, N_ROWS, true, 1), N_ROWS);
 	Dataset ratings = fixture_random(job, FEEDBACK_RATINGS, 200, 120, 2 * (size_t) N_ROWS, 2);
-
 	Dataset visits = walk_visits(job, 1, 1);
 
 	fixture_catalogue(job, &events);

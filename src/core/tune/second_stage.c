@@ -25,6 +25,9 @@
 /* The share of the memory that is left which examples may take. */
 #define MEMORY_SHARE 0.5
 
+/* With less left than this, too few fit for a network that was not asked for to win. */
+#define LEAST_MEMORY ((size_t) 24 << 20)
+
 /* Repeats are worth learning from this share of the events. */
 #define LEAST_REPEATS 0.01
 
@@ -189,6 +192,8 @@ take_course(Course *course, Training *training, Learnt *learnt, Validation *vali
 	if (fit_model(job, &course->folds[0].dataset, ALGORITHM_AUTO, options, course->models) !=
 		JOB_OK)
 		return;
+	if (job_available(job) < LEAST_MEMORY)
+		option_fill(&options->rerank, false);
 	if (options->rerank != 0)
 	{
 		add_folds(course, training, available - MIN(job_available(job), available));
