@@ -58,7 +58,8 @@ dot_codes(const ScanQuery *query, const char *codes, size_t width, IntVector *do
 }
 
 static Candidates
-in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold)
+in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold,
+		   float bounds[SCAN_BLOCK])
 {
 	const ScanIndex *index = query->index;
 	size_t width = query->width;
@@ -91,6 +92,7 @@ in_factors(const ScanQuery *query, size_t from, size_t n_blocks, float threshold
 				bound = bound * vector_select(bound > 0, vector_load(index->scaled_norms + at),
 											  loss * vector_load(index->norms + at)) +
 						prior_weight * vector_load(index->priors + at);
+			vector_store(bounds + (size_t) part * LANES, bound);
 			mask |= vector_at_least(bound, threshold) << (part * LANES);
 		}
 		if (mask != 0)

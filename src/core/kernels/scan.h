@@ -76,8 +76,10 @@ typedef struct Candidates
 
 typedef struct ScanKernels
 {
-	/* Over the blocks of the scan index, as if neighbours and content were 0. */
-	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks, float threshold);
+	/* Over the blocks of the scan index, as if neighbours and content were 0.  Gives the block's
+	 * bounds. */
+	Candidates (*in_factors)(const ScanQuery *query, size_t from, size_t n_blocks, float threshold,
+							 float bounds[SCAN_BLOCK]);
 
 	/*
 	 * Over the listed blocks, for items that also gain at least least_gain from

@@ -121,20 +121,55 @@ search_touched(Search *search)
 	}
 }
 
+/*
+ * Of a block that the scan found by half of the threshold, closes the items that their
+ * sparse terms cannot lift to the whole.  That spares them the reading of their vectors.
+ */
+static uint32_t
+drop_hopeless(const Search *search, Candidates found, const float *bounds, float threshold)
+{
+	const ScanQuery *query = &search->query;
+
+	for (uint32_t left = found.mask; left != 0; left &= left - 1)
+	{
+		int lane = __builtin_ctz(left);
+		size_t position = found.position * SCAN_BLOCK + (size_t) lane;
+		uint32_t item;
+		float gain;
+
+		if (position >= search->model->items.count)
+			break;
+		item = query->index->items[position];
+		gain = MAX(query->neighbours[item], 0) *
+			   (query->multipliers != NULL ? query->multipliers[item] : 1);
+		if (query->content != NULL)
+			gain += query->content_weight * MAX(query->content[item], 0);
+		if (bounds[lane] + gain * (1 + DOT_ROUNDING) < threshold * (1 - DOT_ROUNDING))
+		{
+			accumulator_close(search->accumulator, item);
+			found.mask ^= 1U << lane;
+		}
+	}
+	return found.mask;
+}
+
 static void
 search_factors(Search *search)
 {
 	const ScanKernels *kernels = scan_kernels();
 	const uint32_t *items = search->query.index->items;
+	float bounds[SCAN_BLOCK];
 
 	for (Candidates found = {0};; found.position++)
 	{
 		float threshold = kernel_threshold(search);
 
 		found = kernels->in_factors(&search->query, found.position, search->accumulator->n_blocks,
-									threshold - sparse_share(search, threshold));
+									threshold - sparse_share(search, threshold), bounds);
 		if (found.mask == 0)
 			return;
+		if (sparse_share(search, threshold) > 0)
+			found.mask = drop_hopeless(search, found, bounds, threshold);
 		offer_block(search, found.position, found.mask, items);
 	}
 }

@@ -232,6 +232,16 @@ prefetch_item(const Model *model, const Order *order, size_t item)
 		prefetch_floats(order->vectors + item * ORDER_RANK, ORDER_RANK);
 }
 
+/* The first stage has just read the rest of the row. */
+static void
+prefetch_supports(const ItemWeights *similar, uint32_t item)
+{
+	const uint64_t *starts = similar->weights.starts + item;
+
+	for (uint64_t at = starts[0]; similar->supports != NULL && at < starts[1]; at += ROW_ALIGNMENT)
+		__builtin_prefetch(similar->supports + at);
+}
+
 static void
 add_content(Scorer *scorer, const Describing *work)
 {
@@ -258,7 +268,11 @@ add_history(Scorer *scorer, const Describing *work, const Order *order)
 	Trail recent = trail_recent(profile->trail);
 
 	for (uint32_t pair = 0; signal != NULL && pair < profile->count; pair++)
+	{
+		if (pair + 1 < profile->count)
+			prefetch_supports(&signal->neighbours.items, profile->items[pair + 1]);
 		add_links(work, &signal->neighbours.items, pair);
+	}
 	for (uint32_t k = 0; order != NULL && k < recent.count; k++)
 		add_order(work, order, &recent.steps[k]);
 	for (uint32_t k = 0; k < profile->trail.count; k++)
