@@ -146,6 +146,17 @@ events_sort(Job *job, const Events *events)
 	return job->status;
 }
 
+Events
+events_create(Job *job, uint32_t count)
+{
+	uint32_t *items = job_alloc(job, count, sizeof(uint32_t) + sizeof(float) + sizeof(int64_t));
+
+	if (items == NULL)
+		return (Events){0};
+	return (Events){count, items, (float *) (items + count),
+					(int64_t *) (items + 2 * (size_t) count)};
+}
+
 Status
 log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times)
 {

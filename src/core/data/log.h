@@ -71,6 +71,9 @@ typedef struct Pair
 /* The general case of events_next_had. */
 extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair);
 
+/* Room for events with values and times, in one block of the job's that starts at the items. */
+extern Events events_create(Job *job, uint32_t count);
+
 /* Sorts in place.  May be called from any thread. */
 extern Status events_sort(Job *job, const Events *events);
 

@@ -52,12 +52,11 @@ typedef struct Visit
 static Events
 events_within(const Bulk *bulk, const Events *events, Window window)
 {
-	Events within = {0, job_alloc(bulk->job, events->count, 2 * sizeof(float) + sizeof(int64_t))};
+	Events within = events_create(bulk->job, events->count);
 
 	if (within.items == NULL)
 		return within;
-	within.values = (float *) (within.items + events->count);
-	within.times = (int64_t *) (within.values + events->count);
+	within.count = 0;
 	for (uint32_t k = 0; k < events->count; k++)
 	{
 		within.items[within.count] = events->items[k];

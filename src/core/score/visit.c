@@ -30,15 +30,11 @@ events_with_visit(Job *job, const Model *model, const Events *history, const Eve
 {
 	int64_t step = model_order(model) != NULL;
 	int64_t present = visit_start(model, history);
-	size_t count = (size_t) history->count + visit->count;
-	Events events = {(uint32_t) count, job_alloc(job, count, 2 * sizeof(float) + sizeof(int64_t))};
+	Events events = events_create(job, history->count + visit->count);
 
-	if (events.items == NULL)
-		return (Events){0};
-	events.values = (float *) (events.items + count);
-	if (step > 0 || (history->count > 0 && history->times != NULL))
-		events.times = (int64_t *) (events.values + count);
-	present = MIN(present, INT64_MAX - (int64_t) count - 1);
+	if (step == 0 && (history->count == 0 || history->times == NULL))
+		events.times = NULL;
+	present = MIN(present, INT64_MAX - events.count - 1);
 
 	for (uint32_t k = 0; k < events.count; k++)
 	{

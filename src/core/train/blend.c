@@ -137,7 +137,7 @@ user_likes(const Model *model, const Log *log, uint32_t user, uint32_t item)
  *
  * items of history.  That is a compromise between sparse visits and dense ratings.
  */
-double
+static double
 default_short_popularity(const Model *model, const Log *log)
 {
 	uint32_t count = MIN(log->n_users, SHARE_USERS);

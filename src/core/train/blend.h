@@ -18,9 +18,6 @@
  */
 extern float typical_score(Job *job, const Model *model, const Log *log, float fallback);
 
-/* The short_popularity_weight that suits the shape of the data. */
-extern double default_short_popularity(const Model *model, const Log *log);
-
 /* Marks the estimator's four weights as not chosen, with NAN. */
 extern void blend_reset(Estimator *estimator);
 

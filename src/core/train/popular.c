@@ -187,13 +187,6 @@ popularity_powers(const Model *model, double exponent, float *powers)
 		powers[item] = expf((float) (exponent * (powers[item] - typical)));
 }
 
-void
-apply_trends(const Model *model, const float *trends, double power, float *multipliers)
-{
-	for (uint32_t item = 0; item < model->items.count; item++)
-		multipliers[item] *= powf(trends[item], (float) power);
-}
-
 Status
 fit_multipliers(Training *training, double exponent)
 {
@@ -216,8 +209,8 @@ fit_multipliers(Training *training, double exponent)
 	if (job_failed(job))
 		return job->status;
 	popularity_powers(training->model, exponent, ranker->multipliers);
-	if (trending)
-		apply_trends(training->model, trends, options->trend, ranker->multipliers);
+	for (uint32_t item = 0; trending && item < training->model->items.count; item++)
+		ranker->multipliers[item] *= powf(trends[item], (float) options->trend);
 	job_free(job, trends);
 	return job->status;
 }

@@ -60,7 +60,8 @@ median_weight(Job *job, const Log *log)
 	return median > 0 ? median : 1;
 }
 
-void
+/* Sets those fields of a weighting that do not depend on the events. */
+static void
 weighting_follow_settings(const Training *training)
 {
 	const Log *log = &training->dataset->log;

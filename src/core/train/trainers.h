@@ -37,9 +37,6 @@ extern Status fit_weighting(Training *training);
 /* The least value that counts as a like. */
 extern double relevant_rating(Job *job, const Log *log, const Options *options);
 
-/* Sets those fields of a weighting that do not depend on the events. */
-extern void weighting_follow_settings(const Training *training);
-
 /* popular.c: each follows the options, and may be run again as they change. */
 extern Status fit_popularity(Training *training);
 extern Status fit_multipliers(Training *training, double exponent);
@@ -55,9 +52,6 @@ extern double item_users_squared(const Model *model);
 
 /* Each item's (users / a typical item's users) ^ exponent. */
 extern void popularity_powers(const Model *model, double exponent, float *powers);
-
-/* Multiplies each item's multiplier by its trend to a power. */
-extern void apply_trends(const Model *model, const float *trends, double power, float *multipliers);
 
 /* als_events.c: confidence-weighted factors of a matrix of strengths; no option may be open. */
 extern Status fit_confidence_factors(Job *job, const Matrix *strengths, const Options *options,
