@@ -192,7 +192,7 @@ explain(Scorer *scorer, const Profile *profile, uint32_t item)
 	Explanation explanation = {.job = scorer->job};
 	char name[FEATURE_NAME_SIZE];
 
-	if (explain_item(scorer, profile, item, (Row){0}, &explanation) != JOB_OK)
+	if (explain_item(scorer, profile, item, &explanation) != JOB_OK)
 		return;
 	for (uint32_t r = 0; r < explanation.count; r++)
 	{
@@ -205,7 +205,7 @@ explain(Scorer *scorer, const Profile *profile, uint32_t item)
 }
 
 static void
-score_history(Scorer *scorer, const Events *events, uint32_t user, Row vector)
+score_history(Scorer *scorer, const Events *events, uint32_t user)
 {
 	const Model *model = scorer->model;
 	uint32_t ends[] = {0, model->items.count - 1};
@@ -225,36 +225,35 @@ score_history(Scorer *scorer, const Events *events, uint32_t user, Row vector)
 	}
 	for (size_t e = 0; e < LENGTH_OF(ends) && !job_failed(scorer->job); e++)
 	{
-		require(!isnan(score_item(scorer, ranking, ends[e], (Row){0})));
-		require(!isnan(score_item(scorer, ranking, NO_INDEX, vector)));
-		require(!isnan(predict_item(scorer, predicting, ends[e], (Row){0})));
-		require(!isnan(predict_item(scorer, predicting, NO_INDEX, vector)));
+		require(!isnan(score_item(scorer, ranking, ends[e])));
+		require(!isnan(score_item(scorer, ranking, model->items.count)));
+		require(!isnan(predict_item(scorer, predicting, ends[e])));
+		require(!isnan(predict_item(scorer, predicting, model->items.count)));
 		explain(scorer, ranking, ends[e]);
 	}
 }
 
 static void
-score_items(Scorer *scorer, Row vector)
+score_items(Scorer *scorer)
 {
 	const Model *model = scorer->model;
-	NamedItem newcomer = {NO_INDEX, NO_INDEX, vector};
+	uint32_t newcomer = model->items.count;
 
 	check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &newcomer}));
 	for (uint32_t item = 0; item < model->items.count && !job_failed(scorer->job); item += 5)
 	{
 		Id id = ids_get(&model->items, item);
-		NamedItem named = {item, item};
 
 		require(ids_find(&model->items, &id) == item);
-		check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &named}));
-		require(!isnan(item_similarity(scorer, &(NamedItem){0}, &named)));
-		require(!isnan(item_similarity(scorer, &newcomer, &named)));
+		check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &item}));
+		require(!isnan(item_similarity(scorer, 0, item)));
+		require(!isnan(item_similarity(scorer, newcomer, item)));
 		item_support(model, 0, item);
 	}
 }
 
 static void
-score_users(Scorer *scorer, Row vector)
+score_users(Scorer *scorer)
 {
 	const Model *model = scorer->model;
 	uint32_t user = model->users.count - 1;
@@ -266,13 +265,13 @@ score_users(Scorer *scorer, Row vector)
 	Top top;
 
 	require(ids_find(&model->users, &id) == user);
-	score_history(scorer, &events, user, vector);
+	score_history(scorer, &events, user);
 
 	bulk_init(&bulk, scorer->job, model, &model->history, NULL);
 	if (bulk_pages(&bulk, &user, 1, &(Request){.count = LIST_LENGTH}, &page) == JOB_OK)
 		check_list(model, page);
 	top_init(&top, entries, LIST_LENGTH);
-	bulk_audience(&bulk, &(NamedItem){0}, &top);
+	bulk_audience(&bulk, 0, &top);
 	top_init(&top, entries, LIST_LENGTH);
 	bulk_similar_users(&bulk, user, &top);
 }
@@ -284,14 +283,16 @@ score_model(Job *job, const Model *model)
 	float values[] = {1, 0, model->feedback == FEEDBACK_LIKES ? 1 : 5};
 	int64_t times[] = {TIME_UNKNOWN, 0, 1};
 	Scorer scorer = scorer_for(job, model);
-	Row vector = new_vector(job, &model->content);
+	Description description = {new_vector(job, &model->content)};
+	Newcomers newcomers = {1, &(const Description *){&description}};
 
-	score_history(&scorer, &(Events){0}, NO_INDEX, vector);
-	score_history(&scorer, &(Events){LENGTH_OF(items), items, values, times}, NO_INDEX, vector);
+	scorer.newcomers = &newcomers;
+	score_history(&scorer, &(Events){0}, NO_INDEX);
+	score_history(&scorer, &(Events){LENGTH_OF(items), items, values, times}, NO_INDEX);
 	if (!job_failed(job))
-		score_items(&scorer, vector);
+		score_items(&scorer);
 	if (!job_failed(job) && model->history.starts != NULL && model->users.count > 0)
-		score_users(&scorer, vector);
+		score_users(&scorer);
 }
 
 int

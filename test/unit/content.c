@@ -158,11 +158,11 @@ check_rocchio(Job *job, Feedback feedback, float like, float dislike)
 	const Profile *both = profile_of(&scorer, 0);
 
 	/* The profile is (1, -1/2), scaled to length 1. */
-	CHECK_NEAR(score_item(&scorer, both, 2, (Row){0}), 2 / sqrt(5), TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, both, 2), 2 / sqrt(5), TOLERANCE,
 			   check_name("a value of %g attracts", like));
-	CHECK_NEAR(score_item(&scorer, both, 3, (Row){0}), -1 / sqrt(5), TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, both, 3), -1 / sqrt(5), TOLERANCE,
 			   check_name("a value of %g repels, half as strongly", dislike));
-	CHECK_NEAR(score_item(&scorer, profile_of(&scorer, 1), 3, (Row){0}), -1, TOLERANCE,
+	CHECK_NEAR(score_item(&scorer, profile_of(&scorer, 1), 3), -1, TOLERANCE,
 			   check_name("a history of one %g repels too", dislike));
 }
 
@@ -200,7 +200,7 @@ disagreement(Job *job, const Model *model)
 		Addends addends = {0};
 		double sum = 0;
 
-		if (score_item(&scorer, profile, list[i].item, (Row){0}) != list[i].score)
+		if (score_item(&scorer, profile, list[i].item) != list[i].score)
 			return INFINITY;
 		content_scorer.score(&scorer, profile, profile->folded, list[i].item, &addends);
 		content_scorer.explain(&scorer, profile, profile->folded, list[i].item, &explanation);

@@ -103,7 +103,7 @@ test_tiny_ratings(void)
 		ListPage page = list_page(&scorer, &request);
 
 		for (uint32_t item = 0; item < model.items.count; item++)
-			exact &= score_item(&scorer, page.profile, item, (Row){0}) <= page.items[0].score;
+			exact &= score_item(&scorer, page.profile, item) <= page.items[0].score;
 	}
 	CHECK(exact, "lists are exact on ratings near the smallest float");
 	job_destroy(job);

@@ -135,10 +135,10 @@ test_further_signal(Job *job, const Dataset *dataset)
 	bytes = model_encode(job, &model, LAYOUT_STORED, &size);
 	model_decode(job, bytes, size, LAYOUT_STORED, &opened);
 	model_prepare(job, &opened);
-	CHECK_NEAR(score_item(&after, profile_create(&after, &opened.ranker, &history),
-						  added.columns[0], (Row){0}),
-			   score_item(&before, profile, added.columns[0], (Row){0}) + added.values[0], 1e-6,
-			   "a second signal of one form is stored, and adds to the score");
+	CHECK_NEAR(
+		score_item(&after, profile_create(&after, &opened.ranker, &history), added.columns[0]),
+		score_item(&before, profile, added.columns[0]) + added.values[0], 1e-6,
+		"a second signal of one form is stored, and adds to the score");
 }
 
 int

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/score/newcomer.h"
 #include "core/model/format.h"
 #include "support/fixture.h"
 
@@ -97,14 +98,13 @@ is_best(const Model *model, double *scores, ListPage page)
 	return true;
 }
 
-/* A new item is described by the vector. */
 static bool
-explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked, Row vector)
+explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked)
 {
 	Explanation explanation;
 	double sum = 0;
 
-	explain_item(scorer, profile, ranked.item, vector, &explanation);
+	explain_item(scorer, profile, ranked.item, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
 		sum += explanation.reasons[k].contribution;
 	return fabs(sum - ranked.score) <= 1e-9 * (1 + fabs(ranked.score));
@@ -130,26 +130,25 @@ check_scoring(const Trial *trial, const Model *reopened, const char *label)
 						   .include_seen = user % 2};
 		ListPage page = list_page(&mapped, &request);
 		const Profile *all = page.profile;
-		NamedItem like = {user, user};
-		Row vector = matrix_row(&reopened->content.vectors, user);
+		Description own = item_description(&mapped, user);
+		Newcomers newcomers = {1, &(const Description *){&own}};
 		double scores[N_ITEMS] = {0};
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
 			scores[item] = request.include_seen || profile_find(one, item) < 0 ?
-							   score_item(&fresh, one, item, (Row){0}) :
+							   score_item(&fresh, one, item) :
 							   NAN;
+		mapped.newcomers = &newcomers;
 		lists &= is_best(reopened, scores, page);
 		explained &=
-			explanation_adds_up(&mapped, all, page.items[0], (Row){0}) &&
-			explanation_adds_up(&mapped, all, formula_item(&mapped, all, NO_INDEX, vector), vector);
+			explanation_adds_up(&mapped, all, page.items[0]) &&
+			explanation_adds_up(&mapped, all, formula_item(&mapped, all, reopened->items.count));
 		for (uint32_t item = 0; item < reopened->items.count; item += 7)
-			explained &= explanation_adds_up(&mapped, all,
-											 formula_item(&mapped, all, item, (Row){0}), (Row){0});
+			explained &= explanation_adds_up(&mapped, all, formula_item(&mapped, all, item));
 
 		for (uint32_t item = 0; item < reopened->items.count; item++)
-			scores[item] =
-				item != user ? item_similarity(&fresh, &like, &(NamedItem){item, item}) : NAN;
-		request.like = &like;
+			scores[item] = item != user ? item_similarity(&fresh, user, item) : NAN;
+		request.like = &user;
 		similar &= is_best(reopened, scores, list_page(&mapped, &request));
 	}
 	CHECK(lists, check_name("%s: lists equal brute force", label));

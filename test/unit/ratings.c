@@ -49,7 +49,7 @@ predict(Job *job, const Model *model, const Dataset *dataset, int64_t user, int6
 
 	if (!job_failed(job))
 		prediction = predict_item(&scorer, fold_in(&scorer, dataset, user),
-								  fixture_index(&model->items, item), (Row){0});
+								  fixture_index(&model->items, item));
 	job_release(job, mark);
 	return prediction;
 }
@@ -262,7 +262,7 @@ test_reasons(Job *job)
 	double reason = 0;
 	double change = 0;
 
-	explain_item(&scorer, profile, 7, (Row){0}, &explanation);
+	explain_item(&scorer, profile, 7, &explanation);
 	for (uint32_t k = 0; k < explanation.count; k++)
 		if (explanation.reasons[k].kind == REASON_ITEM && explanation.reasons[k].index == rated[0])
 			reason = explanation.reasons[k].contribution;

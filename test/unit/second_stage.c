@@ -47,7 +47,7 @@ sum_of_reasons(Scorer *scorer, const Profile *profile, uint32_t item, bool *name
 	Explanation explanation;
 	double sum = 0;
 
-	explain_item(scorer, profile, item, (Row){0}, &explanation);
+	explain_item(scorer, profile, item, &explanation);
 	for (const Reason *reason = explanation.reasons;
 		 reason < explanation.reasons + explanation.count; reason++)
 	{
@@ -88,7 +88,7 @@ check_lists(Job *job, const Dataset *dataset, const Model *model, const char *la
 			falling &= ranked.score > 0 && (k == 0 || ranked.score <= whole.items[k - 1].score);
 			if (k >= RERANKED || k % 9 != 0)
 				continue;
-			alone &= score_item(&scorer, whole.profile, ranked.item, (Row){0}) == ranked.score;
+			alone &= score_item(&scorer, whole.profile, ranked.item) == ranked.score;
 			explained &= fabs(sum_of_reasons(&scorer, whole.profile, ranked.item, &explained) /
 								  ranked.score -
 							  1) < 1e-9;
@@ -122,7 +122,7 @@ test_rhythm(Job *job)
 	Scorer scorer = scorer_for(job, &model);
 	Profile *profile =
 		profile_create(&scorer, &model.ranker, &(UserHistory){log_events(&dataset.log, 0)});
-	const float *features = *features_of_items(&scorer, profile, &(Subject){0}, 1);
+	const float *features = *features_of_items(&scorer, profile, &(uint32_t){0}, 1);
 
 	CHECK(features[FEATURE_OWN_STEPS] == 3 && features[FEATURE_MOMENTS] == 4 &&
 			  features[FEATURE_OWN_NEARNESS] == 0.5F,

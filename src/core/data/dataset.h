@@ -5,7 +5,8 @@
 #ifndef RECSYS_DATASET_H
 #define RECSYS_DATASET_H
 
-#include "core/data/ids.h"
+#include "core/data/attributes.h"
+#include "core/data/kinds.h"
 #include "core/data/log.h"
 
 typedef struct Catalogue Catalogue;
@@ -21,6 +22,9 @@ typedef struct Dataset
 	Ids items;
 	Log log;
 	const Catalogue *catalogue; /* NULL without one */
+	Kinds kinds;
+	Attributes attributes;
+	Matrix user_attributes; /* users by the attributes' columns; starts is NULL without them */
 } Dataset;
 
 typedef struct DatasetShape

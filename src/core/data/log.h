@@ -41,6 +41,7 @@ typedef struct Events
 	uint32_t *items;
 	float *values;	/* NULL when each is 1 */
 	int64_t *times; /* NULL when there are none */
+	uint8_t *kinds; /* NULL when there are none */
 } Events;
 
 /*
@@ -66,6 +67,7 @@ typedef struct Pair
 	uint32_t first; /* its events are first up to end */
 	uint32_t end;
 	bool returned; /* its value is then -1 */
+	bool aside;	   /* none of its events is of a target kind */
 } Pair;
 
 /* The general case of events_next_had. */

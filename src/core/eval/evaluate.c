@@ -132,8 +132,7 @@ predict_user(void *argument, Scorer *scorer, const UserHistory *history, size_t 
 		errors[k] = NAN;
 	while (profile != NULL && events_next_pair(test->feedback, &events, &pair))
 		errors[pair.first] =
-			predict_item(scorer, profile, holdout_item(work->holdout, pair.item), (Row){0}) -
-			pair.value;
+			predict_item(scorer, profile, holdout_item(work->holdout, pair.item)) - pair.value;
 	profile_free(scorer, profile);
 }
 

@@ -168,7 +168,7 @@ try_predictions(void *argument, Scorer *scorer, const UserHistory *history, size
 	{
 		float rating = event_value(&own, a);
 
-		predictions[a] = predict_item(scorer, profile, exam->items[own.items[a]], (Row){0});
+		predictions[a] = predict_item(scorer, profile, exam->items[own.items[a]]);
 		tally_add(&errors, fabs(predictions[a] - rating));
 		for (uint32_t b = 0; b < a; b++)
 			if (rating != event_value(&own, b))

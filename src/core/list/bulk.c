@@ -27,6 +27,13 @@ bulk_init(Bulk *bulk, Job *job, const Model *model, const Log *log, const Ids *u
 		bulk->scorers[thread] = scorer_for(job, model);
 }
 
+void
+bulk_describe(Bulk *bulk, const Newcomers *newcomers)
+{
+	for (int thread = 0; thread < bulk->job->threads; thread++)
+		bulk->scorers[thread].newcomers = newcomers;
+}
+
 static uint32_t
 stored_user(const Bulk *bulk, uint32_t user)
 {
@@ -182,7 +189,7 @@ best_users(Bulk *bulk, double *scores, Top *top)
 
 typedef struct Audience
 {
-	const NamedItem *item;
+	uint32_t item;
 	double *scores;
 } Audience;
 
@@ -190,20 +197,20 @@ static void
 score_for_user(void *argument, Scorer *scorer, const UserHistory *history, size_t user)
 {
 	const Audience *work = argument;
-	const NamedItem *named = work->item;
+
 	Profile *profile = profile_create(scorer, model_ranker(scorer->model), history);
 
 	/* The fallback's scores are on another scale, and say nothing of the user. */
-	bool counts = profile != NULL && profile->personal && !profile_has_had(profile, named->item);
+	bool counts = profile != NULL && profile->personal && !profile_has_had(profile, work->item);
 
 	for (Pair pair = {0}; events_next_had(scorer->model->feedback, &history->newer, &pair);)
-		counts &= pair.item != named->number;
-	work->scores[user] = counts ? score_item(scorer, profile, named->item, named->vector) : NAN;
+		counts &= pair.item != work->item || pair.aside;
+	work->scores[user] = counts ? score_item(scorer, profile, work->item) : NAN;
 	profile_free(scorer, profile);
 }
 
 Status
-bulk_audience(Bulk *bulk, const NamedItem *item, Top *top)
+bulk_audience(Bulk *bulk, uint32_t item, Top *top)
 {
 	Audience work = {item, NEW(bulk->job, double, bulk->log->n_users)};
 

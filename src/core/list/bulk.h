@@ -38,6 +38,9 @@ typedef struct Bulk
 extern void bulk_init(Bulk *bulk, Job *job, const Model *model, const Log *log,
 					  const Ids *user_ids);
 
+/* Lets the scorers know the descriptions of newcomers. */
+extern void bulk_describe(Bulk *bulk, const Newcomers *newcomers);
+
 /*
  * Each is called on any thread, for the position'th of the users asked for, so
  * the host supplies none.  NO_INDEX is a user without history, and NULL for the
@@ -66,7 +69,7 @@ extern Status bulk_vectors(Bulk *bulk, const uint32_t *users, size_t n_users, fl
  * never had the item, by the score it has for them.  Similar users are the others,
  * by the cosine of their strengths, or of their ratings less the mean.
  */
-extern Status bulk_audience(Bulk *bulk, const NamedItem *item, Top *top);
+extern Status bulk_audience(Bulk *bulk, uint32_t item, Top *top);
 extern Status bulk_similar_users(Bulk *bulk, uint32_t user, Top *top);
 
 #endif

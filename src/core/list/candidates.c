@@ -301,7 +301,8 @@ rank_proposed(Scorer *scorer, const Profile *profile, const Request *request, Ra
 		if (request->exclude[k] < scorer->model->items.count)
 			accumulator_close(search.accumulator, request->exclude[k]);
 	for (uint32_t k = 0; !request->include_seen && k < profile->count; k++)
-		accumulator_close(search.accumulator, profile->items[k]);
+		if (profile_had_pair(profile, k))
+			accumulator_close(search.accumulator, profile->items[k]);
 	for (uint32_t k = 0; !request->include_seen && k < profile->n_returned; k++)
 		accumulator_close(search.accumulator, profile->returned[k]);
 

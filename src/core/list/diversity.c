@@ -55,9 +55,7 @@ diversify_window(Scorer *scorer, const Ranked *window, uint32_t count, double di
 		for (uint32_t k = 0; k < count; k++)
 			if (!taken[k] && window[k].item < n_items)
 				likeness[k] =
-					fmax(likeness[k], item_similarity(scorer, &(NamedItem){.item = item},
-													  &(NamedItem){.item = window[k].item}) /
-										  scale);
+					fmax(likeness[k], item_similarity(scorer, item, window[k].item) / scale);
 	}
 }
 

@@ -14,13 +14,6 @@
 /* The candidates that a second stage orders. */
 #define RERANKED 100
 
-typedef struct NamedItem
-{
-	uint32_t number; /* NO_INDEX if it needs none */
-	uint32_t item;	 /* in the model, or NO_INDEX */
-	Row vector;		 /* a newcomer's content */
-} NamedItem;
-
 typedef struct Request
 {
 	/* The page is count items, after the first skip.  Their sum fits. */
@@ -29,7 +22,7 @@ typedef struct Request
 
 	/* The list is the user's, or else of the items like one. */
 	UserHistory history;
-	const NamedItem *like;
+	const uint32_t *like; /* the item may be NO_INDEX */
 
 	/* Which items are eligible.  They may repeat in either array. */
 	const uint32_t *among; /* the model's items; NULL for all */
@@ -39,8 +32,11 @@ typedef struct Request
 	bool include_seen;
 	ItemFilter *available; /* NULL if all of the model's items are, and no others */
 
-	/* Beside among: newcomers that are available, in the order of their ids. */
-	const NamedItem *newcomers;
+	/*
+	 * The newcomers that compete by their scores if the filter passes them, each once and in
+	 * the order of their ids.  Without among, any others follow when the model's items run out.
+	 */
+	const uint32_t *newcomers;
 	uint32_t n_newcomers;
 
 	double diversity; /* from 0 to 1 */
@@ -61,7 +57,7 @@ extern ListPage list_page(Scorer *scorer, const Request *request);
 extern void page_free(Scorer *scorer, ListPage *page);
 
 /* similar.c: the score of other in the list of the items like item. */
-extern double item_similarity(Scorer *scorer, const NamedItem *item, const NamedItem *other);
+extern double item_similarity(Scorer *scorer, uint32_t item, uint32_t other);
 
 /* The item's largest item-item weight, or else 1, which is the scale of a cosine. */
 extern float similarity_scale(const Model *model, uint32_t item);

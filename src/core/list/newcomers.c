@@ -2,105 +2,179 @@
  * newcomers.c
  *		Adds to a list the items that the model has never seen.
  *
- * Those that among names are scored from their descriptions, and take their
- * places by score.  Without among they follow the model's items, in the order of
- * their ids, when those run out.
+ * Those that the request names are scored from their descriptions, and take their places
+ * by score.  The filter is asked only about those that would get in.  Without among, any
+ * others follow in the order of their ids when the list would be short.
  */
+#include <math.h>
+#include <string.h>
+
 #include "core/base/top.h"
 #include "core/list/stages.h"
 
-/* Flags the newcomers that are not eligible.  Numbers that the filter lacks share the last flag. */
-static uint8_t *
-closed_newcomers(Scorer *scorer, const Request *request)
+/* The newcomers that a list may not take, or has taken, by their numbers less the first. */
+typedef struct Closed
 {
-	uint32_t first = scorer->model->items.count;
-	uint32_t last = request->available->capacity - first;
-	uint8_t *closed = NEW_ZERO(scorer->job, uint8_t, last + 1UL);
-	Pair pair = {0};
+	uint32_t first;
+	uint32_t count;
+	bool *flags;
+} Closed;
 
-	if (closed == NULL)
-		return NULL;
-	for (uint32_t i = 0; i < request->n_exclude; i++)
-		closed[MIN(request->exclude[i] - first, last)] = true;
-	while (!request->include_seen &&
-		   events_next_had(scorer->model->feedback, &request->history.newer, &pair))
-		closed[MIN(pair.item - first, last)] = true;
+/* Returns whether the item was open until now. */
+static bool
+close_newcomer(const Closed *closed, uint32_t item)
+{
+	bool open = item - closed->first < closed->count && !closed->flags[item - closed->first];
+
+	if (open)
+		closed->flags[item - closed->first] = true;
+	return open;
+}
+
+/* Flags, among the given newcomers, those that are not eligible. */
+static Closed
+find_closed(Scorer *scorer, const Request *request, const uint32_t *items, uint32_t count)
+{
+	Closed closed = {scorer->model->items.count};
+
+	for (uint32_t k = 0; k < count; k++)
+		closed.count = MAX(closed.count, items[k] - closed.first + 1);
+	closed.flags = NEW_ZERO(scorer->job, bool, closed.count);
+	if (closed.flags == NULL)
+		return (Closed){0};
+
+	for (uint32_t k = 0; k < request->n_exclude; k++)
+		close_newcomer(&closed, request->exclude[k]);
+	for (Pair pair = {0}; !request->include_seen &&
+						  events_next_had(scorer->model->feedback, &request->history.newer, &pair);)
+		if (!pair.aside)
+			close_newcomer(&closed, pair.item);
 	if (request->like != NULL)
-		closed[MIN(request->like->number - first, last)] = true;
+		close_newcomer(&closed, *request->like);
 	return closed;
 }
 
 static Ranked
-score_newcomer(Scorer *scorer, const Profile *profile, const Request *request,
-			   const NamedItem *newcomer)
+score_newcomer(Scorer *scorer, const Profile *profile, const Request *request, uint32_t item)
 {
-	Ranked ranked = {.basis = BASIS_CONTENT};
-
 	if (profile != NULL)
-		ranked = formula_item(scorer, profile, NO_INDEX, newcomer->vector);
-	else
-		ranked.score = item_similarity(scorer, request->like, newcomer);
-	ranked.item = newcomer->number;
-	return ranked;
+		return formula_item(scorer, profile, item);
+	return (Ranked){item_similarity(scorer, *request->like, item), item, BASIS_CONTENT};
 }
 
-/* Cuts a list to its best entries, of which the earlier wins a tie. */
+/* Appends the open newcomers that beat the end of a full list, and returns the new length. */
 static uint32_t
-keep_best(Job *job, Ranked **list, uint32_t length, uint32_t wanted)
+append_contenders(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list,
+				  uint32_t length)
 {
-	uint32_t capacity = MIN(wanted, length);
-	Scored *entries = NEW(job, Scored, capacity);
-	Ranked *best = NEW(job, Ranked, capacity);
+	Closed closed = find_closed(scorer, request, request->newcomers, request->n_newcomers);
+	double threshold = length < request->count ? -INFINITY : list[length - 1].score;
+
+	for (uint32_t k = 0; k < request->n_newcomers; k++)
+		if (close_newcomer(&closed, request->newcomers[k]))
+		{
+			list[length] = score_newcomer(scorer, profile, request, request->newcomers[k]);
+			length += list[length].score > threshold;
+		}
+	job_free(scorer->job, closed.flags);
+	return length;
+}
+
+/* Puts a list in the order of its scores, where the earlier wins a tie. */
+static void
+sort_list(Job *job, Ranked *list, uint32_t length)
+{
+	Scored *entries = NEW(job, Scored, length);
+	Ranked *unsorted = NEW(job, Ranked, length);
 	Top top;
 
 	if (job_failed(job))
-		return 0;
-	top_init(&top, entries, capacity);
+		return;
+	memcpy(unsorted, list, length * sizeof(Ranked));
+	top_init(&top, entries, length);
 	for (uint32_t k = 0; k < length; k++)
-		top_offer(&top, (*list)[k].score, k, k);
+		top_offer(&top, list[k].score, k, k);
 	top_sort(&top);
 	for (uint32_t k = 0; k < top.count; k++)
-		best[k] = (*list)[entries[k].index];
+		list[k] = unsorted[entries[k].index];
 	job_free(job, entries);
-	job_free(job, *list);
-	*list = best;
-	return top.count;
+	job_free(job, unsorted);
+}
+
+/* Cuts a list to so many of the entries that pass, asking about ever more of them at once. */
+static uint32_t
+keep_available(Job *job, ItemFilter *filter, Ranked *list, uint32_t length, uint32_t wanted)
+{
+	uint32_t *items = NEW(job, uint32_t, length);
+	uint32_t kept = 0;
+
+	for (size_t k = 0, asked = 0; items != NULL && k < length && kept < wanted; k++)
+	{
+		if (k == asked)
+		{
+			for (; asked < MIN(length, 2 * k + wanted); asked++)
+				items[asked] = list[asked].item;
+			filter_ask(filter, items + k, (uint32_t) (asked - k));
+		}
+		if (filter_passes(filter, items[k]))
+			list[kept++] = list[k];
+	}
+	job_free(job, items);
+	return kept;
+}
+
+static uint32_t
+add_contenders(Scorer *scorer, const Profile *profile, const Request *request, Ranked **list,
+			   uint32_t length)
+{
+	uint32_t longer;
+
+	*list = job_resize(scorer->job, *list, (size_t) length + request->n_newcomers, sizeof(Ranked));
+	if (job_failed(scorer->job))
+		return 0;
+	longer = append_contenders(scorer, profile, request, *list, length);
+	if (longer == length)
+		return length;
+	sort_list(scorer->job, *list, longer);
+	return keep_available(scorer->job, request->available, *list, longer, request->count);
+}
+
+static uint32_t
+fill_list(Scorer *scorer, const Profile *profile, const Request *request, Ranked **list,
+		  uint32_t length)
+{
+	const ItemFilter *filter = request->available;
+	const uint32_t *others = filter->passed + filter->n_known;
+	uint32_t limit = MIN(length + filter->n_newcomers, request->count);
+	Closed closed = find_closed(scorer, request, others, filter->n_newcomers);
+
+	*list = job_resize(scorer->job, *list, limit, sizeof(Ranked));
+	if (job_failed(scorer->job))
+		return 0;
+	for (uint32_t k = 0; k < length; k++)
+		close_newcomer(&closed, (*list)[k].item);
+	for (uint32_t k = 0; k < filter->n_newcomers && length < limit; k++)
+		if (close_newcomer(&closed, others[k]))
+		{
+			Ranked *ranked = *list + length;
+
+			*ranked = score_newcomer(scorer, profile, request, NO_INDEX);
+			ranked->item = others[k];
+			if (length++ > 0)
+				ranked->score = MIN(ranked->score, ranked[-1].score);
+		}
+	job_free(scorer->job, closed.flags);
+	return length;
 }
 
 uint32_t
 add_newcomers(Scorer *scorer, const Profile *profile, const Request *request, Ranked **list,
 			  uint32_t length)
 {
-	ItemFilter *filter = request->available;
-	bool named = request->among != NULL;
-	uint32_t count;
-	uint32_t limit;
-	uint8_t *closed;
-
-	if (!named && length < request->count)
-		filter_complete(filter);
-	count = named ? request->n_newcomers : filter->n_newcomers;
-	limit = named ? length + count : MIN(length + count, request->count);
-	if (limit == length)
+	if (request->n_newcomers > 0)
+		length = add_contenders(scorer, profile, request, list, length);
+	if (request->among != NULL || length == request->count)
 		return length;
-
-	closed = closed_newcomers(scorer, request);
-	*list = job_resize(scorer->job, *list, limit, sizeof(Ranked));
-	if (job_failed(scorer->job))
-		return 0;
-	for (uint32_t i = 0; i < count && length < limit; i++)
-	{
-		NamedItem newcomer = named ? request->newcomers[i] :
-									 (NamedItem){filter->passed[filter->n_known + i], NO_INDEX};
-		Ranked *ranked = *list + length;
-
-		if (closed[newcomer.number - scorer->model->items.count])
-			continue;
-		*ranked = score_newcomer(scorer, profile, request, &newcomer);
-		if (!named && length > 0)
-			ranked->score = MIN(ranked->score, ranked[-1].score);
-		length++;
-	}
-	job_free(scorer->job, closed);
-	return named ? keep_best(scorer->job, list, length, request->count) : length;
+	filter_complete(request->available);
+	return fill_list(scorer, profile, request, list, length);
 }

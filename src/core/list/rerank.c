@@ -9,25 +9,13 @@
 #include "core/list/stages.h"
 #include "core/score/second_stage.h"
 
-/* Only a newcomer that among names has been described. */
-static Subject
-subject_of(const Model *model, const Request *request, uint32_t number)
-{
-	if (number < model->items.count)
-		return (Subject){number};
-	for (uint32_t k = 0; k < request->n_newcomers; k++)
-		if (request->newcomers[k].number == number)
-			return (Subject){NO_INDEX, request->newcomers[k].vector};
-	return (Subject){NO_INDEX};
-}
-
 void
 rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list,
 	   uint32_t length)
 {
 	const Model *model = scorer->model;
 	uint32_t count = MIN(length, RERANKED);
-	Subject subjects[RERANKED];
+	uint32_t items[RERANKED];
 	Ranked candidates[RERANKED];
 	double scores[RERANKED];
 	Scored entries[RERANKED];
@@ -38,14 +26,14 @@ rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *l
 	for (uint32_t k = 0; k < count; k++)
 	{
 		candidates[k] = list[k];
-		subjects[k] = subject_of(model, request, list[k].item);
+		items[k] = list[k].item;
 	}
-	second_stage_scores(scorer, profile, request->network, subjects, count, scores);
+	second_stage_scores(scorer, profile, request->network, items, count, scores);
 
 	top_init(&top, entries, MIN(count, request->count));
 	for (uint32_t k = 0; k < count; k++)
 		top_offer(&top, scores[k],
-				  subjects[k].item != NO_INDEX ? model->ties[list[k].item] : model->items.count + k,
+				  model_has_item(model, items[k]) ? model->ties[items[k]] : model->items.count + k,
 				  k);
 	top_sort(&top);
 	for (uint32_t k = 0; k < top.count; k++)

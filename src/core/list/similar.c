@@ -12,15 +12,7 @@
  * with those terms and no prior.
  */
 #include "core/list/stages.h"
-
-static Row
-content_of(const Model *model, const NamedItem *named)
-{
-	if (!content_present(&model->content))
-		return (Row){0};
-	return named->item != NO_INDEX ? matrix_row(&model->content.vectors, named->item) :
-									 named->vector;
-}
+#include "core/score/newcomer.h"
 
 static Row
 weights_of(const Model *model, uint32_t item)
@@ -65,15 +57,16 @@ typedef struct Probe
 } Probe;
 
 static void
-probe_init(Probe *probe, const Model *model, const NamedItem *named)
+probe_init(Probe *probe, const Scorer *scorer, uint32_t item)
 {
-	uint32_t item = probe->item = named->item;
-	bool warm = item != NO_INDEX && !item_is_cold(model, item);
+	const Model *model = scorer->model;
+	bool warm = !item_is_cold(model, item);
 	const Factors *factors;
 
 	probe->weights = warm ? weights_of(model, item) : (Row){0};
 	factors = warm && probe->weights.count == 0 ? factors_of(model, item) : NULL;
-	probe->content = content_of(model, named);
+	probe->item = item;
+	probe->content = item_description(scorer, item).vector;
 	if (probe->weights.count == 0 && factors == NULL)
 		probe->trust = 0;
 	else if (probe->content.count == 0)
@@ -83,7 +76,7 @@ probe_init(Probe *probe, const Model *model, const NamedItem *named)
 
 	probe->profile = (Profile){
 		.estimator = &model->fallback,
-		.count = item != NO_INDEX,
+		.count = model_has_item(model, item),
 		.items = &probe->item,
 	};
 	if (probe->trust == 1)
@@ -112,7 +105,7 @@ rank_similar(Scorer *scorer, const Request *request, Ranked *list)
 	Request others = *request;
 	Probe probe;
 
-	probe_init(&probe, scorer->model, request->like);
+	probe_init(&probe, scorer, *request->like);
 	for (uint32_t k = 0; k < probe.weights.count; k++)
 		accumulate_neighbour(accumulator, probe.weights.columns[k],
 							 probe.trust * probe.weights.values[k]);
@@ -123,27 +116,27 @@ rank_similar(Scorer *scorer, const Request *request, Ranked *list)
 }
 
 double
-item_similarity(Scorer *scorer, const NamedItem *item, const NamedItem *other)
+item_similarity(Scorer *scorer, uint32_t item, uint32_t other)
 {
 	const Model *model = scorer->model;
-	Row other_content = content_of(model, other);
+	Row other_content = item_description(scorer, other).vector;
 	Addends addends = {0};
 	Probe probe;
 	Terms terms;
 	int64_t k;
 
-	probe_init(&probe, model, item);
+	probe_init(&probe, scorer, item);
 
 	/* A newcomer has nothing but its description to be compared by. */
-	if (other->item == NO_INDEX)
+	if (!model_has_item(model, other))
 		return (probe.trust < 1 ? probe.profile.content_weight : 1.0) *
-			   content_cosine(content_of(model, item), other_content);
-	k = probe.weights.count > 0 ? row_find(probe.weights, other->item) : -1;
+			   content_cosine(item_description(scorer, item).vector, other_content);
+	k = probe.weights.count > 0 ? row_find(probe.weights, other) : -1;
 	addends.neighbours = k >= 0 ? probe.trust * probe.weights.values[k] : 0;
 	addends.content = content_cosine(probe.content, other_content);
-	signals_score(scorer, &probe.profile, other->item, true, &addends);
-	terms = formula_terms(model, &probe.profile, other->item, &addends);
-	return terms_ranked(model, &probe.profile, other->item, &terms).score;
+	signals_score(scorer, &probe.profile, other, true, &addends);
+	terms = formula_terms(model, &probe.profile, other, &addends);
+	return terms_ranked(model, &probe.profile, other, &terms).score;
 }
 
 static int64_t
@@ -178,7 +171,7 @@ item_support(const Model *model, uint32_t item, uint32_t other)
 	uint32_t fewer;
 	int64_t support;
 
-	if (item == NO_INDEX || other == NO_INDEX)
+	if (!model_has_item(model, item) || !model_has_item(model, other))
 		return -1;
 	fewer = MIN(model->item_users[item], model->item_users[other]);
 	if (fewer == 0)

@@ -37,6 +37,8 @@ typedef struct Content
 	float *projection;	 /* columns x PADDED(dimensions) */
 	Matrix descriptions; /* by item; they let explanations name terms */
 
+	uint32_t embedding_size; /* 0 without embeddings */
+
 	/* Derived: the transpose of all vectors, and of the cold items' alone. */
 	Matrix postings;
 	Matrix cold_postings; /* starts is NULL if they have no entries */

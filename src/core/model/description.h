@@ -20,6 +20,22 @@ extern Status project_descriptions(Job *job, const Content *content, const Matri
 /* Fills latent, and returns the factor that makes it the item's vector. */
 extern float project_description(const Content *content, Row description, float *latent);
 
+/* What a model makes of an item's rows in the catalogue. */
+typedef struct Description
+{
+	Row vector;
+} Description;
+
+/*
+ * The descriptions of newcomers, which are items that the model has never seen.  They
+ * are numbered after the model's items.  A number beyond the count has none.
+ */
+typedef struct Newcomers
+{
+	uint32_t count;
+	const Description **descriptions; /* NULL for one that has none */
+} Newcomers;
+
 /* Both steps, as far as the content asks for them. */
 extern Status vectorise_items(Job *job, const Content *content, const Catalogue *catalogue,
 							  Matrix *vectors);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "core/base/random.h"
+#include "core/model/inputs.h"
 
 #define MAGIC "\x89RECSYS\n"
 #define SECTION_REQUIRED 1
@@ -178,6 +179,30 @@ has_dislikes(const Model *model)
 	return model->dislikes.span > 0;
 }
 
+static bool
+has_kinds(const Model *model)
+{
+	return model->kinds.names.count > 0;
+}
+
+static bool
+has_conversions(const Model *model)
+{
+	return model->conversions.present;
+}
+
+static bool
+has_attributes(const Model *model)
+{
+	return model->attributes.n_columns > 0;
+}
+
+static bool
+has_affinities(const Model *model)
+{
+	return model->affinities.weights.starts != NULL;
+}
+
 /*
  * A section is written if the model has it.  When reading, the same test on
  * what has been read so far says whether the section may be missing, and
@@ -196,6 +221,7 @@ static const Section sections[] = {
 	{"ITEM", archive_items, always, false},
 	{"WGHT", archive_weighting, always, false},
 	{"BASE", archive_baseline, has_ratings, false},
+	{"KIND", archive_kinds, has_kinds, true},
 	{"HIST", archive_history, has_history, true},
 	{"RANK", archive_ranker, has_ranker, true},
 	{"PRED", archive_predictor, has_ratings, false},
@@ -205,6 +231,9 @@ static const Section sections[] = {
 	{"DISL", archive_dislikes, has_dislikes, true},
 	{"SGNL", archive_signals, has_further_signals, true},
 	{"RERK", archive_second_stage, model_has_second_stage, true},
+	{"CONV", archive_conversions, has_conversions, true},
+	{"ATTR", archive_attributes, has_attributes, true},
+	{"AFFN", archive_affinities, has_affinities, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */

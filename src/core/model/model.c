@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "core/base/sort.h"
+#include "core/model/inputs.h"
 
 const ItemWeights *
 model_item_weights(const Model *model)
@@ -74,6 +75,7 @@ model_prepare(Job *job, Model *model)
 	ids_prepare(job, &model->items);
 	if (model->history.starts != NULL)
 		ids_prepare(job, &model->users);
+	inputs_prepare(job, model);
 	model->by_popularity = order_by_value(job, model->popularity, n_items);
 	model->ties = NEW(job, uint32_t, n_items);
 	if (job_failed(job))

@@ -13,8 +13,12 @@
 #ifndef RECSYS_MODEL_H
 #define RECSYS_MODEL_H
 
+#include "core/data/attributes.h"
+#include "core/data/kinds.h"
 #include "core/data/weighting.h"
+#include "core/model/affinities.h"
 #include "core/model/content.h"
+#include "core/model/conversions.h"
 #include "core/model/estimator.h"
 #include "core/model/evidence.h"
 #include "core/model/second_stage.h"
@@ -78,6 +82,12 @@ struct Model
 	Dislikes dislikes;
 	SecondStage second_stage;
 
+	/* The kinds of event and the users' attributes, and what was learnt of each. */
+	Kinds kinds;
+	Conversions conversions;
+	Attributes attributes;
+	Affinities affinities;
+
 	/* Stored history; history.starts is NULL without it. */
 	Ids users;
 	Log history;
@@ -127,11 +137,18 @@ model_links_items(const Model *model)
 	return model->evidence.known_users > 0;
 }
 
+/* False for a newcomer, and for NO_INDEX. */
+static inline bool
+model_has_item(const Model *model, uint32_t item)
+{
+	return item < model->items.count;
+}
+
 /* Whether the model knows the item by its description and popularity alone. */
 static inline bool
 item_is_cold(const Model *model, uint32_t item)
 {
-	return model->item_users[item] <= model->evidence.cold_users;
+	return !model_has_item(model, item) || model->item_users[item] <= model->evidence.cold_users;
 }
 
 /* The same, if min_users asks that a stored history be silent on such items. */

@@ -10,6 +10,8 @@
 #define RECSYS_SECOND_STAGE_H
 
 #include "core/kernels/network.h"
+#include "core/model/affinities.h"
+#include "core/model/conversions.h"
 #include "core/model/order.h"
 
 /* What counting says of an item. */
@@ -95,7 +97,13 @@ typedef enum Feature
 	FEATURE_OWN_DUE,   /* that, over their usual gap */
 	FEATURE_ITEM_DUE,  /* or over the item's */
 
-	N_FEATURES
+	/* The kinds of event, as conversions.h has them, and the user's attributes. */
+	FEATURE_KIND_OWN,
+	FEATURE_KIND_TASTE = FEATURE_KIND_OWN + N_KIND_OWN_FEATURES,
+	FEATURE_AFFINITY = FEATURE_KIND_TASTE + N_KIND_TASTE_FEATURES,
+	FEATURE_KIND_ITEM = FEATURE_AFFINITY + N_AFFINITY_FEATURES,
+
+	N_FEATURES = FEATURE_KIND_ITEM + N_KIND_ITEM_FEATURES
 } Feature;
 
 typedef struct SecondStage

@@ -13,6 +13,7 @@
 
 #include "core/kernels/basic.h"
 #include "core/model/description.h"
+#include "core/score/newcomer.h"
 #include "core/score/signals.h"
 
 /* People dislike for many reasons, so a dislike says less than a like. */
@@ -383,20 +384,18 @@ explain_vector(const Content *content, Row taste, Row vector, double weight,
 }
 
 void
-content_explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
-					 double weight, Explanation *explanation)
+content_explain_item(Scorer *scorer, const Profile *profile, uint32_t item, double weight,
+					 Explanation *explanation)
 {
 	const Content *content = &scorer->model->content;
 	Row taste = content_taste(scorer, profile);
 
 	if (taste.count == 0)
 		return;
-	if (item != NO_INDEX && content->dimensions > 0)
+	if (model_has_item(scorer->model, item) && content->dimensions > 0)
 		explain_latent(content, taste, item, weight, explanation);
 	else
-		explain_vector(content, taste,
-					   item != NO_INDEX ? matrix_row(&content->vectors, item) : vector, weight,
-					   explanation);
+		explain_vector(content, taste, item_description(scorer, item).vector, weight, explanation);
 }
 
 static void
@@ -406,7 +405,7 @@ explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t i
 	double weight = content_weight(scorer->model, profile, item);
 
 	if (weight > 0)
-		content_explain_item(scorer, profile, item, (Row){0}, weight, explanation);
+		content_explain_item(scorer, profile, item, weight, explanation);
 }
 
 const FormScorer content_scorer = {fold_in, propose, score, explain, .accumulates = true};

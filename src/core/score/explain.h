@@ -11,6 +11,7 @@ typedef enum ReasonKind
 {
 	REASON_ITEM,	   /* an item of the history, through p */
 	REASON_TERM,	   /* a term or feature of the catalogue */
+	REASON_ATTRIBUTE,  /* a column of the user's attributes */
 	REASON_REPEAT,	   /* the user's own counts of this item */
 	REASON_TREND,	   /* what the trend added to p */
 	REASON_POPULARITY, /* a ranker's prior */
@@ -21,7 +22,7 @@ typedef enum ReasonKind
 typedef struct Reason
 {
 	ReasonKind kind;
-	uint32_t index; /* the item or the term; otherwise NO_INDEX */
+	uint32_t index; /* the item, the term or the attribute; otherwise NO_INDEX */
 	double contribution;
 } Reason;
 

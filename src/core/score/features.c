@@ -9,10 +9,9 @@
 #include "core/score/features.h"
 
 #include "core/kernels/basic.h"
+#include "core/score/describing.h"
 #include "core/score/dislikes.h"
-
-/* Searching a row for each item beats walking it when it is this many times the longer. */
-#define SEARCH_RATIO 24
+#include "core/score/newcomer.h"
 
 #define FAST_HALF_LIFE 0.4F
 #define SLOW_HALF_LIFE 3
@@ -23,49 +22,6 @@ struct FeatureScratch
 	uint32_t found[MAX_DESCRIBED + 1]; /* the positions in one row of the described items */
 	uint8_t places[];				   /* by item: 1 + its row, or 0.  All are 0 between calls. */
 };
-
-typedef struct Describing
-{
-	const Model *model;
-	const Profile *profile;
-	const Subject *subjects;
-	uint32_t count;
-	Features *rows;
-	uint32_t *found;
-	const uint8_t *places;
-} Describing;
-
-static inline float *
-features_of(const Describing *work, uint32_t item)
-{
-	return work->rows[work->places[item] - 1];
-}
-
-/* Fills found for a row, and returns how many there are. */
-static uint32_t
-find_described(const Describing *work, Row row)
-{
-	uint32_t *restrict found = work->found;
-	const uint8_t *places = work->places;
-	uint32_t count = 0;
-
-	if (work->count * SEARCH_RATIO < row.count)
-		for (uint32_t k = 0; k < work->count; k++)
-		{
-			int64_t position = row_find(row, work->subjects[k].item);
-
-			found[count] = (uint32_t) position;
-			count += position >= 0;
-		}
-	else
-#pragma GCC unroll 4
-		for (uint32_t i = 0; i < row.count; i++)
-		{
-			found[count] = i;
-			count += places[row.columns[i]] != 0;
-		}
-	return count;
-}
 
 static void
 add_links(const Describing *work, const ItemWeights *similar, uint32_t pair)
@@ -250,9 +206,7 @@ add_content(Scorer *scorer, const Describing *work)
 	Row vectors[MAX_DESCRIBED];
 
 	for (uint32_t k = 0; k < work->count; k++)
-		vectors[k] = work->subjects[k].item != NO_INDEX ?
-						 matrix_row(descriptions, work->subjects[k].item) :
-						 work->subjects[k].vector;
+		vectors[k] = item_description(scorer, work->items[k]).vector;
 	content_add_cosines(scorer, content_taste(scorer, work->profile), vectors, work->count,
 						&work->rows[0][FEATURE_CONTENT], N_FEATURES);
 	if (work->profile->outlook->user[FEATURE_BASKET] == 1)
@@ -280,10 +234,12 @@ add_history(Scorer *scorer, const Describing *work, const Order *order)
 			add_own_step(work, &profile->trail.steps[k]);
 	if (content_present(&work->model->content))
 		add_content(scorer, work);
+	add_kind_features(work);
+	add_affinity_features(work);
 }
 
 Features *
-features_of_items(Scorer *scorer, const Profile *profile, const Subject *subjects, uint32_t count)
+features_of_items(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count)
 {
 	const Model *model = scorer->model;
 	const Order *order = model_order(model);
@@ -301,20 +257,20 @@ features_of_items(Scorer *scorer, const Profile *profile, const Subject *subject
 	for (uint32_t k = 0; k < count; k++)
 	{
 		memcpy(scratch->rows[k], profile->outlook->user, sizeof(profile->outlook->user));
-		if (subjects[k].item == NO_INDEX)
+		if (!model_has_item(model, items[k]))
 			continue;
-		scratch->places[subjects[k].item] = (uint8_t) (k + 1);
-		prefetch_item(model, order, subjects[k].item);
+		scratch->places[items[k]] = (uint8_t) (k + 1);
+		prefetch_item(model, order, items[k]);
 	}
-	work = (Describing){model,		   profile,		   subjects,	   count,
-						scratch->rows, scratch->found, scratch->places};
+	work =
+		(Describing){model, profile, items, count, scratch->rows, scratch->found, scratch->places};
 	add_history(scorer, &work, order);
 
 	for (uint32_t k = 0; k < count; k++)
 	{
-		uint32_t item = subjects[k].item;
+		uint32_t item = items[k];
 
-		if (item == NO_INDEX)
+		if (!model_has_item(model, item))
 		{
 			memcpy(scratch->rows[k] + FEATURE_TRAITS, unseen_traits, sizeof(unseen_traits));
 			continue;

@@ -12,13 +12,6 @@
 
 typedef float Features[N_FEATURES];
 
-/* An item by its index; or NO_INDEX, with the content of one that the model has never seen. */
-typedef struct Subject
-{
-	uint32_t item;
-	Row vector;
-} Subject;
-
 /* What the features share for one user. */
 struct Outlook
 {
@@ -53,7 +46,7 @@ paces_between(const Model *model, int64_t from, int64_t to)
  * the same to the last bit, whichever others come with it.  Returns rows of the
  * scorer's, which last until its next call; NULL if the job failed.
  */
-extern Features *features_of_items(Scorer *scorer, const Profile *profile, const Subject *subjects,
+extern Features *features_of_items(Scorer *scorer, const Profile *profile, const uint32_t *items,
 								   uint32_t count);
 
 #endif

@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "core/score/dislikes.h"
+#include "core/score/newcomer.h"
 #include "core/score/second_stage.h"
 
 /*
@@ -84,7 +85,7 @@ terms_basis(const Model *model, const Profile *profile, uint32_t item, const Ter
 
 	if (terms->twin < 0)
 		return BASIS_POPULAR;
-	if (item == NO_INDEX || model->item_users[item] == 0)
+	if (!model_has_item(model, item) || model->item_users[item] == 0)
 	{
 		if (terms->repeat > 0)
 			return BASIS_PERSONAL;
@@ -116,7 +117,7 @@ new_item_weight(const Model *model, const Profile *profile)
 }
 
 static Terms
-new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
+new_item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	const Model *model = scorer->model;
 	double weight = new_item_weight(model, profile);
@@ -125,66 +126,64 @@ new_item_terms(Scorer *scorer, const Profile *profile, Row vector)
 	if (profile->estimator == &model->predictor)
 		terms.prior = model->baseline.mean + profile_bias(model, profile);
 	if (weight > 0)
-		terms.content = weight * content_score_vector(scorer, profile, vector);
+		terms.content =
+			weight * content_score_vector(scorer, profile, item_description(scorer, item).vector);
 	return terms;
 }
 
 static Terms
-item_terms(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	Addends addends = {0};
 
-	if (item == NO_INDEX)
-		return new_item_terms(scorer, profile, vector);
+	if (!model_has_item(scorer->model, item))
+		return new_item_terms(scorer, profile, item);
 	signals_score(scorer, profile, item, false, &addends);
 	return formula_terms(scorer->model, profile, item, &addends);
 }
 
 Ranked
-formula_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+formula_item(Scorer *scorer, const Profile *profile, uint32_t item)
 {
-	Terms terms = item_terms(scorer, profile, item, vector);
+	Terms terms = item_terms(scorer, profile, item);
 
 	return terms_ranked(scorer->model, profile, item, &terms);
 }
 
 double
-score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+score_item(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	const Model *model = scorer->model;
 	double score;
 
 	if (!is_reranked(model, profile))
-		return formula_item(scorer, profile, item, vector).score;
-	second_stage_scores(scorer, profile, &model->second_stage.network, &(Subject){item, vector}, 1,
-						&score);
+		return formula_item(scorer, profile, item).score;
+	second_stage_scores(scorer, profile, &model->second_stage.network, &item, 1, &score);
 	return score;
 }
 
 double
-predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector)
+predict_item(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	const Model *model = scorer->model;
 
 	if (model->feedback != FEEDBACK_EVENTS && !profile->personal)
 		return link_apply(model, &(Link){.kind = LINK_CLAMP},
-						  item != NO_INDEX ? model->baseline.item_means[item] :
-											 model->baseline.mean);
-	return score_item(scorer, profile, item, vector);
+						  model_has_item(model, item) ? model->baseline.item_means[item] :
+														model->baseline.mean);
+	return score_item(scorer, profile, item);
 }
 
 static Status
-explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
-				Explanation *explanation)
+explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	const Model *model = scorer->model;
-	bool is_new = item == NO_INDEX;
-	Terms terms = item_terms(scorer, profile, item, vector);
+	bool is_new = !model_has_item(model, item);
+	Terms terms = item_terms(scorer, profile, item);
 	double score = link_apply(model, &profile->estimator->link, terms_sum(&terms));
 
 	if (is_new && terms.content != 0)
-		content_explain_item(scorer, profile, item, vector, new_item_weight(model, profile),
-							 explanation);
+		content_explain_item(scorer, profile, item, new_item_weight(model, profile), explanation);
 	for (const Folded *folded = profile->folded; !is_new && folded->form != NULL; folded++)
 		folded->form->explain(scorer, profile, folded, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
@@ -197,13 +196,12 @@ explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Row vecto
 }
 
 Status
-explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
-			 Explanation *explanation)
+explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	*explanation = (Explanation){.job = scorer->job};
 	if (is_reranked(scorer->model, profile))
-		return second_stage_explain(scorer, profile, (Subject){item, vector}, explanation);
-	return explain_formula(scorer, profile, item, vector, explanation);
+		return second_stage_explain(scorer, profile, item, explanation);
+	return explain_formula(scorer, profile, item, explanation);
 }
 
 const char *

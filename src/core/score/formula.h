@@ -45,19 +45,19 @@ extern double link_apply(const Model *model, const Link *link, double sum);
 extern double link_invert(const Model *model, const Link *link, double score);
 
 /*
- * The score that a list gives the item, for a profile of model_ranker.  An item
- * that the model has never seen is NO_INDEX, and has a content vector, which may be empty.
+ * The score that a list gives the item, for a profile of model_ranker.  Here and
+ * below it may be a newcomer, or NO_INDEX for one of which nothing is known.
  */
-extern double score_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+extern double score_item(Scorer *scorer, const Profile *profile, uint32_t item);
 
 /* The same before any second stage. */
-extern Ranked formula_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+extern Ranked formula_item(Scorer *scorer, const Profile *profile, uint32_t item);
 
 /* A rating, a probability or a score, for a profile of model_predictor. */
-extern double predict_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector);
+extern double predict_item(Scorer *scorer, const Profile *profile, uint32_t item);
 
 /* The reasons that add up to score_item.  A new item's latent content is one term, NO_INDEX. */
-extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+extern Status explain_item(Scorer *scorer, const Profile *profile, uint32_t item,
 						   Explanation *explanation);
 
 extern const char *basis_name(Basis basis);

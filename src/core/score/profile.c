@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/score/affinities.h"
 #include "core/score/dislikes.h"
 #include "core/score/features.h"
 #include "core/score/visit.h"
@@ -28,7 +29,10 @@ static Profile *
 profile_allocate(Job *job, const Events *events)
 {
 	size_t size = events->count * sizeof(float);
-	char *block = job_alloc(job, sizeof(Profile) + (events->times != NULL ? 7 : 5) * size, 1);
+	char *block = job_alloc(job,
+							sizeof(Profile) + (events->times != NULL ? 7 : 5) * size +
+								(events->kinds != NULL ? 2UL * events->count : 0),
+							1);
 	Profile *profile;
 
 	if (block == NULL)
@@ -44,6 +48,11 @@ profile_allocate(Job *job, const Events *events)
 	profile->strengths = carve(&block, NULL, size);
 	profile->items = carve(&block, NULL, size);
 	profile->returned = profile->items + events->count; /* grows down, in what items leaves */
+	if (events->kinds != NULL)
+	{
+		profile->events.kinds = carve(&block, events->kinds, events->count);
+		profile->aside = carve(&block, NULL, events->count);
+	}
 	return profile;
 }
 
@@ -78,6 +87,8 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 		profile->count++;
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
+		if (profile->aside != NULL)
+			profile->aside[k] = pair.aside;
 		profile->strengths[k] =
 			decays ? strength * pair_decay(weighting, pair.time, profile->anchor) : strength;
 		likes.count += strength > 0;
@@ -214,7 +225,8 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 	{
 		profile->estimator = &model->fallback;
 		profile->prior_weight = model->fallback.prior_weight;
-		return profile;
+		affinities_fold_in(scorer, profile, history->attributes, profile->folded);
+		return job_failed(scorer->job) ? NULL : profile;
 	}
 
 	profile->prior_weight = estimator->prior_weight;
@@ -239,6 +251,8 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 		folded += folded->form->fold_in(scorer, profile, folded);
 	}
 	folded->form = NULL;
+	if (!predicts)
+		affinities_fold_in(scorer, profile, history->attributes, folded);
 	if (model_has_second_stage(model) && likes_warm_item(model, profile) &&
 		!job_failed(scorer->job))
 		profile->outlook = outlook_create(scorer, profile);
@@ -248,10 +262,12 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 bool
 profile_has_had(const Profile *profile, uint32_t item)
 {
+	int64_t pair = profile_find(profile, item);
+
 	for (uint32_t k = 0; k < profile->n_returned; k++)
 		if (profile->returned[k] == item)
 			return true;
-	return profile_find(profile, item) >= 0;
+	return pair >= 0 && profile_had_pair(profile, (uint32_t) pair);
 }
 
 void

@@ -5,6 +5,7 @@
 #ifndef RECSYS_PROFILE_H
 #define RECSYS_PROFILE_H
 
+#include "core/model/description.h"
 #include "core/model/model.h"
 #include "core/score/accumulator.h"
 #include "core/score/trail.h"
@@ -23,6 +24,7 @@ typedef struct Scorer
 {
 	Job *job;
 	const Model *model;
+	const Newcomers *newcomers; /* NULL for none */
 	Accumulator accumulator;
 	void *scratch[N_FORMS]; /* each form's own, made on first use */
 	FeatureScratch *features;
@@ -34,6 +36,7 @@ typedef struct UserHistory
 	Events newer;		  /* with other items, each one's together */
 	uint32_t stored_user; /* in the model's stored history, or NO_INDEX */
 	Events visit;		  /* those of the events that a caller gave as a visit, in any order */
+	Row attributes;		  /* over the model's; empty if none is known */
 } UserHistory;
 
 /* What one signal has made of a history. */
@@ -63,6 +66,8 @@ typedef struct Profile
 	float *values;	  /* net weights or ratings */
 	float *strengths; /* times their decay; not above 0 for a dislike */
 
+	bool *aside; /* none of the pair's events is of a target kind; NULL if all have one */
+
 	bool faded; /* the history gives way to a visit, which no second stage has learnt */
 
 	/* Only for a ranker with order or a second stage. */
@@ -87,7 +92,7 @@ typedef struct Profile
 	const Factors *factors;
 	bool by_cosine; /* for similar items: divide by each item's length */
 
-	Folded folded[MAX_SIGNALS + 1]; /* the signals that have a say; ended by one without a form */
+	Folded folded[MAX_SIGNALS + 2]; /* the signals that have a say; ended by one without a form */
 } Profile;
 
 static inline Scorer
@@ -127,6 +132,13 @@ content_weight(const Model *model, const Profile *profile, uint32_t item)
 	if (!content_present(&model->content))
 		return 0;
 	return item_is_cold(model, item) ? profile->cold_weight : profile->content_weight;
+}
+
+/* Whether a pair counts as had, which takes an event of a target kind. */
+static inline bool
+profile_had_pair(const Profile *profile, uint32_t pair)
+{
+	return profile->aside == NULL || !profile->aside[pair];
 }
 
 /* Whether the user has had the item, be it kept or returned. */

@@ -10,7 +10,9 @@
 #include "core/score/second_stage.h"
 
 #include "core/kernels/basic.h"
+#include "core/score/affinities.h"
 #include "core/score/dislikes.h"
+#include "core/score/newcomer.h"
 
 /* Keeps a score positive and finite, whatever a crafted model holds. */
 #define LOGIT_LIMIT 80.0F
@@ -24,14 +26,17 @@ typedef enum Evidence
 	EVIDENCE_ORDER,
 	EVIDENCE_CONTENT,
 	EVIDENCE_OWN,
+	EVIDENCE_KINDS, /* the taste that events of each kind show */
+	EVIDENCE_ATTRIBUTES,
 	N_EVIDENCE
 } Evidence;
 
 #define ALL_EVIDENCE ((1U << N_EVIDENCE) - 1)
 
 /* Where the features of each kind start and end. */
-static const Feature bounds[N_EVIDENCE + 1] = {FEATURE_PERSONAL, FEATURE_ORDER, FEATURE_CONTENT,
-											   FEATURE_OWN_STEPS, N_FEATURES};
+static const Feature bounds[N_EVIDENCE + 1] = {
+	FEATURE_PERSONAL,	FEATURE_ORDER,	  FEATURE_CONTENT,	FEATURE_OWN_STEPS,
+	FEATURE_KIND_TASTE, FEATURE_AFFINITY, FEATURE_KIND_ITEM};
 
 static float
 network_logit(const Network *network, const Features features)
@@ -69,28 +74,16 @@ logit_of(const Network *network, const Features features, bool cold)
 							fminf(features[FEATURE_CONTENT], 1) * LEAST_CONTENT_GAIN);
 }
 
-static bool
-is_cold(const Model *model, Subject subject)
-{
-	return subject.item == NO_INDEX || item_is_cold(model, subject.item);
-}
-
-static bool
-is_unknown(Subject subject)
-{
-	return subject.item == NO_INDEX && subject.vector.count == 0;
-}
-
 void
 second_stage_scores(Scorer *scorer, const Profile *profile, const Network *network,
-					const Subject *subjects, uint32_t count, double *scores)
+					const uint32_t *items, uint32_t count, double *scores)
 {
-	Features *rows = features_of_items(scorer, profile, subjects, count);
+	Features *rows = features_of_items(scorer, profile, items, count);
 
 	for (uint32_t k = 0; k < count; k++)
-		scores[k] = rows == NULL || is_unknown(subjects[k]) ?
+		scores[k] = rows == NULL || item_is_unknown(scorer, items[k]) ?
 						0 :
-						exp(logit_of(network, rows[k], is_cold(scorer->model, subjects[k])));
+						exp(logit_of(network, rows[k], item_is_cold(scorer->model, items[k])));
 }
 
 /* The logit under those kinds of evidence whose bits are set. */
@@ -125,24 +118,31 @@ explain_by_vectors(const Model *model, const Profile *profile, uint32_t item,
 	}
 }
 
+static bool
+gives_evidence(const FormScorer *form, Evidence kind)
+{
+	if (kind == EVIDENCE_TASTE || kind == EVIDENCE_KINDS)
+		return form == &factors_scorer || form == &neighbours_scorer;
+	return (kind == EVIDENCE_ORDER && form == &order_scorer) ||
+		   (kind == EVIDENCE_ATTRIBUTES && form == &affinities_scorer);
+}
+
 /* Appends the reasons of one kind, on a scale of their own. */
 static void
-explain_evidence(Scorer *scorer, const Profile *profile, Subject subject, Evidence kind,
+explain_evidence(Scorer *scorer, const Profile *profile, uint32_t item, Evidence kind,
 				 Explanation *explanation)
 {
 	uint32_t first = explanation->count;
 
 	if (kind == EVIDENCE_CONTENT)
-		content_explain_item(scorer, profile, subject.item, subject.vector, 1, explanation);
+		content_explain_item(scorer, profile, item, 1, explanation);
 	if (kind == EVIDENCE_OWN)
-		explanation_add(explanation, REASON_REPEAT, subject.item, 1);
+		explanation_add(explanation, REASON_REPEAT, item, 1);
 	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
-		if (kind == EVIDENCE_ORDER ? folded->form == &order_scorer :
-									 kind == EVIDENCE_TASTE && (folded->form == &factors_scorer ||
-																folded->form == &neighbours_scorer))
-			folded->form->explain(scorer, profile, folded, subject.item, explanation);
+		if (model_has_item(scorer->model, item) && gives_evidence(folded->form, kind))
+			folded->form->explain(scorer, profile, folded, item, explanation);
 	if (kind == EVIDENCE_ORDER && explanation->count == first)
-		explain_by_vectors(scorer->model, profile, subject.item, explanation);
+		explain_by_vectors(scorer->model, profile, item, explanation);
 }
 
 /* Scales the reasons from first on to add up to total, or drops them if none has its sign. */
@@ -171,13 +171,13 @@ scale_reasons(Explanation *explanation, uint32_t first, double total)
 	return with > 0;
 }
 
-/* Adds the reasons for the subject's score, and returns that. */
+/* Adds the reasons for the item's score, and returns that. */
 static double
-share_out(Scorer *scorer, const Profile *profile, Subject subject, Explanation *explanation)
+share_out(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	const Network *network = &scorer->model->second_stage.network;
-	Features *rows = features_of_items(scorer, profile, &subject, 1);
-	bool cold = is_cold(scorer->model, subject);
+	Features *rows = features_of_items(scorer, profile, &item, 1);
+	bool cold = item_is_cold(scorer->model, item);
 	double credit = 0;
 	double personal;
 	double all;
@@ -197,7 +197,7 @@ share_out(Scorer *scorer, const Profile *profile, Subject subject, Explanation *
 
 		if (gain * (all - none) <= 0)
 			continue;
-		explain_evidence(scorer, profile, subject, kind, explanation);
+		explain_evidence(scorer, profile, item, kind, explanation);
 		credit += scale_reasons(explanation, first, gain) ? gain : 0;
 	}
 	personal = credit != 0 ? exp(all) - exp(none) : 0;
@@ -208,21 +208,21 @@ share_out(Scorer *scorer, const Profile *profile, Subject subject, Explanation *
 }
 
 Status
-second_stage_explain(Scorer *scorer, const Profile *profile, Subject subject,
+second_stage_explain(Scorer *scorer, const Profile *profile, uint32_t item,
 					 Explanation *explanation)
 {
-	uint32_t disliked = disliked_twin(profile, subject.item);
+	uint32_t disliked = disliked_twin(profile, item);
 	Profile forgiving = *profile;
 	double score;
 	double forgiven;
 
-	second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &subject, 1, &score);
+	second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &item, 1, &score);
 	if (score == 0)
 		return scorer->job->status;
 
 	/* A disliked item takes back what its twin would have gained. */
 	forgiving.twins = NULL;
-	forgiven = share_out(scorer, &forgiving, subject, explanation);
+	forgiven = share_out(scorer, &forgiving, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked, score - forgiven);
 	return explanation_finish(explanation, score);
 }

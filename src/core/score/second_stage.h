@@ -11,9 +11,9 @@
 
 /* As features_of_items.  An unknown item without a description scores 0, and no other does. */
 extern void second_stage_scores(Scorer *scorer, const Profile *profile, const Network *network,
-								const Subject *subjects, uint32_t count, double *scores);
+								const uint32_t *items, uint32_t count, double *scores);
 
-extern Status second_stage_explain(Scorer *scorer, const Profile *profile, Subject subject,
+extern Status second_stage_explain(Scorer *scorer, const Profile *profile, uint32_t item,
 								   Explanation *explanation);
 
 static inline bool

@@ -67,9 +67,9 @@ extern float content_cosine(Row a, Row b);
 extern void content_add_cosines(Scorer *scorer, Row vector, const Row *others, uint32_t count,
 								float *cosines, size_t stride);
 
-/* The profile as such a vector, and the reasons for its cosine with an item or else a vector. */
+/* The profile as such a vector, and the reasons for its cosine with an item. */
 extern Row content_taste(Scorer *scorer, const Profile *profile);
-extern void content_explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Row vector,
+extern void content_explain_item(Scorer *scorer, const Profile *profile, uint32_t item,
 								 double weight, Explanation *explanation);
 
 #endif

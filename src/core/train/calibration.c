@@ -110,8 +110,7 @@ score_held_out(Job *job, const Model *model, const Log *kept, const Log *held_ou
 		while (job_poll(job) == JOB_OK && sample->count < sample->capacity &&
 			   events_next_pair(FEEDBACK_LIKES, &tests, &pair))
 		{
-			sample->scores[sample->count] =
-				(float) predict_item(&scorer, profile, pair.item, (Row){0});
+			sample->scores[sample->count] = (float) predict_item(&scorer, profile, pair.item);
 			sample->labels[sample->count++] = pair.value;
 		}
 		if (job_failed(job))

@@ -71,6 +71,8 @@ training_begin(Training *training)
 		.algorithm = training->algorithm,
 		.user_kind = dataset->users.kind,
 		.items = dataset->items,
+		.kinds = dataset->kinds,
+		.attributes = dataset->attributes,
 	};
 	if (job_progress(job, "counting", 0, 0) != JOB_OK || fit_weighting(training) != JOB_OK ||
 		fit_popularity(training) != JOB_OK)
@@ -134,8 +136,7 @@ training_check(Training *training, Dataset *kept)
 			"Check that the source has rows with ids and feedback, and weights above 0.",
 			"there are no interactions to learn from");
 	if (training->settings->used.horizon == HORIZON_NEXT && kept->log.times == NULL)
-		return job_fail(job, JOB_BAD_INPUT,
-						"Select a timestamp AS occurred_at. Only its order matters.",
+		return job_fail(job, JOB_BAD_INPUT, "Select a timestamp AS occurred_at.",
 						"the horizon \"next\" needs the column \"occurred_at\"");
 	training->dataset = kept;
 	return JOB_OK;
@@ -154,6 +155,8 @@ training_finish(Training *training, const Dataset *history)
 
 	if (training->settings->used.horizon == HORIZON_NEXT && model->ranker.prior != NULL)
 		fit_order(training);
+	if (fit_conversions(training) != JOB_OK || fit_affinities(training) != JOB_OK)
+		return job->status;
 	job_progress(job, "indexing", 0, 0);
 	model_prepare(job, model);
 	blend_model(job, &training->dataset->log, &training->settings->used, model);

@@ -25,6 +25,10 @@ extern Status train_content_regression(Training *training);
 /* content.c: fills the model's content, if the catalogue has any. */
 extern Status fit_content(Training *training);
 
+/* affinities.c and conversions.c: for a model that has its signals, and may lack their inputs. */
+extern Status fit_affinities(Training *training);
+extern Status fit_conversions(Training *training);
+
 /* order.c: adds the order form to the ranker, with a share of 0. */
 extern Status fit_order(Training *training);
 

@@ -26,7 +26,7 @@ _Static_assert(RERANKED + ARBITRARY_ITEMS + MISSED_HITS <= MAX_DESCRIBED, "an ex
 typedef struct Rows
 {
 	uint32_t count;
-	Subject subjects[MAX_DESCRIBED];
+	uint32_t items[MAX_DESCRIBED];
 	uint8_t misses[MAX_DESCRIBED];
 } Rows;
 
@@ -43,7 +43,7 @@ typedef struct Gathering
 static void
 add_row(Rows *rows, uint32_t item, uint32_t misses)
 {
-	rows->subjects[rows->count] = (Subject){item};
+	rows->items[rows->count] = item;
 	rows->misses[rows->count++] = (uint8_t) misses;
 }
 
@@ -54,7 +54,7 @@ is_taken(const ListPage *page, const Rows *rows, uint32_t first, uint32_t item)
 		if (page->items[k].item == item)
 			return true;
 	for (uint32_t k = first; k < rows->count; k++)
-		if (rows->subjects[k].item == item)
+		if (rows->items[k] == item)
 			return true;
 	return false;
 }
@@ -171,7 +171,7 @@ gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_
 	if (page.count > 0 && page.profile->outlook != NULL)
 		*example = choose_rows(scorer->model, work, position, &page, &rows);
 	if (example->n_rows > 0)
-		features = features_of_items(scorer, page.profile, rows.subjects, rows.count);
+		features = features_of_items(scorer, page.profile, rows.items, rows.count);
 	if (features != NULL && work->network != NULL)
 		keep_rows(scorer->job, work->network, &rows, features, example);
 	else if (features != NULL)

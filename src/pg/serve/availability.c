@@ -17,13 +17,6 @@
 #include "pg/source/hints.h"
 #include "pg/store/store.h"
 
-/* A newcomer's rows in the catalogue, until they are turned into its vector. */
-struct Description
-{
-	List *rows;
-	Row vector;
-};
-
 static Availability *
 availability_create(MemoryContext parent, Oid view, const Model *model)
 {
@@ -98,22 +91,22 @@ static void
 keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 {
 	MemoryContext caller = MemoryContextSwitchTo(availability->numbering->context);
-	Description *description;
+	Newcomers *newcomers = &availability->newcomers;
 
-	if (newcomer >= availability->n_descriptions)
+	if (newcomer >= newcomers->count)
 	{
-		uint32 capacity = availability->numbering->capacity;
+		size_t size = newcomers->count * sizeof(void *);
 
-		availability->descriptions = extend(availability, availability->descriptions,
-											availability->n_descriptions * sizeof(Description),
-											capacity * sizeof(Description));
-		availability->n_descriptions = capacity;
+		newcomers->count = availability->numbering->capacity;
+		newcomers->descriptions =
+			extend(availability, newcomers->descriptions, size, newcomers->count * sizeof(void *));
+		availability->rows =
+			extend(availability, availability->rows, size, newcomers->count * sizeof(void *));
 	}
 	if (availability->row_type == NULL)
 		availability->row_type = CreateTupleDescCopy(slot->tts_tupleDescriptor);
-	description = &availability->descriptions[newcomer];
-	description->rows =
-		lappend(description->rows,
+	availability->rows[newcomer] =
+		lappend(availability->rows[newcomer],
 				heap_form_tuple(availability->row_type, slot->tts_values, slot->tts_isnull));
 	MemoryContextSwitchTo(caller);
 }
@@ -225,23 +218,16 @@ availability_begin(Availability *previous, MemoryContext context, Oid table, con
 	check_begin(&availability->shown);
 	check_begin(&availability->described);
 	availability->numbering = numbering;
-	availability->descriptions = NULL;
-	availability->n_descriptions = 0;
+	availability->newcomers = (Newcomers){0};
+	availability->rows = NULL;
+	availability->n_described = 0;
 	availability->row_type = NULL;
 	availability->reader = NULL;
 	return availability;
 }
 
-static Description *
-description_of(const Availability *availability, uint32 item)
-{
-	uint32 newcomer = item - availability->numbering->known->count;
-
-	return newcomer < availability->n_descriptions ? &availability->descriptions[newcomer] : NULL;
-}
-
 static void
-vectorise(Availability *availability, Description *description)
+vectorise(Availability *availability, Scorer *scorer, uint32 newcomer)
 {
 	TupleDesc row_type = availability->row_type;
 	Datum *values = palloc(row_type->natts * sizeof(Datum));
@@ -256,36 +242,36 @@ vectorise(Availability *availability, Description *description)
 													&availability->model->content, row_type);
 		MemoryContextSwitchTo(caller);
 	}
-	foreach(cell, description->rows)
+	foreach(cell, availability->rows[newcomer])
 	{
 		heap_deform_tuple(lfirst(cell), row_type, values, nulls);
 		catalogue_live_add(availability->reader, values, nulls);
 	}
-	description->vector = catalogue_live_vector(availability->reader);
-	list_free_deep(description->rows);
-	description->rows = NIL;
+	availability->newcomers.descriptions[newcomer] =
+		catalogue_live_describe(availability->reader, scorer);
+	list_free_deep(availability->rows[newcomer]);
+	availability->rows[newcomer] = NIL;
 }
 
 void
-availability_describe(Availability *availability, const uint32 *items, uint32 count)
+availability_describe(Availability *availability, Scorer *scorer)
 {
-	if (!content_present(&availability->model->content))
+	const Numbering *numbering = availability->numbering;
+	uint32 first = availability->n_described;
+	uint32 end = numbering->n_newcomers;
+	uint32 *items;
+
+	if (!content_present(&availability->model->content) || first == end)
 		return;
-	filter_ask(&availability->described.filter, items, count);
-	for (uint32 i = 0; i < count; i++)
+	items = palloc((end - first) * sizeof(uint32));
+	for (uint32 newcomer = first; newcomer < end; newcomer++)
+		items[newcomer - first] = numbering->known->count + newcomer;
+	filter_ask(&availability->described.filter, items, end - first);
+	for (uint32 newcomer = first; newcomer < Min(end, availability->newcomers.count); newcomer++)
 	{
-		Description *description = description_of(availability, items[i]);
-
 		CHECK_FOR_INTERRUPTS();
-		if (description != NULL && description->rows != NIL)
-			vectorise(availability, description);
+		if (availability->rows[newcomer] != NIL)
+			vectorise(availability, scorer, newcomer);
 	}
-}
-
-Row
-availability_vector(const Availability *availability, uint32 item)
-{
-	const Description *description = description_of(availability, item);
-
-	return description != NULL ? description->vector : (Row){0};
+	availability->n_described = end;
 }

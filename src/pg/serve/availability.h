@@ -9,7 +9,7 @@
 #define RECSYS_AVAILABILITY_H
 
 #include "core/list/filter.h"
-#include "core/model/model.h"
+#include "core/score/profile.h"
 #include "pg/serve/lookup.h"
 #include "pg/serve/numbering.h"
 
@@ -22,8 +22,6 @@ typedef struct ItemCheck
 	int key_column;
 } ItemCheck;
 
-typedef struct Description Description;
-
 typedef struct Availability
 {
 	MemoryContext context;
@@ -35,8 +33,9 @@ typedef struct Availability
 
 	/* The statement's. */
 	Numbering *numbering;
-	Description *descriptions; /* by newcomer */
-	uint32 n_descriptions;
+	Newcomers newcomers;
+	List **rows; /* by newcomer, until they are turned into its description */
+	uint32 n_described;
 	TupleDesc row_type;
 	struct CatalogueReader *reader;
 } Availability;
@@ -45,10 +44,7 @@ typedef struct Availability
 extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid table,
 										const Model *model, Numbering *numbering);
 
-/* Reads the content vectors of newcomers, for availability_vector. */
-extern void availability_describe(Availability *availability, const uint32 *items, uint32 count);
-
-/* A newcomer's vector; empty if it has none. */
-extern Row availability_vector(const Availability *availability, uint32 item);
+/* Describes all the newcomers that have been numbered. */
+extern void availability_describe(Availability *availability, Scorer *scorer);
 
 #endif

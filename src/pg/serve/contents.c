@@ -138,7 +138,7 @@ start_similarities(Call *call)
 static void
 compute_neighbours(Scorer *scorer, ItemIterator *iter)
 {
-	Request request = {COMPUTED_NEIGHBOURS, .like = &(NamedItem){iter->item, iter->item}};
+	Request request = {COMPUTED_NEIGHBOURS, .like = &iter->item};
 	ListPage page;
 
 	if (iter->shown != NULL && iter->shown->n_known < scorer->model->items.count)

@@ -22,6 +22,7 @@ emit_page(const Call *call, UserHistory history)
 	ListPage page;
 
 	request.history = history;
+	serve_newcomers(call->state);
 	page = list_page(scorer, &request);
 	backend_check(scorer->job);
 	for (uint32 k = 0; k < page.count; k++)
@@ -193,18 +194,17 @@ similar_items(Call *call)
 	ServeState *state = call->state;
 	Request request = call_request(call);
 	Id id;
-	NamedItem like = serve_named_item(state, call_id(call, PARAMETER_ITEM, &id), true);
+	uint32 like = serve_named_item(state, call_id(call, PARAMETER_ITEM, &id));
 	ListPage page;
 
 	request.like = &like;
+	serve_newcomers(state);
 	page = list_page(&state->scorer, &request);
 	backend_check(state->scorer.job);
 	for (uint32 k = 0; k < page.count; k++)
 	{
 		uint32 other = page.items[k].item;
-		int64 support = is_newcomer(&state->numbering, other) ?
-							-1 :
-							item_support(state->model, like.item, other);
+		int64 support = item_support(state->model, like, other);
 		ResultRow row = {{Int64GetDatum((int64) k + 1), call_item_datum(call, other),
 						  Float8GetDatum(page.items[k].score), Int64GetDatum(support)},
 						 {[3] = support < 0}};

@@ -25,13 +25,12 @@ read_items(ServeState *state, IdIterator *ids, uint32 *count)
 	return items;
 }
 
-/* Sets the newcomers apart from the model's items, and describes those that are available. */
+/* Sets the newcomers apart from the model's items. */
 static void
 read_among(ServeState *state, IdIterator *ids, Request *request)
 {
 	uint32 count;
 	uint32 *items = read_items(state, ids, &count);
-	NamedItem *newcomers;
 
 	request->among = items;
 	for (uint32 i = 0; i < count; i++)
@@ -46,15 +45,9 @@ read_among(ServeState *state, IdIterator *ids, Request *request)
 	if (request->available == NULL || request->n_among == count)
 		return;
 
-	items += request->n_among;
-	count = numbering_sort(&state->numbering, items, count - request->n_among);
-	filter_ask(request->available, items, count);
-	request->n_newcomers = filter_items(request->available, items, count, items);
-	availability_describe(state->availability, items, request->n_newcomers);
-	request->newcomers = newcomers = palloc(request->n_newcomers * sizeof(NamedItem));
-	for (uint32 i = 0; i < request->n_newcomers; i++)
-		newcomers[i] =
-			(NamedItem){items[i], NO_INDEX, availability_vector(state->availability, items[i])};
+	request->newcomers = items + request->n_among;
+	request->n_newcomers =
+		numbering_sort(&state->numbering, items + request->n_among, count - request->n_among);
 }
 
 static void

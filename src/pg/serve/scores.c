@@ -33,7 +33,10 @@ static Profile *
 fold_in_user(ServeState *state, Scorer *scorer, const Estimator *estimator, const Id *user)
 {
 	UserHistory history = history_of_user(serve_history(state), state->model, user);
-	Profile *profile = profile_create(scorer, estimator, &history);
+	Profile *profile;
+
+	scorer->newcomers = serve_newcomers(state);
+	profile = profile_create(scorer, estimator, &history);
 
 	backend_check(scorer->job);
 	return profile;
@@ -96,7 +99,7 @@ predict(Call *call)
 	ProfileCache *profiles = state->operation_cache;
 	Id ids[2];
 	const Id *user = call_id(call, PARAMETER_USER, &ids[0]);
-	NamedItem named = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]), false);
+	uint32 item = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]));
 	Scorer *scorer = &state->scorer;
 	Profile *own = NULL;
 	const Profile *profile;
@@ -110,7 +113,8 @@ predict(Call *call)
 	else
 		profile = own = fold_in_user(state, scorer, model_predictor(state->model), user);
 
-	score = predict_item(scorer, profile, named.item, named.vector);
+	scorer->newcomers = serve_newcomers(state);
+	score = predict_item(scorer, profile, item);
 	backend_check(scorer->job);
 	profile_free(scorer, own);
 	if (profiles == NULL)
@@ -158,11 +162,11 @@ explain_score(Call *call)
 	Scorer *scorer = &state->scorer;
 	Id ids[2];
 	const Id *user = call_id(call, PARAMETER_USER, &ids[0]);
-	NamedItem named = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]), false);
+	uint32 item = serve_named_item(state, call_id(call, PARAMETER_ITEM, &ids[1]));
 	Profile *profile = fold_in_user(state, scorer, model_ranker(state->model), user);
 	Explanation explanation;
 
-	explain_item(scorer, profile, named.item, named.vector, &explanation);
+	explain_item(scorer, profile, item, &explanation);
 	backend_check(scorer->job);
 
 	/* The sum of no rows would be NULL, where the score is 0. */

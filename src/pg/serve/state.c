@@ -51,7 +51,8 @@ serve_begin(CachedModel *cached, Oid table, bool has_catalogue)
 	cache_pin(cached);
 	state->table = table;
 	state->has_catalogue = has_catalogue;
-	state->history_begun = state->availability_begun = false;
+	state->history_begun = state->availability_begun = state->attributes_begun = false;
+	state->scorer.newcomers = NULL;
 	state->numbering = (Numbering){job, &cached->model.items, .context = state->statement};
 	state->operation_cache = NULL;
 	return state;
@@ -170,27 +171,23 @@ serve_item_number(ServeState *state, const Id *id)
 								  ids_find(&state->model->items, id);
 }
 
-NamedItem
-serve_named_item(ServeState *state, const Id *id, bool numbered)
+uint32
+serve_named_item(ServeState *state, const Id *id)
 {
-	NamedItem named = {NO_INDEX, NO_INDEX};
-	uint32 item = id != NULL ? ids_find(&state->model->items, id) : NO_INDEX;
+	uint32 item = serve_item_number(state, id);
+	ItemFilter *visible = model_has_item(state->model, item) ? serve_visible_items(state) : NULL;
 
-	if (item != NO_INDEX)
-	{
-		ItemFilter *visible = serve_visible_items(state);
+	return visible == NULL || filter_test(visible, item) ? item : NO_INDEX;
+}
 
-		if (visible == NULL || filter_test(visible, item))
-			named.number = named.item = item;
-	}
-	else if (id != NULL && state->has_catalogue &&
-			 (numbered || content_present(&state->model->content)))
-	{
-		Availability *availability = serve_availability(state);
+const Newcomers *
+serve_newcomers(ServeState *state)
+{
+	Availability *availability =
+		state->numbering.n_newcomers > 0 ? serve_availability(state) : NULL;
 
-		named.number = numbering_add_newcomer(&state->numbering, id, false);
-		availability_describe(availability, &named.number, 1);
-		named.vector = availability_vector(availability, named.number);
-	}
-	return named;
+	if (availability == NULL)
+		return NULL;
+	availability_describe(availability, &state->scorer);
+	return state->scorer.newcomers = &availability->newcomers;
 }

@@ -23,6 +23,7 @@ typedef struct ServeState
 	Scorer scorer; /* what a call takes from its job, it gives back */
 	History *history;
 	Availability *availability;
+	struct AttributeLookup *attributes;
 
 	/* The rest is the statement's. */
 	MemoryContext statement;
@@ -30,6 +31,7 @@ typedef struct ServeState
 	bool has_catalogue;
 	bool history_begun;
 	bool availability_begun;
+	bool attributes_begun;
 	bool in_call; /* stays set if an error ends the call */
 	Numbering numbering;
 	void *operation_cache; /* the operation's own */
@@ -55,10 +57,13 @@ extern ItemFilter *serve_visible_items(ServeState *state);
 /* The id may be NULL, and the result NO_INDEX.  Only with a catalogue are newcomers numbered. */
 extern uint32 serve_item_number(ServeState *state, const Id *id);
 
+/* The same, but an item that is hidden from the caller counts as unknown. */
+extern uint32 serve_named_item(ServeState *state, const Id *id);
+
 /*
- * The id may be NULL.  An item that is hidden from the caller counts as unknown.
- * A newcomer gets a number only if that is asked for, or it may have content.
+ * Describes the newcomers that the statement has numbered, and lets the state's scorer know
+ * them.  It comes after a call has read its items and histories, and before it scores.
  */
-extern NamedItem serve_named_item(ServeState *state, const Id *id, bool numbered);
+extern const Newcomers *serve_newcomers(ServeState *state);
 
 #endif

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "core/list/bulk.h"
+#include "core/score/newcomer.h"
 #include "pg/common/backend.h"
 #include "pg/serve/operations.h"
 
@@ -49,6 +50,7 @@ begin_bulk(ServeState *state, Job *job, const Population *population, Bulk *bulk
 {
 	bulk_init(bulk, job, state->model, &population->log,
 			  serve_history(state) != NULL ? &population->users : NULL);
+	bulk_describe(bulk, serve_newcomers(state));
 	if (population->newer.starts != NULL)
 		bulk->newer = &population->newer;
 }
@@ -276,13 +278,14 @@ audience(Call *call)
 {
 	uint32 count = call_count(call, PARAMETER_N);
 	Id id;
-	NamedItem named = serve_named_item(call->state, call_id(call, PARAMETER_ITEM, &id), false);
+	uint32 item = serve_named_item(call->state, call_id(call, PARAMETER_ITEM, &id));
 	TopUsers best;
 
-	if ((named.item == NO_INDEX && named.vector.count == 0) || count == 0)
+	serve_newcomers(call->state);
+	if (item_is_unknown(&call->state->scorer, item) || count == 0)
 		return;
 	top_users_begin(&best, call->state, count);
-	bulk_audience(&best.bulk, &named, &best.top);
+	bulk_audience(&best.bulk, item, &best.top);
 	emit_users(call, &best);
 }
 

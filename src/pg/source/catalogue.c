@@ -20,7 +20,7 @@
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 
-#include "core/model/description.h"
+#include "core/score/newcomer.h"
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/source/catalogue.h"
@@ -372,20 +372,17 @@ catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nul
 	read_row(reader, 0, values, nulls);
 }
 
-Row
-catalogue_live_vector(CatalogueReader *reader)
+const Description *
+catalogue_live_describe(CatalogueReader *reader, Scorer *scorer)
 {
 	Catalogue catalogue;
-	Matrix vectors;
-	Row vector;
+	const Description *description;
 
 	catalogue_finish(reader->builder, NULL, 1, &catalogue);
 	backend_check(reader->job);
-	vectorise_items(reader->job, reader->content, &catalogue, &vectors);
+	description = describe_newcomer(scorer, &catalogue, reader->job);
+	backend_check(scorer->job);
 	backend_check(reader->job);
-
-	vector = matrix_row(&vectors, 0);
-	job_free(reader->job, vectors.starts);
 	catalogue_free_items(reader->job, &catalogue);
-	return vector;
+	return description;
 }

@@ -9,7 +9,7 @@
 #define RECSYS_SOURCE_CATALOGUE_H
 
 #include "core/data/dataset.h"
-#include "core/model/content.h"
+#include "core/score/profile.h"
 #include "core/train/options.h"
 #include "pg/source/ids.h"
 #include "pg/source/source.h"
@@ -41,6 +41,6 @@ extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_index
  */
 extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
 extern void catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls);
-extern Row catalogue_live_vector(CatalogueReader *reader);
+extern const Description *catalogue_live_describe(CatalogueReader *reader, Scorer *scorer);
 
 #endif

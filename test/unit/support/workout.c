@@ -50,19 +50,18 @@ serve_user(Scorer *scorer, const Log *log, uint32_t user, Workout *workout)
 		return;
 	for (int similar = 0; similar <= 1; similar++)
 	{
-		const NamedItem first = {0};
+		const uint32_t first = 0;
 		ListPage page;
 
 		request.like = similar ? &first : NULL;
 		page = list_page(scorer, &request);
 		for (uint32_t k = 0; k < page.count; k++)
-			workout->not_finite |=
-				!isfinite(page.items[k].score) ||
-				!isfinite(predict_item(scorer, predicting, page.items[k].item, (Row){0}));
+			workout->not_finite |= !isfinite(page.items[k].score) ||
+								   !isfinite(predict_item(scorer, predicting, page.items[k].item));
 		page_free(scorer, &page);
 	}
 
-	explain_item(scorer, predicting, 0, (Row){0}, &explanation);
+	explain_item(scorer, predicting, 0, &explanation);
 	job_free(scorer->job, explanation.reasons);
 	profile_free(scorer, predicting);
 }
@@ -94,7 +93,7 @@ serve_bulk(Job *job, const Model *model, const Log *log)
 
 	bulk_init(&bulk, job, model, log, NULL);
 	top_init(&top, entries, LIST_LENGTH);
-	bulk_audience(&bulk, &(NamedItem){0}, &top);
+	bulk_audience(&bulk, 0, &top);
 	top_init(&top, entries, LIST_LENGTH);
 	bulk_similar_users(&bulk, 0, &top);
 	evaluate_model(job, model, &holdout,

@@ -1,0 +1,13 @@
+/*
+ * worth.h
+ *		Learns what each kind of event is worth.
+ */
+#ifndef RECSYS_WORTH_H
+#define RECSYS_WORTH_H
+
+#include "core/data/dataset.h"
+
+/* Sets the scales of a dataset's kinds, whose targets are known, and scales its log's weights. */
+extern Status weigh_kinds(Job *job, Dataset *dataset);
+
+#endif
