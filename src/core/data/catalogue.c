@@ -15,6 +15,7 @@
 #include "core/base/parallel.h"
 #include "core/base/sort.h"
 #include "core/data/dictionary.h"
+#include "core/data/embeddings.h"
 
 #define OCCURRENCES_PER_CHUNK 65536
 
@@ -49,6 +50,7 @@ struct CatalogueBuilder
 	Pile occurrences; /* uint32_t */
 	Pile features;	  /* float */
 	uint32_t n_features;
+	EmbeddingPile embeddings;
 };
 
 /* Each item's occurrences, as words with the term above the number of the row. */
@@ -182,6 +184,16 @@ catalogue_add_features(CatalogueBuilder *builder, const float *features, uint32_
 	builder->n_features = count;
 	rows[builder->rows.count - 1].feature_row = builder->features.count / count;
 	pile_add(builder->job, &builder->features, features, count, sizeof(float));
+}
+
+void
+catalogue_add_embedding(CatalogueBuilder *builder, const double *numbers, uint32_t size)
+{
+	const CatalogueRow *rows = builder->rows.elements;
+
+	if (!job_failed(builder->job))
+		embeddings_add(builder->job, &builder->embeddings, rows[builder->rows.count - 1].item,
+					   numbers, size);
 }
 
 static size_t
@@ -355,6 +367,8 @@ catalogue_finish(CatalogueBuilder *builder, const uint32_t *item_indexes, uint32
 		term_indexes = dictionary_finish(builder->terms, &catalogue->terms);
 
 	catalogue->n_listed = renumber_rows(builder, item_indexes, n_items);
+	catalogue->embedding_size = builder->embeddings.count > 0 ? builder->embeddings.size : 0;
+	catalogue->embeddings = embeddings_finish(job, &builder->embeddings, item_indexes, n_items);
 	if (gather_features(builder, n_items, catalogue) != JOB_OK ||
 		group_by_item(builder, term_indexes, n_items, &counting) != JOB_OK)
 		return job->status;
@@ -379,4 +393,5 @@ catalogue_free_items(Job *job, Catalogue *catalogue)
 {
 	matrix_free(job, &catalogue->counts);
 	job_free(job, catalogue->features);
+	job_free(job, catalogue->embeddings);
 }

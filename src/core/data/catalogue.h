@@ -1,6 +1,6 @@
 /*
  * catalogue.h
- *		What the catalogue says of each item: term counts and raw features.
+ *		What the catalogue says of each item: term counts, raw features and an embedding.
  */
 #ifndef RECSYS_CATALOGUE_H
 #define RECSYS_CATALOGUE_H
@@ -9,6 +9,7 @@
 #include "core/data/tokeniser.h"
 
 #define MAX_FEATURES 4096
+#define MAX_EMBEDDING_SIZE 4096
 #define MAX_LANGUAGE_BYTES 127
 
 /* Items are the dataset's.  One that the catalogue lacks has no terms or features. */
@@ -22,6 +23,10 @@ typedef struct Catalogue
 	/* As given: items x n_features, unpadded, with NAN for a missing one. */
 	uint32_t n_features;
 	float *features; /* NULL when n_features is 0 */
+
+	/* items x PADDED(embedding_size), each of length 1, or zeros for an item without one. */
+	uint32_t embedding_size; /* 0 if no item has one */
+	float *embeddings;		 /* NULL then */
 
 	const char *language; /* the name of the stemmer */
 } Catalogue;
@@ -49,8 +54,8 @@ extern CatalogueBuilder *catalogue_begin(Job *job, const Stemmer *stemmer, const
 /*
  * Starts a row for the item with this arrival number (see dataset_list_item),
  * which the next calls describe.  Where an item has several rows, each term's
- * count and each feature is the largest that any of them gives.  Failure is
- * reported through the job.
+ * count and each feature is the largest that any of them gives, and its embedding
+ * is the direction of their mean.  Failure is reported through the job.
  */
 extern void catalogue_add_row(CatalogueBuilder *builder, uint32_t item);
 extern void catalogue_add_text(CatalogueBuilder *builder, Bytes text);
@@ -60,6 +65,10 @@ extern void catalogue_add_tag(CatalogueBuilder *builder, Bytes tag);
 extern void catalogue_add_features(CatalogueBuilder *builder, const float *features,
 								   uint32_t count);
 
+/* The size is the same in every call, and the numbers are finite. */
+extern void catalogue_add_embedding(CatalogueBuilder *builder, const double *numbers,
+									uint32_t size);
+
 /*
  * item_indexes is dataset_finish's, or NULL if arrival numbers are indexes.
  * Consumes the builder, unless it has known terms: then it is left empty, and
@@ -68,7 +77,7 @@ extern void catalogue_add_features(CatalogueBuilder *builder, const float *featu
 extern Status catalogue_finish(CatalogueBuilder *builder, const uint32_t *item_indexes,
 							   uint32_t n_items, Catalogue *catalogue);
 
-/* Frees the counts and the features. */
+/* Frees the counts, the features and the embeddings. */
 extern void catalogue_free_items(Job *job, Catalogue *catalogue);
 
 #endif

@@ -4,8 +4,8 @@
  *
  * A column's name and type give its use.  Training and serving hand rows to
  * the core by the same code, so an item added later gets the vector that it
- * would have had.  They differ over bad features: training refuses them, and
- * serving goes without.
+ * would have had.  They differ over bad features and embeddings: training
+ * refuses them, and serving goes without.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/source/catalogue.h"
+#include "pg/source/embedding.h"
 #include "pg/source/feedback.h"
 #include "pg/source/hints.h"
 #include "pg/source/language.h"
@@ -35,6 +36,7 @@ typedef enum ColumnUse
 	USE_ITEM,
 	USE_AVAILABLE,
 	USE_FEATURES,
+	USE_EMBEDDING,
 	USE_WORDS,
 	USE_TAG, /* an enum */
 	USE_TAGS
@@ -55,18 +57,21 @@ struct CatalogueReader
 	int n_columns;
 	Column *columns;
 	int n_features; /* 0 until it is known */
+	EmbeddingReader embedding;
+	int key_column;
+	Datum key; /* of the current row */
 
 	/* Training. */
 	DatasetBuilder *dataset;
 	IdType item_type;
-	Id item; /* of the current row */
 
 	/* Serving. */
 	const Content *content; /* NULL in training */
 };
 
+/* For a model without embeddings, a column of that name is like any other. */
 static Column
-classify_column(Form_pg_attribute attribute)
+classify_column(Form_pg_attribute attribute, bool reads_embeddings)
 {
 	const char *name = NameStr(attribute->attname);
 	Oid type = getBaseType(attribute->atttypid);
@@ -83,6 +88,11 @@ classify_column(Form_pg_attribute attribute)
 						   format_type_be(attribute->atttypid)),
 					errhint("Write a condition in a query, such as: stock > 0 AS available"));
 		column.use = USE_AVAILABLE;
+	}
+	else if (strcmp(name, "embedding") == 0 && reads_embeddings)
+	{
+		embedding_find_type(&(EmbeddingReader){0}, attribute->atttypid);
+		column.use = USE_EMBEDDING;
 	}
 	else if (TypeCategory(column.type) == TYPCATEGORY_STRING)
 		column.use = OidIsValid(element) ? USE_TAGS : USE_WORDS;
@@ -127,7 +137,7 @@ used_columns(const Source *items)
 	for (int i = 0; i < items->columns->natts; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(items->columns, i);
-		ColumnUse use = classify_column(attribute).use;
+		ColumnUse use = classify_column(attribute, true).use;
 
 		if (use == USE_UNUSED || use == USE_ITEM)
 			continue;
@@ -170,11 +180,24 @@ add_column(CatalogueReader *reader, Form_pg_attribute attribute)
 
 	if (attribute->attisdropped)
 		return;
-	*column = classify_column(attribute);
+	*column =
+		classify_column(attribute, reader->content == NULL || reader->content->embedding_size > 0);
+	if (column->use == USE_EMBEDDING)
+		embedding_find_type(&reader->embedding, attribute->atttypid);
+	if (column->use == USE_ITEM)
+		reader->key_column = reader->n_columns - 1;
 	getTypeOutputInfo(column->type, &output, &has_length);
 	column->is_text =
 		column->type == TEXTOID || column->type == VARCHAROID || column->type == BPCHAROID;
 	fmgr_info(output, &column->output);
+}
+
+static char *
+current_item(void *argument)
+{
+	CatalogueReader *reader = argument;
+
+	return OutputFunctionCall(&reader->columns[reader->key_column].output, reader->key);
 }
 
 static CatalogueReader *
@@ -184,6 +207,7 @@ reader_create(Job *job, int max_columns)
 
 	reader->job = job;
 	reader->columns = palloc0(max_columns * sizeof(Column));
+	reader->embedding = (EmbeddingReader){.item_name = current_item, .argument = reader};
 	return reader;
 }
 
@@ -215,12 +239,6 @@ read_tags(CatalogueReader *reader, Column *column, ArrayType *array)
 		if (!null)
 			catalogue_add_tag(reader->builder, string_from_datum(column, tag));
 	}
-}
-
-static char *
-current_item(const CatalogueReader *reader)
-{
-	return text_to_cstring(id_to_text(reader->item_type.kind, &reader->item));
 }
 
 /* Returns false if serving must go without the features. */
@@ -276,6 +294,7 @@ read_features(CatalogueReader *reader, const Column *column, ArrayType *array)
 static void
 read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *nulls)
 {
+	reader->key = values[reader->key_column];
 	catalogue_add_row(reader->builder, item);
 	for (int i = 0; i < reader->n_columns; i++)
 	{
@@ -291,6 +310,8 @@ read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *
 			read_tags(reader, column, DatumGetArrayTypeP(values[i]));
 		else if (use == USE_FEATURES)
 			read_features(reader, column, DatumGetArrayTypeP(values[i]));
+		else if (use == USE_EMBEDDING)
+			embedding_read(&reader->embedding, values[i], reader->builder);
 	}
 	backend_check(reader->job);
 }
@@ -299,13 +320,14 @@ static void
 visit_row(void *argument, TupleTableSlot *slot)
 {
 	CatalogueReader *reader = argument;
+	Id id;
 	uint32 item;
 
 	if (slot->tts_isnull[0])
 		return;
-	if (!id_from_datum(reader->item_type, slot->tts_values[0], &reader->item))
+	if (!id_from_datum(reader->item_type, slot->tts_values[0], &id))
 		id_raise_too_long();
-	item = dataset_list_item(reader->dataset, &reader->item);
+	item = dataset_list_item(reader->dataset, &id);
 	if (item != NO_INDEX)
 		read_row(reader, item, slot->tts_values, slot->tts_isnull);
 	backend_check(reader->job);
@@ -355,9 +377,10 @@ catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
 	CatalogueReader *reader = reader_create(job, columns->natts);
 	Stemmer stemmer;
 
-	ASSERT(content_present(content));
 	reader->content = content;
 	reader->n_features = content->n_features;
+	reader->embedding.size = (int) content->embedding_size;
+	reader->embedding.serving = true;
 	for (int i = 0; i < columns->natts; i++)
 		add_column(reader, TupleDescAttr(columns, i));
 	stemmer = language_stemmer(pnstrdup(content->language, content->language_length));

@@ -3,7 +3,7 @@
  *		Reads the argument "items": for training, and one item at a time.
  *
  * Beside item_id and available, every string column holds words, every array
- * of strings and every enum holds tags, and features holds numbers.
+ * of strings and every enum holds tags, and features and embedding hold numbers.
  */
 #ifndef RECSYS_SOURCE_CATALOGUE_H
 #define RECSYS_SOURCE_CATALOGUE_H
@@ -37,7 +37,7 @@ extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_index
  * columns under their names.  Add all the rows of one item, then take its
  * vector, and go on to the next.  The reader is in the current memory context,
  * and points to the content.  A vector's arrays are the job's.
- * Features that do not fit the model are ignored.
+ * Features that do not fit the model are ignored, and such an embedding with a warning.
  */
 extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
 extern void catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls);

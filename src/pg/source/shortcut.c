@@ -38,7 +38,7 @@
 
 #define BATCH_ROWS 64
 #define BATCH_PAGES 8
-#define MAX_TARGETS 4
+#define MAX_TARGETS 32
 #define PREFETCH_BYTES 768
 
 /* SELECT columns FROM table [WHERE the index's first column = $1] */
