@@ -68,6 +68,8 @@ typedef struct Profile
 
 	bool *aside; /* none of the pair's events is of a target kind; NULL if all have one */
 
+	uint32_t *sources; /* the item that each stands in for, or NO_INDEX; NULL if none does */
+
 	bool faded; /* the history gives way to a visit, which no second stage has learnt */
 
 	/* Only for a ranker with order or a second stage. */
@@ -134,11 +136,27 @@ content_weight(const Model *model, const Profile *profile, uint32_t item)
 	return item_is_cold(model, item) ? profile->cold_weight : profile->content_weight;
 }
 
+/* Whether a pair is not the user's own, but stands in for an item that is new. */
+static inline bool
+profile_stands_in(const Profile *profile, uint32_t pair)
+{
+	return profile->sources != NULL && profile->sources[pair] != NO_INDEX;
+}
+
+/* As profile_find, among the user's own pairs. */
+static inline int64_t
+profile_own_pair(const Profile *profile, uint32_t item)
+{
+	int64_t pair = profile_find(profile, item);
+
+	return pair >= 0 && profile_stands_in(profile, (uint32_t) pair) ? -1 : pair;
+}
+
 /* Whether a pair counts as had, which takes an event of a target kind. */
 static inline bool
 profile_had_pair(const Profile *profile, uint32_t pair)
 {
-	return profile->aside == NULL || !profile->aside[pair];
+	return (profile->aside == NULL || !profile->aside[pair]) && !profile_stands_in(profile, pair);
 }
 
 /* Whether the user has had the item, be it kept or returned. */
