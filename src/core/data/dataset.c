@@ -20,7 +20,8 @@ struct DatasetBuilder
 	Job *job;
 	DatasetShape shape;
 	Dictionary *user_ids;
-	Dictionary *item_ids; /* NULL with known items */
+	Dictionary *item_ids;	/* NULL with known items */
+	Dictionary *kind_names; /* NULL without kinds, and with known ones */
 	const Shortcuts *user_shortcuts;
 	const Shortcuts *item_shortcuts;
 
@@ -30,6 +31,8 @@ struct DatasetBuilder
 	uint32_t *items;
 	float *values;
 	int64_t *times;
+	uint8_t *kinds;
+	uint64_t kind_rows[MAX_KINDS];
 
 	/* Integer ids that fit stand in for their arrival numbers in the latest rows. */
 	bool defers;
@@ -41,6 +44,7 @@ struct DatasetBuilder
 	/* For dataset_finish. */
 	uint32_t *user_indexes;
 	uint32_t *item_indexes;
+	uint8_t kind_bytes[MAX_KINDS];
 	Log *log;
 };
 
@@ -59,6 +63,8 @@ grow_rows(DatasetBuilder *builder)
 		builder->values = job_resize(job, builder->values, capacity, sizeof(float));
 	if (builder->shape.has_times)
 		builder->times = job_resize(job, builder->times, capacity, sizeof(int64_t));
+	if (builder->shape.has_kinds)
+		builder->kinds = job_resize(job, builder->kinds, capacity, sizeof(uint8_t));
 	if (job_failed(job))
 		return false;
 	builder->capacity = capacity;
@@ -79,6 +85,8 @@ dataset_begin(Job *job, const DatasetShape *shape)
 	builder->user_ids = dictionary_create(job, shape->user_kind);
 	if (shape->known_items == NULL)
 		builder->item_ids = dictionary_create(job, shape->item_kind);
+	if (shape->has_kinds && shape->known_kinds == NULL)
+		builder->kind_names = dictionary_create(job, ID_TEXT);
 	if (job_failed(job))
 		return NULL;
 	builder->user_shortcuts = dictionary_shortcuts(builder->user_ids);
@@ -155,6 +163,32 @@ dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value
 		   (++builder->n_pending < MAX_PENDING || number_pending_rows(builder));
 }
 
+bool
+dataset_add_of_kind(DatasetBuilder *builder, const Id *user, const Id *item, float value,
+					int64_t time, uint32_t kind)
+{
+	uint64_t row = builder->count;
+
+	if (job_failed(builder->job) || !dataset_add(builder, user, item, value, time))
+		return false;
+	if (builder->count > row)
+		builder->kinds[row] = (uint8_t) kind;
+	builder->kind_rows[kind]++;
+	return true;
+}
+
+uint32_t
+dataset_name_kind(DatasetBuilder *builder, const Id *name)
+{
+	uint32_t arrival = dictionary_add(builder->kind_names, name, false);
+
+	if (arrival == MAX_KINDS)
+		job_fail(builder->job, JOB_LIMIT,
+				 "Group the rare ones with CASE in a query, or leave the column out.",
+				 "column \"event_type\" has more than %d kinds of event", MAX_KINDS);
+	return arrival < MAX_KINDS ? arrival : NO_INDEX;
+}
+
 uint32_t
 dataset_list_item(DatasetBuilder *builder, const Id *item)
 {
@@ -204,6 +238,8 @@ place_rows(void *argument, size_t begin, size_t end, uint64_t *cursors)
 			log.values[position] = builder.values[row];
 		if (log.times != NULL)
 			log.times[position] = builder.times[row];
+		if (log.kinds != NULL)
+			log.kinds[position] = builder.kind_bytes[builder.kinds[row]];
 	}
 }
 
@@ -220,6 +256,33 @@ sort_users(void *argument, size_t begin, size_t end, int thread)
 	}
 }
 
+/* Numbers the kinds, and says what each row's is to become. */
+static void
+finish_kinds(DatasetBuilder *builder, Kinds *kinds)
+{
+	uint32_t *indexes = NULL;
+	uint64_t rows[MAX_KINDS] = {0};
+
+	if (builder->kind_names == NULL)
+		*kinds = *builder->shape.known_kinds;
+	else if ((indexes = dictionary_finish(builder->kind_names, &kinds->names)) == NULL)
+		return;
+
+	for (uint32_t k = 0; indexes != NULL && k < kinds->names.count; k++)
+	{
+		kinds->targets = kinds_all(kinds);
+		kinds->scales[k] = 1;
+		rows[indexes[k]] = builder->kind_rows[k];
+	}
+	for (uint32_t k = 0; k < kinds->names.count; k++)
+	{
+		builder->kind_bytes[k] = kind_byte(kinds, indexes != NULL ? indexes[k] : k);
+		if (rows[k] > rows[kinds->commonest])
+			kinds->commonest = k;
+	}
+	job_free(builder->job, indexes);
+}
+
 /* Moves the rows into the log. */
 static Status
 build_log(DatasetBuilder *builder, Log *log)
@@ -229,6 +292,8 @@ build_log(DatasetBuilder *builder, Log *log)
 	builder->log = log;
 	log->starts = NEW(job, uint64_t, (size_t) log->n_users + 1);
 	log_create(job, log, builder->count, builder->shape.has_values, builder->shape.has_times);
+	if (builder->shape.has_kinds)
+		log->kinds = NEW(job, uint8_t, builder->count);
 	parallel_touch(job, log->items, builder->count * sizeof(uint32_t));
 	parallel_touch(job, log->values, builder->count * sizeof(float));
 	parallel_touch(job, log->times, builder->count * sizeof(int64_t));
@@ -238,6 +303,7 @@ build_log(DatasetBuilder *builder, Log *log)
 	job_free(job, builder->items);
 	job_free(job, builder->values);
 	job_free(job, builder->times);
+	job_free(job, builder->kinds);
 
 	parallel_rows(job, log->starts, log->n_users, LOG_GRAIN, sort_users, builder);
 	return log_tidy(job, log);
@@ -347,6 +413,8 @@ finish(DatasetBuilder *builder, bool keeps_items, Dataset *dataset, uint32_t **i
 		builder->item_indexes = dictionary_finish(builder->item_ids, &dataset->items);
 	else
 		dataset->items = *builder->shape.known_items;
+	if (builder->shape.has_kinds)
+		finish_kinds(builder, &dataset->kinds);
 
 	log->feedback = builder->shape.feedback;
 	log->n_users = dataset->users.count;

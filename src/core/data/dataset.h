@@ -34,12 +34,16 @@ typedef struct DatasetShape
 	IdKind item_kind;
 	bool has_values;
 	bool has_times;
+	bool has_kinds; /* they need values */
 
 	/*
 	 * If not NULL, these prepared ids become the dataset's items, and rows of
 	 * other items are dropped.  That is how a model's history is read.
 	 */
 	const Ids *known_items;
+
+	/* If not NULL, these become its kinds.  Otherwise every kind is a target, of scale 1. */
+	const Kinds *known_kinds;
 } DatasetShape;
 
 typedef struct DatasetBuilder DatasetBuilder;
@@ -50,6 +54,13 @@ extern DatasetBuilder *dataset_begin(Job *job, const DatasetShape *shape);
 /* The value must be within MAX_VALUE.  Returns false once the job failed. */
 extern bool dataset_add(DatasetBuilder *builder, const Id *user, const Id *item, float value,
 						int64_t time);
+
+/* The same for a dataset with kinds, given the number of a known one or an arrival number. */
+extern bool dataset_add_of_kind(DatasetBuilder *builder, const Id *user, const Id *item,
+								float value, int64_t time, uint32_t kind);
+
+/* Returns the arrival number of a kind, or NO_INDEX once the job failed. */
+extern uint32_t dataset_name_kind(DatasetBuilder *builder, const Id *name);
 
 /* Lists an item of the catalogue; returns its arrival number or NO_INDEX. */
 extern uint32_t dataset_list_item(DatasetBuilder *builder, const Id *item);

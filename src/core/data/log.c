@@ -1,161 +1,13 @@
 /*
  * log.c
- *		Events in canonical order, and their reduction to pairs.
+ *		Every user's events, and logs that are made of parts of another.
  */
 #include "core/data/log.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "core/base/matrix.h"
 #include "core/base/parallel.h"
-#include "core/base/sort.h"
-
-/* Histories up to this long are sorted on the stack. */
-#define SHORT_HISTORY 1024
-
-/* Weights add up.  Returns whether anything happened. */
-static bool
-reduce_weights(const Events *events, Pair *pair)
-{
-	double sum = 0;
-	double magnitude = 0;
-
-	for (uint32_t k = pair->first; k < pair->end; k++)
-	{
-		double weight = event_value(events, k);
-
-		sum += weight;
-		magnitude += fabs(weight);
-		if (weight > 0)
-			pair->time = event_time(events, k);
-	}
-
-	/* 0.1 + 0.2 - 0.3 is nothing, whatever rounding to floats has left. */
-	pair->returned = sum <= magnitude * 0x1p-24;
-	pair->value = pair->returned ? -1 : (float) MIN(sum, MAX_VALUE);
-	return magnitude > 0;
-}
-
-/* The latest rating counts, and the mean of several as late. */
-static bool
-reduce_ratings(const Events *events, Pair *pair)
-{
-	uint32_t k = pair->end;
-	double sum = 0;
-
-	pair->time = event_time(events, k - 1);
-	for (; k > pair->first && event_time(events, k - 1) == pair->time; k--)
-		sum += event_value(events, k - 1);
-	pair->value = (float) (sum / (pair->end - k));
-	return true;
-}
-
-bool
-events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair)
-{
-	while (pair->end < events->count)
-	{
-		pair->first = pair->end;
-		pair->item = events->items[pair->end++];
-		while (pair->end < events->count && events->items[pair->end] == pair->item)
-			pair->end++;
-
-		if (feedback == FEEDBACK_EVENTS ? reduce_weights(events, pair) :
-										  reduce_ratings(events, pair))
-			return true;
-	}
-	return false;
-}
-
-/* The parts of an event's key, least significant first. */
-typedef enum SortKey
-{
-	BY_VALUE,
-	BY_TIME_LOW,
-	BY_TIME_HIGH,
-	BY_ITEM
-} SortKey;
-
-static inline uint32_t
-key_at(const Events *events, uint32_t k, SortKey key)
-{
-	if (key == BY_ITEM)
-		return events->items[k];
-	if (key == BY_VALUE)
-		return float_key(event_value(events, k));
-	if (key == BY_TIME_LOW)
-		return (uint32_t) event_time(events, k);
-	return WORD_KEY((uint64_t) event_time(events, k)) ^ UINT32_C(0x80000000);
-}
-
-/* words holds the order so far, and as much again of scratch. */
-static void
-sort_by_key(const Events *events, uint64_t *words, SortKey key)
-{
-	for (uint32_t i = 0; i < events->count; i++)
-		words[i] = SORT_WORD(key_at(events, WORD_INDEX(words[i]), key), WORD_INDEX(words[i]));
-	sort_words(words, words + events->count, events->count);
-}
-
-static inline void
-permute(void *array, size_t size, uint64_t *words, size_t count)
-{
-	char *scratch = (char *) (words + count);
-
-	if (array == NULL)
-		return;
-	for (size_t i = 0; i < count; i++)
-		memcpy(scratch + i * size, (char *) array + WORD_INDEX(words[i]) * size, size);
-	memcpy(array, scratch, count * size);
-}
-
-Status
-events_sort(Job *job, const Events *events)
-{
-	uint64_t stack_words[2 * SHORT_HISTORY];
-	uint64_t *words = stack_words;
-	uint32_t count = events->count;
-	bool rising = true;
-	bool repeats = false;
-
-	for (uint32_t k = 1; k < count; k++)
-		rising &= events->items[k - 1] < events->items[k];
-	if (rising)
-		return job->status;
-
-	if (count > SHORT_HISTORY)
-		words = NEW(job, uint64_t, 2 * (size_t) count);
-	if (words == NULL)
-		return job->status;
-	for (uint32_t k = 0; k < count; k++)
-		words[k] = k;
-
-	/* Values and times matter only among repeats. */
-	sort_by_key(events, words, BY_ITEM);
-	for (uint32_t k = 1; k < count; k++)
-		repeats |= WORD_KEY(words[k - 1]) == WORD_KEY(words[k]);
-	if (repeats && (events->values != NULL || events->times != NULL))
-		for (SortKey key = BY_VALUE; key <= BY_ITEM; key++)
-			sort_by_key(events, words, key);
-
-	permute(events->items, sizeof(uint32_t), words, count);
-	permute(events->values, sizeof(float), words, count);
-	permute(events->times, sizeof(int64_t), words, count);
-	if (words != stack_words)
-		job_free(job, words);
-	return job->status;
-}
-
-Events
-events_create(Job *job, uint32_t count)
-{
-	uint32_t *items = job_alloc(job, count, sizeof(uint32_t) + sizeof(float) + sizeof(int64_t));
-
-	if (items == NULL)
-		return (Events){0};
-	return (Events){count, items, (float *) (items + count),
-					(int64_t *) (items + 2 * (size_t) count)};
-}
 
 Status
 log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times)
@@ -173,6 +25,7 @@ log_free(Job *job, Log *log)
 	job_free(job, log->items);
 	job_free(job, log->values);
 	job_free(job, log->times);
+	job_free(job, log->kinds);
 	*log = (Log){0};
 }
 
@@ -189,15 +42,18 @@ typedef struct Extract
 } Extract;
 
 static inline void
-extract_event(const Extract *extract, uint64_t position, uint32_t item, float value, int64_t time)
+extract_event(const Extract *extract, uint64_t position, const Events *events, uint32_t k,
+			  float value)
 {
 	if (!extract->copying)
 		return;
-	extract->to->items[position] = item;
+	extract->to->items[position] = events->items[k];
 	if (extract->to->values != NULL)
 		extract->to->values[position] = value;
 	if (extract->to->times != NULL)
-		extract->to->times[position] = time;
+		extract->to->times[position] = event_time(events, k);
+	if (extract->to->kinds != NULL)
+		extract->to->kinds[position] = events->kinds[k];
 }
 
 /* Returns the position after the user's events. */
@@ -213,8 +69,7 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 
 		for (uint32_t k = 0; k < events.count; k++)
 			if (keep[k] == extract->wanted)
-				extract_event(extract, position++, events.items[k], event_value(&events, k),
-							  event_time(&events, k));
+				extract_event(extract, position++, &events, k, event_value(&events, k));
 		return position;
 	}
 
@@ -223,11 +78,10 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 		if (pair.returned && !extract->with_returned)
 			continue;
 		if (extract->as_pairs)
-			extract_event(extract, position++, pair.item, pair.value, 0);
+			extract_event(extract, position++, &events, pair.first, pair.value);
 		else
 			for (uint32_t k = pair.first; k < pair.end; k++)
-				extract_event(extract, position++, pair.item, event_value(&events, k),
-							  event_time(&events, k));
+				extract_event(extract, position++, &events, k, event_value(&events, k));
 	}
 	return position;
 }
@@ -266,6 +120,8 @@ extract_copy(Job *job, Extract *extract, uint64_t size)
 
 	log_create(job, extract->to, size, from->values != NULL || extract->as_pairs,
 			   from->times != NULL && !extract->as_pairs);
+	if (from->kinds != NULL && !extract->as_pairs)
+		extract->to->kinds = NEW(job, uint8_t, size);
 	extract->copying = true;
 	return parallel_rows(job, from->starts, from->n_users, LOG_GRAIN, extract_users, extract);
 }
@@ -305,8 +161,46 @@ log_takes_back(const Log *log)
 	return negative;
 }
 
-Status
-log_tidy(Job *job, Log *log)
+uint64_t
+log_count_hits(Job *job, const Log *log)
+{
+	uint64_t count = 0;
+
+	for (uint32_t user = 0; user < log->n_users && !job_stops_at(job, user * 64UL); user++)
+	{
+		Events events = log_events(log, user);
+
+		for (Pair pair = {0}; events_next_hit(log->feedback, &events, &pair);)
+			count++;
+	}
+	return count;
+}
+
+/* The kinds are not weighed yet, so it is too early to say which pairs are returned. */
+static Status
+tidy_kinds(Job *job, Log *log)
+{
+	uint64_t size = 0;
+
+	for (uint32_t user = 0; user < log->n_users && !job_stops_at(job, user * 64UL); user++)
+	{
+		Events events = log_events(log, user);
+
+		events_tidy_kinds(&events);
+		memmove(log->items + size, events.items, events.count * sizeof(uint32_t));
+		memmove(log->values + size, events.values, events.count * sizeof(float));
+		memmove(log->kinds + size, events.kinds, events.count);
+		if (log->times != NULL)
+			memmove(log->times + size, events.times, events.count * sizeof(int64_t));
+		log->starts[user] = size;
+		size += events.count;
+	}
+	log->starts[log->n_users] = size;
+	return job->status;
+}
+
+static Status
+tidy_pairs(Job *job, Log *log)
 {
 	Log tidy;
 	Extract extract = {log, &tidy, .as_pairs = log->times == NULL, .with_returned = true};
@@ -320,4 +214,12 @@ log_tidy(Job *job, Log *log)
 		*log = tidy;
 	}
 	return job->status;
+}
+
+Status
+log_tidy(Job *job, Log *log)
+{
+	if (job_failed(job))
+		return job->status;
+	return log->kinds != NULL ? tidy_kinds(job, log) : tidy_pairs(job, log);
 }

@@ -7,6 +7,9 @@
  *
  * A pair whose weights were all taken back is returned.  It says nothing of the
  * user's taste, so only those who ask what the user has had ever meet it.
+ *
+ * Events may have kinds, of which lists aim at some, the targets.  All kinds tell of
+ * the user's taste, but only a target makes an item a hit, or one that the user has had.
  */
 #ifndef RECSYS_LOG_H
 #define RECSYS_LOG_H
@@ -34,6 +37,10 @@ typedef enum Feedback
 /* The events in a chunk of a cheap parallel loop over a log. */
 #define LOG_GRAIN 65536
 
+/* An event's byte holds the number of its kind, and this bit unless that is a target. */
+#define KIND_ASIDE 0x80
+#define KIND_NUMBER(byte) ((uint32_t) (byte) & ~KIND_ASIDE)
+
 /* One user's events. */
 typedef struct Events
 {
@@ -41,12 +48,12 @@ typedef struct Events
 	uint32_t *items;
 	float *values;	/* NULL when each is 1 */
 	int64_t *times; /* NULL when there are none */
-	uint8_t *kinds; /* NULL when there are none */
+	uint8_t *kinds; /* NULL when there are none; they come with values */
 } Events;
 
 /*
- * User u has events starts[u] up to starts[u + 1], sorted by item, time and
- * value.  A log without times holds one event per pair.
+ * User u has events starts[u] up to starts[u + 1], sorted by item, time, kind
+ * and value.  A log without times holds one event for each pair and kind.
  */
 typedef struct Log
 {
@@ -57,6 +64,7 @@ typedef struct Log
 	uint32_t *items;
 	float *values;
 	int64_t *times;
+	uint8_t *kinds;
 } Log;
 
 typedef struct Pair
@@ -73,11 +81,17 @@ typedef struct Pair
 /* The general case of events_next_had. */
 extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pair);
 
+/* Whether a pair has events of a target kind, and those were not taken back. */
+extern bool pair_is_hit(const Events *events, const Pair *pair);
+
 /* Room for events with values and times, in one block of the job's that starts at the items. */
-extern Events events_create(Job *job, uint32_t count);
+extern Events events_create(Job *job, uint32_t count, bool has_kinds);
 
 /* Sorts in place.  May be called from any thread. */
 extern Status events_sort(Job *job, const Events *events);
+
+/* Does to sorted events that have kinds what log_tidy does to a log, in place. */
+extern void events_tidy_kinds(Events *events);
 
 /*
  * Copies the events whose byte in keep (one per event, in the log's order)
@@ -86,7 +100,7 @@ extern Status events_sort(Job *job, const Events *events);
 extern Status log_select(Job *job, const Log *log, const uint8_t *keep, uint8_t wanted,
 						 Log *selected);
 
-/* Copies the pairs but the returned, as a log with values and without times. */
+/* Copies the pairs but the returned, as a log with values and without times or kinds. */
 extern Status log_pairs(Job *job, const Log *log, Log *pairs);
 
 /* Drops the pairs whose weights are all 0; without times, merges repeats too. */
@@ -98,7 +112,10 @@ extern bool log_takes_back(const Log *log);
 /* Copies the events of the pairs that are not returned. */
 extern Status log_without_returns(Job *job, const Log *log, Log *kept);
 
-/* log_create allocates the events, and leaves the rest to the caller. */
+/* The pairs that are hits. */
+extern uint64_t log_count_hits(Job *job, const Log *log);
+
+/* log_create allocates the events but for their kinds, and leaves the rest to the caller. */
 extern Status log_create(Job *job, Log *log, uint64_t size, bool has_values, bool has_times);
 extern void log_free(Job *job, Log *log);
 
@@ -114,8 +131,40 @@ event_time(const Events *events, uint32_t k)
 	return events->times != NULL ? events->times[k] : TIME_UNKNOWN;
 }
 
+/* 0 without kinds. */
+static inline uint32_t
+event_kind(const Events *events, uint32_t k)
+{
+	return events->kinds != NULL ? KIND_NUMBER(events->kinds[k]) : 0;
+}
+
+static inline bool
+event_is_target(const Events *events, uint32_t k)
+{
+	return events->kinds == NULL || (events->kinds[k] & KIND_ASIDE) == 0;
+}
+
+/* The first of the events from first up to end that is of a target kind, or end. */
+static inline uint32_t
+events_first_target(const Events *events, uint32_t first, uint32_t end)
+{
+	while (first < end && !event_is_target(events, first))
+		first++;
+	return first;
+}
+
+/* The events from first up to end. */
+static inline Events
+events_slice(const Events *events, uint64_t first, uint64_t end)
+{
+	return (Events){(uint32_t) (end - first), events->items + first,
+					events->values != NULL ? events->values + first : NULL,
+					events->times != NULL ? events->times + first : NULL,
+					events->kinds != NULL ? events->kinds + first : NULL};
+}
+
 /*
- * Reduces sorted events to a pair for each item that the user has had:
+ * Reduces sorted events to a pair for each item that the user has had, or has set aside:
  *
  *		Pair pair = {0};
  *		while (events_next_had(feedback, &events, &pair)) ...
@@ -139,6 +188,7 @@ events_next_had(uint32_t feedback, const Events *events, Pair *pair)
 		return found;
 	}
 	*pair = (Pair){events->items[k], event_value(events, k), event_time(events, k), k, k + 1};
+	pair->aside = !event_is_target(events, k);
 	return true;
 }
 
@@ -152,6 +202,16 @@ events_next_pair(uint32_t feedback, const Events *events, Pair *pair)
 	return false;
 }
 
+/* The same, skipping all but the hits. */
+static inline bool
+events_next_hit(uint32_t feedback, const Events *events, Pair *pair)
+{
+	while (events_next_pair(feedback, events, pair))
+		if (events->kinds == NULL || pair_is_hit(events, pair))
+			return true;
+	return false;
+}
+
 static inline uint64_t
 log_size(const Log *log)
 {
@@ -161,11 +221,9 @@ log_size(const Log *log)
 static inline Events
 log_events(const Log *log, size_t user)
 {
-	uint64_t start = log->starts[user];
+	Events all = {0, log->items, log->values, log->times, log->kinds};
 
-	return (Events){(uint32_t) (log->starts[user + 1] - start), log->items + start,
-					log->values != NULL ? log->values + start : NULL,
-					log->times != NULL ? log->times + start : NULL};
+	return events_slice(&all, log->starts[user], log->starts[user + 1]);
 }
 
 #endif

@@ -61,19 +61,49 @@ log_recent_days(Job *job, const Log *log, int64_t latest, double fraction)
 	return days;
 }
 
+/*
+ * Holds out a pair, given the first of its events that is of a target kind.  What led up to
+ * that stays, as a cart is known before the purchase.  What followed would give it away.
+ */
+static void
+hold_out_pair(const Events *events, uint32_t target, uint32_t end, uint8_t *destinations)
+{
+	for (uint32_t k = target; k < end; k++)
+		if (event_is_target(events, k) || event_time(events, k) > event_time(events, target))
+			destinations[k] = TO_TEST;
+}
+
 static void
 hold_out_at_random(const Split *split, const Events *events, uint64_t seed, uint8_t *destinations)
 {
-	for (uint32_t k = 0, first = 0; k < events->count; k++)
+	for (uint32_t first = 0, end = 0; first < events->count; first = end)
 	{
-		uint32_t item = events->items[k];
+		uint32_t item = events->items[first];
+		uint32_t target;
 
-		first = events->items[first] == item ? first : k;
-		if (floor(random_unit(seed, item) / split->fraction) == split->fold ||
-			(split->with_repeats && event_time(events, k) > event_time(events, first) &&
-			 random_unit(seed + (uint64_t) event_time(events, k), item) < split->fraction))
-			destinations[k] = TO_TEST;
+		while (end < events->count && events->items[end] == item)
+			end++;
+		target = events_first_target(events, first, end);
+		if (floor(random_unit(seed, item) / split->fraction) == split->fold)
+			hold_out_pair(events, target, end, destinations);
+		for (uint32_t k = target + 1; split->with_repeats && k < end; k++)
+			if (event_is_target(events, k) && event_time(events, k) > event_time(events, target) &&
+				random_unit(seed + (uint64_t) event_time(events, k), item) < split->fraction)
+				destinations[k] = TO_TEST;
 	}
+}
+
+/* When a hit's latest event of a target kind happened. */
+static int64_t
+hit_time(const Events *events, const Pair *pair)
+{
+	uint32_t k = pair->end - 1;
+
+	if (events->kinds == NULL)
+		return pair->time;
+	while (!event_is_target(events, k) || event_value(events, k) <= 0)
+		k--;
+	return event_time(events, k);
 }
 
 /* A user's only pair stays, for without it there is no history to rank from. */
@@ -84,16 +114,25 @@ hold_out_one(uint32_t feedback, const Events *events, uint64_t seed, uint8_t *de
 	Pair chosen = {0};
 	uint32_t count = 0;
 
-	while (events_next_pair(feedback, events, &pair))
-		if (count++ == 0 || pair.time > chosen.time ||
+	for (; events_next_pair(feedback, events, &pair); count++)
+	{
+		if (!pair_is_hit(events, &pair))
+			continue;
+		pair.time = hit_time(events, &pair);
+		if (chosen.end == 0 || pair.time > chosen.time ||
 			(pair.time == chosen.time &&
 			 random_bits(seed, pair.item) > random_bits(seed, chosen.item)))
 			chosen = pair;
+	}
 	if (count > 1)
-		memset(destinations + chosen.first, TO_TEST, chosen.end - chosen.first);
+		hold_out_pair(events, events_first_target(events, chosen.first, chosen.end), chosen.end,
+					  destinations);
 }
 
-/* Moves the two ends towards each other, a moment at a time, until they meet. */
+/*
+ * Moves the two ends towards each other, a moment at a time, until they meet.  The later
+ * end stops only at events of a target kind.
+ */
 static void
 hold_out_moments(const Events *events, uint32_t moments, uint8_t *destinations)
 {
@@ -109,7 +148,7 @@ hold_out_moments(const Events *events, uint32_t moments, uint8_t *destinations)
 		{
 			int64_t time = event_time(events, k);
 
-			earlier = time < cut ? MAX(earlier, time) : earlier;
+			earlier = time < cut && event_is_target(events, k) ? MAX(earlier, time) : earlier;
 			later = taken == 0 || time > kept ? MIN(later, time) : later;
 		}
 		if (earlier <= later)

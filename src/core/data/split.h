@@ -1,6 +1,9 @@
 /*
  * split.h
  *		Divides a log into training rows and held-out rows.
+ *
+ * Where events have kinds, pairs and moments are chosen by those of a target kind, and a
+ * held-out pair leaves behind the others that did not come later.
  */
 #ifndef RECSYS_SPLIT_H
 #define RECSYS_SPLIT_H
@@ -9,7 +12,7 @@
 
 typedef enum SplitKind
 {
-	SPLIT_RANDOM,		 /* a fraction of the pairs, with all their events */
+	SPLIT_RANDOM,		 /* a fraction of the pairs */
 	SPLIT_LEAVE_ONE_OUT, /* each user's latest pair, or without times any one */
 	SPLIT_TIME,			 /* the latest fraction of the events */
 	SPLIT_LAST_MOMENTS	 /* each user's, of a log with times */

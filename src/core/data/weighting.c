@@ -143,11 +143,11 @@ convert_values(void *argument, size_t begin, size_t end, int thread)
 	}
 }
 
-/* A log without times or returns is a matrix of pairs already, and lends its shape. */
+/* A log without times, kinds or returns is a matrix of pairs already, and lends its shape. */
 static Status
 log_to_matrix(Job *job, const Log *log, const Weighting *weighting, Matrix *matrix)
 {
-	bool borrowed = log->times == NULL && !log_takes_back(log);
+	bool borrowed = log->times == NULL && log->kinds == NULL && !log_takes_back(log);
 	Log pairs = *log;
 	Conversion work = {&pairs, weighting, NULL};
 

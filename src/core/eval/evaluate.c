@@ -43,11 +43,14 @@ static uint32_t
 popular_list_end(const Judging *work, const Profile *profile)
 {
 	const Model *model = work->model;
-	Row seen = {work->answers->include_seen ? 0 : profile->count, profile->items, NULL};
 	uint32_t end = 0;
 
 	for (uint32_t taken = 0; taken < work->k && end < model->items.count; end++)
-		taken += row_find(seen, model->by_popularity[end]) < 0;
+	{
+		int64_t pair = profile_find(profile, model->by_popularity[end]);
+
+		taken += work->answers->include_seen || pair < 0 || !profile_had_pair(profile, pair);
+	}
 	return end;
 }
 
@@ -174,7 +177,7 @@ evaluate_predictions(Job *job, const Model *model, const Holdout *holdout, Tally
 	}
 }
 
-/* A row here is a pair.  It is cold if its user has no history, or its item no users. */
+/* A row here is a hit.  It is cold if its user has no history, or its item no users. */
 static void
 count_rows(Job *job, const Model *model, const Holdout *holdout, Tally *tallies)
 {
@@ -189,7 +192,7 @@ count_rows(Job *job, const Model *model, const Holdout *holdout, Tally *tallies)
 		double earlier_rows = rows;
 		Pair pair = {0};
 
-		while (events_next_pair(holdout->test.feedback, &events, &pair))
+		while (events_next_hit(holdout->test.feedback, &events, &pair))
 		{
 			uint32_t item = holdout_item(holdout, pair.item);
 

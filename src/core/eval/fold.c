@@ -46,7 +46,11 @@ count_active_users(const Log *log)
 	double count = 0;
 
 	for (uint32_t user = 0; user < log->n_users; user++)
-		count += log_events(log, user).count > 1;
+	{
+		Events events = log_events(log, user);
+
+		count += events.count > 1 && events_first_target(&events, 0, events.count) < events.count;
+	}
 	return MAX(count, 1);
 }
 

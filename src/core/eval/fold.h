@@ -56,7 +56,7 @@ extern Status validation_fold(Job *job, const Dataset *dataset, const Options *o
 /* The fold's own answers are those without include_seen. */
 extern Status fold_answers(Job *job, const Fold *fold, bool include_seen, Answers *answers);
 
-/* The users with more than one event, who alone can be on both sides; at least 1. */
+/* The users with a target and another event, who alone can be on both sides; at least 1. */
 extern double count_active_users(const Log *log);
 
 /* horizon.c: whether the users of a log with times are soon gone. */

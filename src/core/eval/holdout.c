@@ -21,23 +21,26 @@ find_ids(Job *job, const Ids *wanted, const Ids *known)
 	return indexes;
 }
 
+static uint32_t
+number_in_history(const Holdout *holdout, uint32_t user)
+{
+	return holdout->users != NULL ? holdout->users[user] : user;
+}
+
 uint32_t
 holdout_user(const Holdout *holdout, uint32_t user)
 {
-	uint32_t known = holdout->users != NULL ? holdout->users[user] : user;
-	Pair pair = {0};
-	Events events;
+	Events events = holdout_history(holdout, user);
 
-	if (known == NO_INDEX)
-		return NO_INDEX;
-	events = log_events(&holdout->history, known);
-	return events_next_pair(holdout->history.feedback, &events, &pair) ? known : NO_INDEX;
+	return events_next_pair(holdout->history.feedback, &events, &(Pair){0}) ?
+			   number_in_history(holdout, user) :
+			   NO_INDEX;
 }
 
 Events
 holdout_history(const Holdout *holdout, uint32_t user)
 {
-	uint32_t known = holdout->users != NULL ? holdout->users[user] : user;
+	uint32_t known = number_in_history(holdout, user);
 
 	return known != NO_INDEX ? log_events(&holdout->history, known) : (Events){0};
 }
@@ -61,13 +64,13 @@ add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *an
 	history = log_events(&holdout->history, known);
 	more = !answers->include_seen && events_next_had(holdout->history.feedback, &history, &seen);
 
-	while (events_next_pair(feedback, &test, &pair))
+	while (events_next_hit(feedback, &test, &pair))
 	{
 		uint32_t item = holdout_item(holdout, pair.item);
 
 		while (more && item != NO_INDEX && seen.item < item)
 			more = events_next_had(holdout->history.feedback, &history, &seen);
-		if ((more && seen.item == item) ||
+		if ((more && seen.item == item && !seen.aside) ||
 			(feedback != FEEDBACK_EVENTS && pair.value < (float) threshold))
 			continue;
 		relevant++;

@@ -31,12 +31,12 @@ choose_history(const Fold *fold, const Shortening *cut, uint32_t user, uint8_t *
 	uint32_t left = 0;
 	uint32_t wanted;
 
-	for (Pair pair = {0}; events_next_pair(test->feedback, &events, &pair);)
+	for (Pair pair = {0}; events_next_hit(test->feedback, &events, &pair);)
 		left += pair.value >= least;
 	wanted = MIN(length_for(cut, (uint32_t) (seed >> 40)), left / 2);
 
 	/* Selection sampling: every set of so many pairs is as likely. */
-	for (Pair pair = {0}; wanted > 0 && events_next_pair(test->feedback, &events, &pair);)
+	for (Pair pair = {0}; wanted > 0 && events_next_hit(test->feedback, &events, &pair);)
 		if (pair.value >= least && random_unit(seed, pair.item) * left-- < wanted)
 		{
 			memset(chosen + pair.first, 1, pair.end - pair.first);

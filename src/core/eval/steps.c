@@ -2,8 +2,9 @@
  * steps.c
  *		The questions that held-out rows ask of the next item.
  *
- * Each moment of the test is one question, provided that something came before it.
- * The history is all of the user's that did, be it of the test or not.
+ * Each moment of the test with an event of a target kind is one question, provided that
+ * something came before it.  The history is all of the user's that did, be it of the test
+ * or not.
  */
 #include <stdlib.h>
 
@@ -22,6 +23,8 @@ join_logs(Job *job, const Holdout *holdout, Log *joined)
 	*joined = (Log){holdout->history.feedback, test->n_users, holdout->history.n_items,
 					NEW_ZERO(job, uint64_t, test->n_users + 1UL)};
 	log_create(job, joined, size, true, true);
+	if (test->kinds != NULL)
+		joined->kinds = NEW(job, uint8_t, size);
 
 	size = 0;
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
@@ -37,6 +40,8 @@ join_logs(Job *job, const Holdout *holdout, Log *joined)
 				joined->items[size] = part == 0 ? holdout_item(holdout, item) : item;
 				joined->values[size] = event_value(&parts[part], k);
 				joined->times[size] = event_time(&parts[part], k);
+				if (joined->kinds != NULL)
+					joined->kinds[size] = parts[part].kinds[k];
 				size += joined->items[size] != NO_INDEX;
 			}
 		joined->starts[user + 1] = size;
@@ -65,23 +70,27 @@ compare_wanted(const void *a, const void *b)
 }
 
 static int64_t
-earliest_time(const Events *events, uint32_t first, uint32_t end, int64_t earliest)
+earliest_time(const Events *events, int64_t earliest)
 {
-	for (uint32_t k = first; k < end; k++)
+	for (uint32_t k = 0; k < events->count; k++)
 		earliest = MIN(earliest, event_time(events, k));
 	return earliest;
 }
 
-/* When the user first had an item of the test, whose events there are a pair. */
+/* When the user first had an item of the test, whose events there are a hit. */
 static int64_t
 first_had(const Holdout *holdout, const Events *history, const Events *test, const Pair *pair)
 {
 	uint32_t item = holdout_item(holdout, pair->item);
 	int64_t k = row_find((Row){history->count, history->items, NULL}, item);
+	int64_t first = event_time(test, events_first_target(test, pair->first, pair->end));
 
 	while (k > 0 && history->items[k - 1] == item)
 		k--;
-	return earliest_time(test, pair->first, pair->end, k >= 0 ? event_time(history, k) : INT64_MAX);
+	for (; k >= 0 && k < history->count && history->items[k] == item; k++)
+		if (event_is_target(history, k))
+			return MIN(first, event_time(history, k));
+	return first;
 }
 
 /* Fills the array by time and then item, and returns their number. */
@@ -92,17 +101,17 @@ list_wanted(const Holdout *holdout, uint32_t user, double threshold, bool includ
 	bool rated = holdout->test.feedback != FEEDBACK_EVENTS;
 	Events test = log_events(&holdout->test, user);
 	Events history = holdout_history(holdout, user);
-	int64_t start =
-		earliest_time(&test, 0, test.count, earliest_time(&history, 0, history.count, INT64_MAX));
+	int64_t start = earliest_time(&test, earliest_time(&history, INT64_MAX));
 	uint32_t count = 0;
 
-	for (Pair pair = {0}; events_next_pair(holdout->test.feedback, &test, &pair);)
+	for (Pair pair = {0}; events_next_hit(holdout->test.feedback, &test, &pair);)
 	{
 		int64_t last = include_seen ? INT64_MAX : first_had(holdout, &history, &test, &pair);
 		int64_t previous = start;
 
 		for (uint32_t k = pair.first; k < pair.end; k++)
-			if (event_time(&test, k) > previous && event_time(&test, k) <= last &&
+			if (event_is_target(&test, k) && event_time(&test, k) > previous &&
+				event_time(&test, k) <= last &&
 				(rated ? event_value(&test, k) >= (float) threshold : event_value(&test, k) > 0))
 				wanted[count++] = (Wanted){previous = event_time(&test, k), pair.item};
 	}

@@ -59,7 +59,7 @@ typedef struct Visit
 static Events
 events_within(const Bulk *bulk, const Events *events, Window window)
 {
-	Events within = events_create(bulk->job, events->count);
+	Events within = events_create(bulk->job, events->count, events->kinds != NULL);
 
 	if (within.items == NULL)
 		return within;
@@ -69,6 +69,8 @@ events_within(const Bulk *bulk, const Events *events, Window window)
 		within.items[within.count] = events->items[k];
 		within.values[within.count] = event_value(events, k);
 		within.times[within.count] = event_time(events, k);
+		if (within.kinds != NULL)
+			within.kinds[within.count] = events->kinds[k];
 		within.count +=
 			event_time(events, k) >= window.from && event_time(events, k) < window.before;
 	}

@@ -252,6 +252,27 @@ archive_ids(Archive *archive, Ids *ids)
 	}
 }
 
+static void
+check_kinds(Archive *archive, const Log *log)
+{
+	for (uint32_t user = 0; checking_piece(archive, user, log->n_users); user++)
+	{
+		Events events = log_events(log, user);
+		bool valid = true;
+
+		for (uint32_t k = 0; k < events.count && valid; k++)
+		{
+			uint32_t kind = event_kind(&events, k);
+
+			valid = kind < archive->kinds->names.count &&
+					events.kinds[k] == kind_byte(archive->kinds, kind) &&
+					(k == 0 || events.times != NULL || events.items[k - 1] < events.items[k] ||
+					 event_kind(&events, k - 1) < kind);
+		}
+		archive_require(archive, valid, "an event has the wrong kind");
+	}
+}
+
 void
 archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users, uint32_t n_items)
 {
@@ -265,5 +286,12 @@ archive_log(Archive *archive, Log *log, uint32_t feedback, uint32_t n_users, uin
 		archive_floats_within(archive, &log->values, size, (float) -MAX_VALUE, (float) MAX_VALUE);
 	if (archive_present(archive, log->times != NULL))
 		log->times = archive_array(archive, log->times, size, sizeof(int64_t));
-	check_rising(archive, log->starts, n_users, log->items, log->times == NULL);
+	check_rising(archive, log->starts, n_users, log->items,
+				 log->times == NULL && archive->kinds == NULL);
+	if (archive->kinds != NULL &&
+		archive_require(archive, log->values != NULL, "events have kinds but no weights"))
+	{
+		log->kinds = archive_array(archive, log->kinds, size, sizeof(uint8_t));
+		check_kinds(archive, log);
+	}
 }

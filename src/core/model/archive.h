@@ -12,8 +12,7 @@
 #define RECSYS_ARCHIVE_H
 
 #include "core/base/matrix.h"
-#include "core/data/ids.h"
-#include "core/data/log.h"
+#include "core/data/kinds.h"
 
 #define DAMAGED_HINT "Train the model again, or restore it from a backup."
 
@@ -32,6 +31,7 @@ typedef struct Archive
 	char *buffer;
 	size_t position;
 	size_t end;
+	const Kinds *kinds; /* once they have been visited, logs have them */
 } Archive;
 
 static inline bool

@@ -30,7 +30,8 @@ events_with_visit(Job *job, const Model *model, const Events *history, const Eve
 {
 	int64_t step = model_order(model) != NULL;
 	int64_t present = visit_start(model, history);
-	Events events = events_create(job, history->count + visit->count);
+	uint8_t usual_kind = kind_byte(&model->kinds, model->kinds.commonest);
+	Events events = events_create(job, history->count + visit->count, kinds_present(&model->kinds));
 
 	if (step == 0 && (history->count == 0 || history->times == NULL))
 		events.times = NULL;
@@ -43,6 +44,8 @@ events_with_visit(Job *job, const Model *model, const Events *history, const Eve
 
 		events.items[k] = from->items[position];
 		events.values[k] = event_value(from, position);
+		if (events.kinds != NULL)
+			events.kinds[k] = from->kinds != NULL ? from->kinds[position] : usual_kind;
 		if (events.times != NULL && from == visit)
 			events.times[k] = present + 1 + step * position;
 		else if (events.times != NULL)

@@ -43,6 +43,7 @@ const OptionSpec option_specs[] = {
 	SPEC(validate, OPTION_BOOLEAN, 0, 1, NULL, FOR_ALL),
 	CHOICE(horizon, horizon_names, FOR_RANKERS),
 	SPEC(rerank, OPTION_BOOLEAN, 0, 1, NULL, FOR(AUTO)),
+	SPEC(target, OPTION_NAMES, 0, 0, NULL, FOR_ALL),
 	REAL(damping, 0, 4, FOR_ALL),
 	REAL(relevant, -MAX_VALUE, MAX_VALUE, FOR_ALL),
 	REAL(low_strength, 0, 1, FOR_ALL),
@@ -102,6 +103,6 @@ options_init(Options *options)
 {
 	*options = (Options){0};
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
-		if (spec->type != OPTION_TEXT)
+		if (option_is_number(spec))
 			option_put(options, spec->offset, NAN);
 }

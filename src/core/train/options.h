@@ -2,9 +2,9 @@
  * options.h
  *		What a user may set, in one table.
  *
- * Options are a request, which training never changes.  All but the language are
- * doubles, and NAN where they are left open.  A choice is its position in the
- * list of names; a boolean is 0 or 1.
+ * Options are a request, which training never changes.  All but the language and
+ * the target are doubles, and NAN where they are left open.  A choice is its
+ * position in the list of names; a boolean is 0 or 1.
  */
 #ifndef RECSYS_OPTIONS_H
 #define RECSYS_OPTIONS_H
@@ -41,6 +41,7 @@ typedef struct Options
 	double validate;
 	double horizon; /* a Horizon */
 	double rerank;
+	const char *target; /* the host's JSON, or NULL; the core reads Kinds.targets */
 	double damping;
 	double relevant;	  /* the least rating that counts as a like */
 	double low_strength;  /* the strength of a lower one */
@@ -110,7 +111,8 @@ typedef enum OptionType
 	OPTION_REAL,
 	OPTION_BOOLEAN,
 	OPTION_CHOICE,
-	OPTION_TEXT
+	OPTION_TEXT,
+	OPTION_NAMES /* one, or an array */
 } OptionType;
 
 typedef struct OptionSpec
@@ -132,13 +134,20 @@ extern const char *const horizon_names[];
 
 extern void options_init(Options *options);
 
+/* Whether the option is held as a double. */
+static inline bool
+option_is_number(const OptionSpec *spec)
+{
+	return spec->type != OPTION_TEXT && spec->type != OPTION_NAMES;
+}
+
 static inline bool
 option_is_set(double option)
 {
 	return !isnan(option);
 }
 
-/* An option other than the language, by its position in the structure. */
+/* Such an option, by its position in the structure. */
 static inline double
 option_get(const Options *options, size_t offset)
 {

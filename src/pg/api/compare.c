@@ -17,6 +17,7 @@
 #include "pg/api/arguments.h"
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
+#include "pg/source/kinds.h"
 #include "pg/source/reader.h"
 
 #define BAR_WIDTH 10
@@ -90,7 +91,7 @@ parse_entry(const char *entry, const Options *shared)
 	Jsonb *json;
 
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
-		if (spec->type != OPTION_TEXT && !(spec->algorithms & (1U << contender.algorithm)))
+		if (option_is_number(spec) && !(spec->algorithms & (1U << contender.algorithm)))
 			option_put(&contender.options, spec->offset, NAN);
 	if (*settings == '\0')
 		return contender;
@@ -102,10 +103,11 @@ parse_entry(const char *entry, const Options *shared)
 				errhint("Write it as in ARRAY['als {\"factors\": 32}', 'ease']."));
 	json = json_parse(settings);
 	options_from_jsonb(json, contender.algorithm, NULL, &own);
-	if (option_is_set(own.feedback) || own.language[0] != '\0')
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("all algorithms share the options \"feedback\" and \"language\""),
-				errhint("Give them in the argument options."));
+	if (option_is_set(own.feedback) || own.language[0] != '\0' || own.target != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("all algorithms share the options \"feedback\", \"language\" and \"target\""),
+			errhint("Give them in the argument options."));
 	options_read_specs(json, option_specs, &contender.options);
 	return contender;
 }
@@ -259,6 +261,7 @@ recsys_compare(PG_FUNCTION_ARGS)
 	options_from_jsonb(json, ANY_ALGORITHM, compare_specs, &shared);
 	options_read_specs(json, compare_specs, &own);
 	columns = columns_find(source, feedback_of_option(shared.feedback));
+	kinds_check_target(&columns, &shared);
 	all = parse_entries(job,
 						PG_ARGISNULL(ALGORITHMS_ARGUMENT) ?
 							default_entries(columns.feedback, items != NULL) :

@@ -186,6 +186,11 @@ read_options(Group *group, Jsonb *json, HistoryChoice history)
 				errmsg("algorithm \"%s\" needs a catalogue, which %s does not take",
 					   algorithms[group->algorithm].name, group->function),
 				errhint("Use recsys.train, with items."));
+	if (group->options.target != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"target\" needs kinds of event, which %s does not take",
+					   group->function),
+				errhint("Use recsys.train, on a source with the column event_type."));
 	if (option_fill(&group->options.history, history) != history)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("option \"history\" does not apply to %s", group->function),
@@ -253,7 +258,7 @@ add_row(FunctionCallInfo fcinfo, const char *function, HistoryChoice history)
 	}
 	if (!reader_decode(&group->columns, values, nulls, BAD_ROWS_FAIL, &row))
 		PG_RETURN_POINTER(group);
-	if (!dataset_add(group->builder, &row.user, &row.item, row.value, row.time))
+	if (!reader_add(group->builder, &group->columns, &row))
 		backend_raise(group->job);
 	range_add(&group->values, row.value);
 	PG_RETURN_POINTER(group);

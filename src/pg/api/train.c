@@ -18,6 +18,7 @@
 #include "pg/api/guards.h"
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
+#include "pg/source/kinds.h"
 #include "pg/store/advice.h"
 #include "pg/store/loader.h"
 
@@ -54,6 +55,7 @@ begin_job(Run *run, const char *activity)
 	algorithm_check(run->job, run->algorithm, views->columns.feedback,
 					OidIsValid(views->inputs.items.view));
 	backend_check(run->job);
+	kinds_check_target(&views->columns, &run->options);
 	check_row_security(run);
 	backend_report_begin(run->job, activity);
 }
@@ -168,6 +170,11 @@ describe_version(const Run *run, size_t size)
 	json_add_number(json, "items_with_users", items_with_users(model));
 	json_add_number(json, "listed", items_listed(run));
 	json_add_number(json, "interactions", model->n_pairs);
+	if (kinds_present(&model->kinds))
+	{
+		json_add_strings(json, "event_types", kinds_names(&model->kinds));
+		json_add_number(json, "hits", log_count_hits(run->job, &run->dataset.log));
+	}
 	json_add_number(json, "tuned_on", run->tuned_on > 0 ? run->tuned_on : model->n_pairs);
 	json_add_number(json, "skipped", run->rows.skipped);
 	json_add_string(json, "duration", psprintf("%ld ms", duration));
@@ -332,12 +339,16 @@ leaves_rerank_open(const Options *given)
 	return !option_is_set(given->rerank) && !options_shape_formula(given);
 }
 
-/* Settings that auto chose for one horizon, or without a say on rerank, do not suit a change there.
+/*
+ * Settings that auto chose for one horizon and target, or without a say on rerank, do not
+ * suit a change there.
  */
 static bool
 outdates_settings(const Options *before, const Options *given)
 {
 	return option_value(before->horizon, -1) != option_value(given->horizon, -1) ||
+		   strcmp(before->target != NULL ? before->target : "",
+				  given->target != NULL ? given->target : "") != 0 ||
 		   (leaves_rerank_open(given) && !leaves_rerank_open(before));
 }
 

@@ -33,6 +33,23 @@ json_string(const JsonbValue *value)
 			   NULL;
 }
 
+/* A scalar is stored as an array of one. */
+List *
+json_strings(Jsonb *json)
+{
+	List *strings = NIL;
+
+	for (uint32 i = 0; json != NULL && JB_ROOT_IS_ARRAY(json) && i < JB_ROOT_COUNT(json); i++)
+	{
+		char *string = json_string(getIthJsonbValueFromContainer(&json->root, i));
+
+		if (string == NULL)
+			return NIL;
+		strings = lappend(strings, string);
+	}
+	return strings;
+}
+
 char *
 json_get_text(const Jsonb *json, const char *key)
 {

@@ -23,6 +23,9 @@ extern bool json_has(const Jsonb *json, const char *key, const char *value);
 /* NULL unless the value is a string. */
 extern char *json_string(const JsonbValue *value);
 
+/* A string, or those of an array, as C strings.  NIL if there is anything else. */
+extern List *json_strings(Jsonb *json);
+
 /* As the operator || does. */
 extern Jsonb *json_merge(Jsonb *json, Jsonb *newer);
 

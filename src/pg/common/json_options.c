@@ -76,6 +76,8 @@ hint_at_value(const OptionSpec *spec, const JsonbValue *value)
 			return errhint("Give true or false.");
 		case OPTION_CHOICE:
 			return hint_at_word(json_string(value), choices_of(spec));
+		case OPTION_NAMES:
+			return errhint("Give a string, or an array of at most %d strings.", MAX_KINDS);
 		case OPTION_TEXT:
 			break;
 	}
@@ -128,6 +130,13 @@ read_option(const OptionSpec *spec, JsonbValue *value, void *target)
 
 	if (spec->type == OPTION_TEXT)
 		return string != NULL && strlcpy(field, string, TEXT_OPTION_SIZE) < TEXT_OPTION_SIZE;
+	if (spec->type == OPTION_NAMES)
+	{
+		int count = list_length(json_strings(JsonbValueToJsonb(value)));
+
+		*(const char **) field = json_to_text(JsonbValueToJsonb(value));
+		return count > 0 && count <= MAX_KINDS;
+	}
 	*(double *) field = number_of(spec, value);
 	return !isnan(*(double *) field);
 }
@@ -180,10 +189,12 @@ settings_to_json(const Settings *settings, const Jsonb *given)
 
 	for (const OptionSpec *spec = option_specs; spec->name != NULL; spec++)
 	{
-		if (spec->type != OPTION_TEXT && option_is_set(option_get(used, spec->offset)))
+		if (option_is_number(spec) && option_is_set(option_get(used, spec->offset)))
 			add_option(json, spec, option_get(used, spec->offset));
 		else if (spec->type == OPTION_TEXT && used->language[0] != '\0')
 			json_add_string(json, spec->name, used->language);
+		else if (spec->type == OPTION_NAMES && used->target != NULL)
+			json_add(json, spec->name, used->target);
 		if (json_get(given, spec->name) != NULL)
 			given_names = lappend(given_names, unconstify(char *, spec->name));
 	}

@@ -39,6 +39,12 @@ static const struct
 	[PARAMETER_OPTIONS] = {"options", JSONBOID},
 };
 
+const char *
+parameter_name(Parameter parameter)
+{
+	return parameters[parameter].name;
+}
+
 /* The types that generated functions pass are known without the catalogs. */
 static bool
 find_id_type(Oid type, IdType *id_type)

@@ -97,6 +97,8 @@ typedef struct IdIterator
 	bool omitted;
 } IdIterator;
 
+extern const char *parameter_name(Parameter parameter);
+
 /* Checks the types of the arguments from a position on, and notes their places. */
 extern void call_bind(Call *call, const Operation *operation, int position);
 

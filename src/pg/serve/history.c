@@ -52,24 +52,26 @@ history_create(MemoryContext parent, Oid view, const Model *model)
 {
 	const Source *source = source_of_relation("history", view);
 	Columns columns = columns_find(source, FEEDBACK_BY_NAME);
-	const char *names = join_words(columns_names(&columns), ", ");
 	MemoryContext context;
 	MemoryContext caller;
 	History *history;
 
-	columns_require_kinds(source, &columns, model->user_kind, model->items.kind);
+	columns_suit_model(source, &columns, model);
 	if (columns.feedback != model->feedback)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the history has feedback \"%s\", but the model was trained on \"%s\"",
 					   feedback_name(columns.feedback), feedback_name(model->feedback)),
 				errhint("Give the model its own history with recsys.attach."));
+	if (kinds_present(&model->kinds))
+		columns_require_event_type(source);
 
 	context = AllocSetContextCreate(parent, "recsys history", ALLOCSET_SMALL_SIZES);
 	caller = MemoryContextSwitchTo(context);
 	history = palloc0(sizeof(History));
 	history->context = context;
 	history->columns = columns;
-	history->lookup = lookup_create(view, names, NULL, "user_id", columns.user);
+	history->lookup = lookup_create(view, join_words(columns_names(&columns), ", "), NULL,
+									"user_id", columns.user);
 	MemoryContextSwitchTo(caller);
 	return history;
 }
@@ -116,6 +118,8 @@ grow_events(UserReader *reader)
 		events->values = repalloc_huge(events->values, capacity * sizeof(float));
 	if (events->times != NULL)
 		events->times = repalloc_huge(events->times, capacity * sizeof(int64));
+	if (events->kinds != NULL)
+		events->kinds = repalloc_huge(events->kinds, capacity);
 	reader->capacity = capacity;
 }
 
@@ -136,26 +140,27 @@ read_user_row(void *argument, TupleTableSlot *slot)
 		events->values[events->count] = row.value;
 	if (events->times != NULL)
 		events->times[events->count] = row.time;
+	if (events->kinds != NULL)
+		events->kinds[events->count] = kind_byte(reader->history->columns.known_kinds, row.kind);
 	events->count++;
 }
 
 UserHistory
 history_of_events(const Numbering *numbering, Events events)
 {
-	uint32 known = events.count;
-	Events newer;
+	uint32 known;
 
 	events_sort(numbering->job, &events);
 	backend_check(numbering->job);
+	if (events.kinds != NULL)
+		events_tidy_kinds(&events);
 
 	/* Newcomers have the highest numbers. */
+	known = events.count;
 	while (known > 0 && is_newcomer(numbering, events.items[known - 1]))
 		known--;
-	newer = (Events){events.count - known, events.items + known,
-					 events.values != NULL ? events.values + known : NULL,
-					 events.times != NULL ? events.times + known : NULL};
-	events.count = known;
-	return (UserHistory){events, newer, NO_INDEX};
+	return (UserHistory){events_slice(&events, 0, known),
+						 events_slice(&events, known, events.count), NO_INDEX};
 }
 
 static UserHistory
@@ -164,7 +169,9 @@ look_up_user(History *history, const Id *user)
 	UserReader reader = {history, .capacity = FIRST_CAPACITY};
 
 	reader.events.items = palloc(FIRST_CAPACITY * sizeof(uint32));
-	if (OidIsValid(history->columns.value_type))
+	if (columns_have_kinds(&history->columns))
+		reader.events.kinds = palloc(FIRST_CAPACITY);
+	if (OidIsValid(history->columns.value_type) || reader.events.kinds != NULL)
 		reader.events.values = palloc(FIRST_CAPACITY * sizeof(float));
 	if (OidIsValid(history->columns.time_type))
 		reader.events.times = palloc(FIRST_CAPACITY * sizeof(int64));
@@ -180,8 +187,7 @@ read_population_row(void *argument, TupleTableSlot *slot)
 
 	if (reader_decode(&reader->history->columns, slot->tts_values, slot->tts_isnull, BAD_ROWS_SKIP,
 					  &row) &&
-		!dataset_add(reader->builder, &row.user, &row.item, row.value, row.time) &&
-		reader->checked != NULL)
+		!reader_add(reader->builder, &reader->history->columns, &row) && reader->checked != NULL)
 		backend_raise(reader->checked);
 }
 

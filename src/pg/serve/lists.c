@@ -51,11 +51,12 @@ const Operation recommend_operation = {
 	.list = recommend,
 };
 
-/* An iterator over item_values, or NULL without them. */
+/* An iterator over an argument with an element for each of item_ids, or NULL without it. */
 static ArrayIterator
-basket_values(const Call *call, uint32 n_items)
+beside_items(const Call *call, Parameter parameter, uint32 n_items)
 {
-	ArrayType *values = call_array(call, PARAMETER_VALUES);
+	ArrayType *values = call_array(call, parameter);
+	const char *name = parameter_name(parameter);
 	int count;
 
 	if (values == NULL)
@@ -63,8 +64,8 @@ basket_values(const Call *call, uint32 n_items)
 	count = ArrayGetNItems(ARR_NDIM(values), ARR_DIMS(values));
 	if (count != (int) n_items)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-				errmsg("item_ids has %u elements, but item_values has %d", n_items, count),
-				errhint("Give each item one value, or omit item_values."));
+				errmsg("item_ids has %u elements, but %s has %d", n_items, name, count),
+				errhint("Give each item one value, or omit %s.", name));
 	return array_create_iterator(values, 0, NULL);
 }
 
@@ -92,6 +93,22 @@ next_value(const Model *model, ArrayIterator values)
 	return value;
 }
 
+/* Without event_types, an item is of the usual kind.  NO_INDEX skips the item. */
+static uint32
+next_kind(const Kinds *kinds, ArrayIterator names, uint32 usual)
+{
+	Datum datum;
+	bool is_null;
+	Id name;
+
+	if (names == NULL)
+		return usual;
+	if (!array_iterate(names, &datum, &is_null) || is_null ||
+		!label_from_datum(id_type_served(ID_TEXT), datum, &name))
+		return NO_INDEX;
+	return ids_find(&kinds->names, &name);
+}
+
 /* Drops the items that the caller may not see, as if they were unknown. */
 static void
 drop_hidden(ItemFilter *visible, Events *events)
@@ -103,29 +120,40 @@ drop_hidden(ItemFilter *visible, Events *events)
 	{
 		events->items[count] = events->items[k];
 		events->values[count] = events->values[k];
+		if (events->kinds != NULL)
+			events->kinds[count] = events->kinds[k];
 		count += filter_passes(visible, events->items[k]);
 	}
 	events->count = count;
 }
 
-/* In the order given. */
+/* In the order given.  The usual kind matters only to a model that has kinds. */
 static Events
-read_items(const Call *call)
+read_items(const Call *call, uint32 usual_kind)
 {
 	ServeState *state = call->state;
+	const Kinds *kinds = &state->model->kinds;
 	ItemFilter *visible = serve_visible_items(state);
 	IdIterator items = call_ids(call, PARAMETER_ITEMS);
-	ArrayIterator values = basket_values(call, items.count);
-	Events events = {0, palloc(items.count * sizeof(uint32)), palloc(items.count * sizeof(float))};
+	ArrayIterator values = beside_items(call, PARAMETER_VALUES, items.count);
+	ArrayIterator names = beside_items(call, PARAMETER_EVENT_TYPES, items.count);
+	Events events = {0, palloc(items.count * sizeof(uint32)), palloc(items.count * sizeof(float)),
+					 .kinds = kinds_present(kinds) ? palloc(items.count) : NULL};
 
 	for (uint32 i = 0; i < items.count; i++)
 	{
 		Id id;
 		double value = next_value(state->model, values);
+		uint32 kind = events.kinds != NULL ? next_kind(kinds, names, usual_kind) : 0;
 		uint32 item = serve_item_number(state, id_iterator_next(&items, &id));
 
-		if (item == NO_INDEX || !value_is_usable(value))
+		if (item == NO_INDEX || kind == NO_INDEX || !value_is_usable(value))
 			continue;
+		if (events.kinds != NULL)
+		{
+			events.kinds[events.count] = kind_byte(kinds, kind);
+			value = kind_weigh(kinds, kind, (float) value);
+		}
 		events.items[events.count] = item;
 		events.values[events.count++] = (float) value;
 	}
@@ -137,7 +165,9 @@ read_items(const Call *call)
 static void
 recommend_for_items(Call *call)
 {
-	emit_page(call, history_of_events(&call->state->numbering, read_items(call)));
+	Events basket = read_items(call, kinds_best_target(&call->state->model->kinds));
+
+	emit_page(call, history_of_events(&call->state->numbering, basket));
 }
 
 const Operation recommend_for_items_operation = {
@@ -158,14 +188,14 @@ recommend_next(Call *call)
 	UserHistory history;
 	Id user;
 
-	if (call_array(call, PARAMETER_EVENT_TYPES) != NULL)
+	if (call_array(call, PARAMETER_EVENT_TYPES) != NULL && !kinds_present(&state->model->kinds))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the model knows no kinds of event"), errhint("Omit event_types."));
 	if (call_ids(call, PARAMETER_ITEMS).count > MAX_VISIT_LENGTH)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a visit has more than %d items", MAX_VISIT_LENGTH),
 				errhint("Pass its latest ones."));
-	visit = read_items(call);
+	visit = read_items(call, state->model->kinds.commonest);
 	if (call_id(call, PARAMETER_USER, &user) != NULL)
 		earlier = history_of_user(serve_history(state), state->model, &user);
 

@@ -1,6 +1,6 @@
 /*
  * columns.c
- *		Finds the ids, the feedback and the time among a source's columns.
+ *		Finds the ids, the feedback, the time and the kind among a source's columns.
  *
  * Names alone decide.  Where a source could be read in two ways, that is an
  * error: a model trained on a wrong guess would look just as plausible.
@@ -77,7 +77,7 @@ refuse_unnamed_feedback(const Source *source)
 		Oid type = base_type(source, column);
 
 		if ((type != BOOLOID && !type_is_number(type)) || is_key_name(name) ||
-			strcmp(name, TIME_COLUMN) == 0)
+			strcmp(name, TIME_COLUMN) == 0 || strcmp(name, KIND_COLUMN) == 0)
 			continue;
 		ereport(
 			ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
@@ -149,6 +149,16 @@ find_time(const Source *source, Columns *columns)
 						"occurred_at::timestamptz AS occurred_at");
 }
 
+static void
+find_kind(const Source *source, Columns *columns)
+{
+	int column =
+		columns->feedback == FEEDBACK_EVENTS ? source_find_column(source, KIND_COLUMN) : -1;
+
+	if (column >= 0 && !label_type_find(base_type(source, column), &columns->kind))
+		refuse_type(source, column, "text or an enum", "event_type::text AS event_type");
+}
+
 Columns
 columns_find(const Source *source, Feedback feedback)
 {
@@ -159,6 +169,7 @@ columns_find(const Source *source, Feedback feedback)
 	columns.feedback = feedback == FEEDBACK_BY_NAME ? feedback_by_name(source) : feedback;
 	find_value(source, &columns);
 	find_time(source, &columns);
+	find_kind(source, &columns);
 	source_report_unused(source, columns_names(&columns));
 	return columns;
 }
@@ -185,6 +196,28 @@ columns_require_kinds(const Source *source, const Columns *columns, IdKind user_
 	require_kind(source, "item_id", columns->item, item_kind);
 }
 
+void
+columns_suit_model(const Source *source, Columns *columns, const Model *model)
+{
+	columns_require_kinds(source, columns, model->user_kind, model->items.kind);
+	if (kinds_present(&model->kinds))
+		columns->known_kinds = &model->kinds;
+	else
+		columns->kind.type = InvalidOid;
+}
+
+void
+columns_require_event_type(const Source *source)
+{
+	if (source_find_column(source, KIND_COLUMN) < 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("%s has no column \"%s\", but the model has kinds of event",
+					   source->argument, KIND_COLUMN),
+				errhint("Give it a %s that selects the kind of each event AS %s, or train it on a "
+						"source without that column.",
+						source->argument, KIND_COLUMN));
+}
+
 List *
 columns_names(const Columns *columns)
 {
@@ -194,6 +227,8 @@ columns_names(const Columns *columns)
 		names = lappend(names, pstrdup(columns->value_name));
 	if (OidIsValid(columns->time_type))
 		names = lappend(names, pstrdup(TIME_COLUMN));
+	if (columns_have_kinds(columns))
+		names = lappend(names, pstrdup(KIND_COLUMN));
 	return names;
 }
 

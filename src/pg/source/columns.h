@@ -1,6 +1,6 @@
 /*
  * columns.h
- *		Finds the ids, the feedback and the time among a source's columns.
+ *		Finds the ids, the feedback, the time and the kind among a source's columns.
  *
  * The views recsys_source and recsys_history hold only the columns in use, so
  * their columns alone say what the feedback is.
@@ -8,13 +8,16 @@
 #ifndef RECSYS_COLUMNS_H
 #define RECSYS_COLUMNS_H
 
+#include "core/model/model.h"
 #include "pg/source/feedback.h"
 #include "pg/source/source.h"
 
 /* For columns_find: the name of the feedback column decides. */
 #define FEEDBACK_BY_NAME FEEDBACK_KINDS
 
-/* The rows of columns_select are user_id, item_id [, value] [, occurred_at]. */
+#define KIND_COLUMN "event_type"
+
+/* The rows of columns_select are user_id, item_id [, value] [, occurred_at] [, event_type]. */
 typedef struct Columns
 {
 	Feedback feedback;
@@ -23,7 +26,17 @@ typedef struct Columns
 	const char *value_name; /* "rating", "liked", "weight" or NULL */
 	Oid value_type;			/* a base type, or InvalidOid without the column */
 	Oid time_type;			/* likewise */
+	IdType kind;			/* of a label; its type likewise */
+
+	/* If not NULL, rows are read as a model with these kinds reads them. */
+	const Kinds *known_kinds;
 } Columns;
+
+static inline bool
+columns_have_kinds(const Columns *columns)
+{
+	return OidIsValid(columns->kind.type);
+}
 
 /* Raises every error about the input's shape, and names unused columns in a NOTICE. */
 extern Columns columns_find(const Source *source, Feedback feedback);
@@ -37,6 +50,15 @@ extern const char *feedback_name(Feedback feedback);
 /* Fails unless the source's ids are of these kinds, which are a model's. */
 extern void columns_require_kinds(const Source *source, const Columns *columns, IdKind user_kind,
 								  IdKind item_kind);
+
+/*
+ * Checks the ids against a model, and has rows read for it.  If it has no kinds of event, the
+ * source's are ignored.  If only the source has none, its events are of the best target kind.
+ */
+extern void columns_suit_model(const Source *source, Columns *columns, const Model *model);
+
+/* Fails unless a source or history has the column that a model with kinds of event needs. */
+extern void columns_require_event_type(const Source *source);
 
 /* The names in use, in order, as C strings; and a query for them. */
 extern List *columns_names(const Columns *columns);

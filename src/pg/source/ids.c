@@ -345,3 +345,22 @@ id_to_text(IdKind kind, const Id *id)
 	return cstring_to_text(
 		DatumGetCString(DirectFunctionCall1(kind == ID_UUID ? uuid_out : int8out, datum)));
 }
+
+bool
+label_type_find(Oid type, IdType *label_type)
+{
+	if (type_is_enum(getBaseType(type)))
+		*label_type = (IdType){ID_TEXT, ANYENUMOID};
+	else if (!id_type_find(type, label_type))
+		return false;
+	return id_type_served(label_type->kind).type == TEXTOID;
+}
+
+bool
+label_from_datum(IdType type, Datum datum, Id *label)
+{
+	if (type.type != ANYENUMOID)
+		return id_from_other_datum(type, datum, label);
+	return id_from_text(
+		ID_TEXT, cstring_to_text(DatumGetCString(DirectFunctionCall1(enum_out, datum))), label);
+}

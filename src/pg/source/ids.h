@@ -51,6 +51,13 @@ id_from_datum(IdType type, Datum datum, Id *id)
 	return true;
 }
 
+/*
+ * A label is a string or the value of an enum, which is read as a string id is.  The first
+ * returns false for another type, and the second for a label that is too long.
+ */
+extern bool label_type_find(Oid type, IdType *label_type);
+extern bool label_from_datum(IdType type, Datum datum, Id *label);
+
 /* The error for such an id, where it would go into a model. */
 extern void id_raise_too_long(void) __attribute__((noreturn));
 

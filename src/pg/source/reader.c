@@ -13,6 +13,7 @@
 
 #include "pg/common/backend.h"
 #include "pg/source/catalogue.h"
+#include "pg/source/kinds.h"
 #include "pg/source/reader.h"
 #include "pg/source/scan.h"
 
@@ -38,6 +39,40 @@ refuse_value(const Columns *columns, const Interaction *row, double value)
 				   float8out_internal(value)),
 			errdetail("Feedback must be a finite number from %g to %g.", -MAX_VALUE, MAX_VALUE),
 			errhint("Correct the row, or leave it out with a WHERE clause."));
+}
+
+/* Returns false for a NULL kind, and for one that the model does not know. */
+static pg_noinline bool
+decode_kind(const Columns *columns, const Datum *values, const bool *nulls, Interaction *row)
+{
+	const Kinds *known = columns->known_kinds;
+	int column = 2 + OidIsValid(columns->value_type) + OidIsValid(columns->time_type);
+
+	if (!columns_have_kinds(columns))
+		row->kind = kinds_best_target(known);
+	else if (nulls[column])
+		return false;
+	else if (label_from_datum(columns->kind, values[column], &row->kind_name))
+		row->kind = known != NULL ? ids_find(&known->names, &row->kind_name) : 0;
+	else if (known != NULL)
+		return false;
+	else
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("a value of column \"%s\" is longer than %d bytes", KIND_COLUMN, MAX_ID_BYTES),
+			errhint("Select a short name for the kind of event, such as 'purchase'."));
+
+	if (row->kind == NO_INDEX)
+		return false;
+	if (known != NULL)
+		row->value = kind_weigh(known, row->kind, (float) row->value);
+	return true;
+}
+
+static inline bool
+reads_kinds(const Columns *columns)
+{
+	return columns_have_kinds(columns) || columns->known_kinds != NULL;
 }
 
 static pg_attribute_always_inline bool
@@ -69,7 +104,7 @@ decode(const Columns *columns, const Datum *values, const bool *nulls, BadRows b
 	row->time = OidIsValid(columns->time_type) && !nulls[time_column] ?
 					time_from_datum(columns->time_type, values[time_column]) :
 					TIME_UNKNOWN;
-	return true;
+	return !reads_kinds(columns) || decode_kind(columns, values, nulls, row);
 }
 
 bool
@@ -77,6 +112,16 @@ reader_decode(const Columns *columns, const Datum *values, const bool *nulls, Ba
 			  Interaction *row)
 {
 	return decode(columns, values, nulls, bad_rows, row);
+}
+
+bool
+reader_add(DatasetBuilder *builder, const Columns *columns, const Interaction *row)
+{
+	if (!reads_kinds(columns))
+		return dataset_add(builder, &row->user, &row->item, row->value, row->time);
+	return dataset_add_of_kind(
+		builder, &row->user, &row->item, row->value, row->time,
+		columns->known_kinds != NULL ? row->kind : dataset_name_kind(builder, &row->kind_name));
 }
 
 static void
@@ -87,7 +132,7 @@ read_row(void *argument, TupleTableSlot *slot)
 
 	if (!decode(&reader->columns, slot->tts_values, slot->tts_isnull, reader->bad_rows, &row))
 		reader->counts.skipped++;
-	else if (dataset_add(reader->builder, &row.user, &row.item, row.value, row.time))
+	else if (reader_add(reader->builder, &reader->columns, &row))
 		range_add(&reader->counts.values, row.value);
 	else
 		backend_raise(reader->job);
@@ -104,9 +149,11 @@ reader_begin(Job *job, const Columns *columns, const Ids *known_items)
 		.feedback = columns->feedback,
 		.user_kind = columns->user.kind,
 		.item_kind = columns->item.kind,
-		.has_values = OidIsValid(columns->value_type),
+		.has_values = OidIsValid(columns->value_type) || reads_kinds(columns),
 		.has_times = OidIsValid(columns->time_type),
+		.has_kinds = reads_kinds(columns),
 		.known_items = known_items,
+		.known_kinds = columns->known_kinds,
 	};
 	DatasetBuilder *builder = dataset_begin(job, &shape);
 
@@ -157,6 +204,7 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 		refuse_empty(source, counts);
 	if (items != NULL)
 		catalogue_attach(catalogue, item_indexes, dataset);
+	kinds_settle(job, options, dataset);
 	return counts;
 }
 
@@ -168,7 +216,7 @@ reader_load_for_model(Job *job, const Model *model, const Source *source, const 
 	DatasetBuilder *builder;
 	Dataset dataset;
 
-	columns_require_kinds(source, &columns, model->user_kind, model->items.kind);
+	columns_suit_model(source, &columns, model);
 	builder = reader_begin(job, &columns, known_items);
 	read_rows(job, builder, source, &columns, bad_rows);
 	dataset_finish(builder, &dataset, NULL);

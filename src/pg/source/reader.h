@@ -31,6 +31,8 @@ typedef struct Interaction
 	Id item;
 	double value; /* 1 without the column */
 	int64_t time; /* TIME_UNKNOWN without the column, or for NULL */
+	uint32 kind;  /* its number, if the kinds are known */
+	Id kind_name; /* if they are not */
 } Interaction;
 
 /* Returns false for a row to skip.  The ids may point into the row. */
@@ -40,14 +42,17 @@ extern bool reader_decode(const Columns *columns, const Datum *values, const boo
 /* known_items is as in DatasetShape. */
 extern DatasetBuilder *reader_begin(Job *job, const Columns *columns, const Ids *known_items);
 
+/* Returns false once the job failed. */
+extern bool reader_add(DatasetBuilder *builder, const Columns *columns, const Interaction *row);
+
 /*
  * All that training reads: the source, and the catalogue unless items is NULL.
- * A source without a usable row is an error.  The options give the language.
+ * A source without a usable row is an error.  The options give the language and the target.
  */
 extern RowCounts reader_load(Job *job, const Source *source, const Columns *columns,
 							 const Source *items, Options *options, Dataset *dataset);
 
-/* Rows with the feedback and the kinds of id of a model that exists. */
+/* Rows as a model that exists reads them. */
 extern Dataset reader_load_for_model(Job *job, const Model *model, const Source *source,
 									 const Ids *known_items, BadRows bad_rows);
 

@@ -26,6 +26,8 @@ check_history(Views *views, Feedback feedback)
 				errdetail("That of history is \"%s\", and that of source is \"%s\".",
 						  feedback_name(columns.feedback), feedback_name(views->columns.feedback)),
 				errhint("Give history the same columns as source."));
+	if (columns_have_kinds(&views->columns))
+		columns_require_event_type(history);
 	if (OidIsValid(views->columns.time_type) && !OidIsValid(columns.time_type))
 		ereport(NOTICE, errmsg("history has no column \"occurred_at\", so old events will count "
 							   "as much as recent ones"));
