@@ -6,7 +6,7 @@
 --
 -- The facts in the head row of a model's table are:
 --
---   inputs               for source, history and items: the text given and its search_path
+--   inputs               for source, history, items and users: the text and its search_path
 --   reads                by view: the relations that it named when it was made
 --   attached, pinned     the states that detach and rollback bring about
 --   made_schema          whether the schema goes with the model
@@ -75,13 +75,13 @@ RETURN (SELECT oid FROM pg_class
 COMMENT ON FUNCTION recsys._view IS 'internal: a view of a model, or NULL';
 
 -- The head says which views are the model's; if it is lost, their names do.
--- Serving locks the history before the items, and the names sort in that order.
+-- Serving locks the history, the items and then the users, and the names sort in that order.
 CREATE OR REPLACE FUNCTION recsys._input_views(model_table regclass) RETURNS SETOF regclass
 LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT view
     FROM recsys._head(model_table) head,
-         unnest('{recsys_history, recsys_items, recsys_source}'::text[]) name,
+         unnest('{recsys_history, recsys_items, recsys_source, recsys_users}'::text[]) name,
          recsys._view(model_table, name) view
     WHERE view IS NOT NULL AND (head -> 'reads' ? name OR head IS NULL)
     ORDER BY name;
@@ -201,6 +201,7 @@ BEGIN
     EXECUTE format('COMMENT ON VIEW %s IS %L', staged, 'recsys: ' || CASE input
         WHEN 'source' THEN 'the rows that the model is trained on'
         WHEN 'history' THEN 'what each user has done, read when the model serves'
+        WHEN 'users' THEN 'the attributes of each user, read when the model serves'
         ELSE 'the catalogue of the model' END);
     PERFORM recsys._make_private(staged::regclass);
     RETURN staged::regclass;
@@ -217,7 +218,7 @@ DECLARE
     old regclass;
     staged regclass;
 BEGIN
-    FOREACH name IN ARRAY '{recsys_history, recsys_items, recsys_source}'::text[] LOOP
+    FOREACH name IN ARRAY '{recsys_history, recsys_items, recsys_source, recsys_users}'::text[] LOOP
         old := (SELECT view FROM unnest(old_views) view
                 WHERE view = recsys._view(model_table, name));
         staged := recsys._view(model_table, name || '_staged');

@@ -19,7 +19,8 @@ BEGIN
         history := NULL;
     END IF;
     SELECT string_agg(DISTINCT used::regclass::text, ', ') INTO unreadable
-    FROM unnest(ARRAY[history, recsys._view(model_table, 'recsys_items')]) view,
+    FROM unnest(ARRAY[history, recsys._view(model_table, 'recsys_items'),
+                      recsys._view(model_table, 'recsys_users')]) view,
          recsys._uses('pg_class', view)
     WHERE used_catalog = 'pg_class'::regclass
       AND NOT has_any_column_privilege(name, used, 'SELECT');
@@ -93,7 +94,8 @@ BEGIN
         SELECT * FROM pg_event_trigger_dropped_objects()
         WHERE object_type = 'table' AND object_name = 'recsys_model'
            OR object_type = 'view' AND NOT original
-              AND object_name IN ('recsys_source', 'recsys_history', 'recsys_items')
+              AND object_name IN ('recsys_source', 'recsys_history', 'recsys_items',
+                                  'recsys_users')
     LOOP
         IF dropped.object_type = 'table' THEN
             BEGIN

@@ -8,7 +8,8 @@ CREATE OR REPLACE FUNCTION recsys.train(
     history text DEFAULT NULL,
     options jsonb DEFAULT '{}',
     replace boolean DEFAULT false,
-    force boolean DEFAULT false)
+    force boolean DEFAULT false,
+    users text DEFAULT NULL)
 RETURNS recsys.training LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_train';
 COMMENT ON FUNCTION recsys.train IS
 'trains on a table, view or query with user_id, item_id and optionally rating, liked or weight, '
@@ -54,7 +55,8 @@ CREATE OR REPLACE FUNCTION recsys.attach(
     model text DEFAULT NULL,
     source text DEFAULT NULL,
     items text DEFAULT NULL,
-    history text DEFAULT NULL)
+    history text DEFAULT NULL,
+    users text DEFAULT NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_attach';
 COMMENT ON FUNCTION recsys.attach IS
 'makes the views of a model again, each from the text given here or else the one given before, '
@@ -86,8 +88,10 @@ SELECT nspname::text COLLATE "default" AS model, pg_get_userbyid(relowner) AS ow
        f.algorithm, f.feedback, f.users, f.items, f.interactions, f.size, f.trained_at, f.duration,
        f.pinned,
        f.attached AND inputs.source IS NOT NULL AND inputs.history IS NOT NULL
-           AND (inputs.items IS NOT NULL OR f.inputs -> 'items' IS NULL) AS attached,
-       recsys._base_tables(inputs.source, inputs.history, inputs.items) AS base_tables,
+           AND (inputs.items IS NOT NULL OR f.inputs -> 'items' IS NULL)
+           AND (inputs.users IS NOT NULL OR f.inputs -> 'users' IS NULL) AS attached,
+       recsys._base_tables(inputs.source, inputs.history, inputs.items, inputs.users)
+           AS base_tables,
        f.settings, f.metrics
 FROM pg_class
 JOIN pg_namespace ON pg_namespace.oid = relnamespace,
@@ -97,7 +101,8 @@ jsonb_to_record(recsys._sound_facts(pg_class.oid)) AS f(
     settings jsonb, metrics jsonb, inputs jsonb),
 LATERAL (SELECT recsys._view(pg_class.oid, 'recsys_source'),
                 recsys._view(pg_class.oid, 'recsys_history'),
-                recsys._view(pg_class.oid, 'recsys_items')) AS inputs(source, history, items)
+                recsys._view(pg_class.oid, 'recsys_items'),
+                recsys._view(pg_class.oid, 'recsys_users')) AS inputs(source, history, items, users)
 WHERE relname = 'recsys_model' AND relpersistence <> 't' AND f.version IS NOT NULL;
 COMMENT ON VIEW recsys.models IS
 'every model that the caller may use, with the version that it serves and the tables that it reads';

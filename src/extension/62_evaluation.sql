@@ -16,7 +16,8 @@ CREATE OR REPLACE FUNCTION recsys.compare(
     items text DEFAULT NULL,
     split text DEFAULT NULL,
     k bigint DEFAULT 10,
-    options jsonb DEFAULT '{}')
+    options jsonb DEFAULT '{}',
+    users text DEFAULT NULL)
 RETURNS TABLE (algorithm text, ndcg numeric, stderr numeric, recall numeric, coverage numeric,
                rmse numeric, seconds numeric, size text, bar text, split text, users bigint)
 LANGUAGE c ROWS 6 AS 'MODULE_PATHNAME', 'recsys_compare';

@@ -326,8 +326,10 @@ drop_empty_users(Job *job, Dataset *dataset)
 	}
 	log->n_users = kept;
 	ids_keep(&dataset->users, keep);
+	if (dataset->user_attributes.starts != NULL)
+		attributes_keep_rows(job, &dataset->user_attributes, keep, &dataset->user_attributes);
 	job_free(job, keep);
-	return JOB_OK;
+	return job->status;
 }
 
 /* Sets the byte of each item that some user has kept. */

@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "core/base/matrix.h"
 #include "core/base/sort.h"
 #include "core/data/log.h"
 
@@ -93,6 +94,19 @@ pair_is_hit(const Events *events, const Pair *pair)
 		if (event_is_target(events, k))
 			balance_add(&balance, events->values[k]);
 	return balance.sum > balance_rounding(balance);
+}
+
+int64_t
+events_find_target(const Events *events, uint32_t item)
+{
+	int64_t k = row_find((Row){events->count, events->items, NULL}, item);
+
+	while (k > 0 && events->items[k - 1] == item)
+		k--;
+	for (; k >= 0 && k < events->count && events->items[k] == item; k++)
+		if (event_is_target(events, k))
+			return k;
+	return -1;
 }
 
 /* Weights that cancel leave a trace below 0, since the user has had the item. */

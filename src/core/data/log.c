@@ -37,6 +37,7 @@ typedef struct Extract
 	bool copying;
 	bool as_pairs; /* one event for each pair */
 	bool with_returned;
+	bool only_hits;
 	const uint8_t *keep; /* or NULL, for the events of pairs */
 	uint8_t wanted;
 } Extract;
@@ -75,7 +76,8 @@ extract_user(const Extract *extract, size_t user, uint64_t position)
 
 	while (events_next_had(extract->from->feedback, &events, &pair))
 	{
-		if (pair.returned && !extract->with_returned)
+		if ((pair.returned && !extract->with_returned) ||
+			(extract->only_hits && !pair_is_hit(&events, &pair)))
 			continue;
 		if (extract->as_pairs)
 			extract_event(extract, position++, &events, pair.first, pair.value);
@@ -138,6 +140,14 @@ Status
 log_pairs(Job *job, const Log *log, Log *pairs)
 {
 	Extract extract = {log, pairs, .as_pairs = true};
+
+	return extract_copy(job, &extract, extract_count(job, &extract));
+}
+
+Status
+log_hits(Job *job, const Log *log, Log *hits)
+{
+	Extract extract = {log, hits, .as_pairs = true, .only_hits = true};
 
 	return extract_copy(job, &extract, extract_count(job, &extract));
 }

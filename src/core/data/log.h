@@ -84,6 +84,9 @@ extern bool events_reduce_pair(uint32_t feedback, const Events *events, Pair *pa
 /* Whether a pair has events of a target kind, and those were not taken back. */
 extern bool pair_is_hit(const Events *events, const Pair *pair);
 
+/* The first of sorted events with an item that is of a target kind, or -1. */
+extern int64_t events_find_target(const Events *events, uint32_t item);
+
 /* Room for events with values and times, in one block of the job's that starts at the items. */
 extern Events events_create(Job *job, uint32_t count, bool has_kinds);
 
@@ -112,7 +115,8 @@ extern bool log_takes_back(const Log *log);
 /* Copies the events of the pairs that are not returned. */
 extern Status log_without_returns(Job *job, const Log *log, Log *kept);
 
-/* The pairs that are hits. */
+/* As log_pairs, but only the hits; and their number. */
+extern Status log_hits(Job *job, const Log *log, Log *hits);
 extern uint64_t log_count_hits(Job *job, const Log *log);
 
 /* log_create allocates the events but for their kinds, and leaves the rest to the caller. */

@@ -100,7 +100,7 @@ evaluate_lists(Job *job, const Model *model, const Holdout *holdout, const Crite
 		return;
 
 	for (uint32_t k = 0; k < answers.count; k++)
-		users += k == 0 || answers.users[k] != answers.users[k - 1];
+		users += k == 0 || answers.askers[k] != answers.askers[k - 1];
 	tally_add(&tallies[METRIC_USERS], users);
 	if (criteria->stepwise)
 		tally_add(&tallies[METRIC_STEPS], answers.count);
@@ -159,6 +159,8 @@ prediction_errors(Job *job, const Model *model, const Holdout *holdout)
 			users[count++] = holdout_user(holdout, user);
 		}
 	bulk_init(&bulk, job, model, &holdout->history, holdout->user_ids);
+	bulk.attributes = holdout->attributes;
+	bulk.attribute_rows = work.tested;
 	bulk_visit(&bulk, users, count, predict_user, &work);
 	job_release(job, mark);
 	return job_failed(job) ? NULL : errors;

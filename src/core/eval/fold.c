@@ -32,7 +32,7 @@ fold_fill(Job *job, const Dataset *dataset, Fold *fold)
 {
 	Holdout *holdout = &fold->holdout;
 
-	*holdout = (Holdout){0};
+	*holdout = (Holdout){.attributes = dataset->user_attributes};
 	if (split_log(job, &dataset->log, &fold->split, &holdout->history, &holdout->test) != JOB_OK)
 		return job->status;
 	fold->dataset = *dataset;
@@ -123,6 +123,12 @@ validation_fold(Job *job, const Dataset *dataset, const Options *options, Fold *
 	if (options->horizon == HORIZON_NEXT)
 		return fold_of_steps(job, dataset, options, fold);
 	return fold_first(job, dataset, options, INFINITY, fold);
+}
+
+SplitKind
+validation_split_kind(Job *job, const Dataset *dataset, const Options *options, bool for_next)
+{
+	return for_next ? next_split_kind(job, &dataset->log) : fold_split_kind(job, dataset, options);
 }
 
 Status

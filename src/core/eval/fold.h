@@ -53,6 +53,10 @@ extern Status fold_next(Job *job, const Dataset *dataset, const Fold *previous, 
 /* The fold on which a training is validated, and its second stage learnt. */
 extern Status validation_fold(Job *job, const Dataset *dataset, const Options *options, Fold *fold);
 
+/* The kind of its split, for lists that aim at the next event or for others. */
+extern SplitKind validation_split_kind(Job *job, const Dataset *dataset, const Options *options,
+									   bool for_next);
+
 /* The fold's own answers are those without include_seen. */
 extern Status fold_answers(Job *job, const Fold *fold, bool include_seen, Answers *answers);
 

@@ -50,18 +50,16 @@ static void
 add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *answers)
 {
 	uint32_t feedback = holdout->test.feedback;
-	uint32_t known = holdout_user(holdout, user);
 	uint64_t end = answers->items.starts[answers->count];
 	uint32_t relevant = 0;
 	Events test = log_events(&holdout->test, user);
-	Events history;
+	Events history = holdout_history(holdout, user);
 	Pair pair = {0};
 	Pair seen = {0};
 	bool more;
 
-	if (known == NO_INDEX)
+	if (holdout_user(holdout, user) == NO_INDEX && !holdout_judges_newcomer(holdout, user))
 		return;
-	history = log_events(&holdout->history, known);
 	more = !answers->include_seen && events_next_had(holdout->history.feedback, &history, &seen);
 
 	while (events_next_hit(feedback, &test, &pair))
@@ -80,7 +78,8 @@ add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *an
 
 	if (relevant == 0)
 		return;
-	answers->users[answers->count] = known;
+	answers->users[answers->count] = number_in_history(holdout, user);
+	answers->askers[answers->count] = user;
 	answers->relevant[answers->count] = relevant;
 	answers->items.starts[++answers->count] = end;
 }
@@ -90,6 +89,7 @@ answers_create(Job *job, size_t count, size_t n_items, bool with_windows, Answer
 {
 	*answers = (Answers){
 		.users = NEW(job, uint32_t, count),
+		.askers = NEW(job, uint32_t, count),
 		.relevant = NEW(job, uint32_t, count),
 		.items.starts = NEW_ZERO(job, uint64_t, count + 1),
 		.items.columns = NEW(job, uint32_t, n_items),
@@ -108,6 +108,7 @@ answers_find(Job *job, const Holdout *holdout, double threshold, bool include_se
 	answers->include_seen = include_seen;
 	answers->history = holdout->history;
 	answers->user_ids = holdout->user_ids;
+	answers->attributes = holdout->attributes;
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		add_answers(holdout, user, threshold, answers);
 	return job->status;
@@ -127,6 +128,7 @@ answers_sample(Job *job, const Answers *answers, uint32_t most, Answers *sample)
 	sample->history = all.history;
 	sample->user_ids = all.user_ids;
 	sample->unordered = all.unordered;
+	sample->attributes = all.attributes;
 	for (; sample->count < count; sample->items.starts[++sample->count] = end)
 	{
 		size_t from = (uint64_t) sample->count * all.count / count;
@@ -134,6 +136,7 @@ answers_sample(Job *job, const Answers *answers, uint32_t most, Answers *sample)
 		for (uint64_t k = all.items.starts[from]; k < all.items.starts[from + 1]; k++)
 			sample->items.columns[end++] = all.items.columns[k];
 		sample->users[sample->count] = all.users[from];
+		sample->askers[sample->count] = all.askers[from];
 		sample->relevant[sample->count] = all.relevant[from];
 		if (all.windows != NULL)
 			sample->windows[sample->count] = all.windows[from];
@@ -147,6 +150,8 @@ answers_bulk(Job *job, const Model *model, const Answers *answers, Bulk *bulk)
 	bulk_init(bulk, job, model, &answers->history, answers->user_ids);
 	bulk->windows = answers->windows;
 	bulk->unordered = answers->unordered;
+	bulk->attributes = answers->attributes;
+	bulk->attribute_rows = answers->askers;
 }
 
 Hits

@@ -16,6 +16,9 @@ typedef struct Holdout
 	Log test;
 	const Ids *test_ids; /* the same for its users */
 
+	Matrix attributes;	   /* of the test's users, over the model's; zeroed without them */
+	bool judges_newcomers; /* a user who has attributes needs no history to be judged */
+
 	/*
 	 * The test's users in the history, and its items in the model, or NO_INDEX.
 	 * NULL where both are numbered alike, as the two sides of a split are.
@@ -39,12 +42,20 @@ extern uint32_t holdout_user(const Holdout *holdout, uint32_t user);
 /* The events in the history of a user of the test. */
 extern Events holdout_history(const Holdout *holdout, uint32_t user);
 
+/* Whether a user of the test is judged even on a list that no history comes before. */
+static inline bool
+holdout_judges_newcomer(const Holdout *holdout, uint32_t user)
+{
+	return holdout->judges_newcomers && attributes_row(&holdout->attributes, user).count > 0;
+}
+
 /* Questions, each of which is a history that wants some held-out items. */
 typedef struct Answers
 {
 	bool include_seen; /* otherwise an item of the history is not relevant */
 	uint32_t count;
-	uint32_t *users;	/* in the history */
+	uint32_t *users;	/* in the history; perhaps NO_INDEX for a newcomer */
+	uint32_t *askers;	/* the same in the test, and so in the attributes */
 	uint32_t *relevant; /* how many items each has, known to the model or not */
 	Matrix items;		/* a row for each, of the known ones; without values */
 
@@ -53,6 +64,7 @@ typedef struct Answers
 	const Ids *user_ids;
 	Window *windows;
 	bool unordered;
+	Matrix attributes;
 } Answers;
 
 /* Makes room for questions, and has none. */
@@ -60,8 +72,8 @@ extern Status answers_create(Job *job, size_t count, size_t n_items, bool with_w
 							 Answers *answers);
 
 /*
- * A question for each user who has both a history and a relevant held-out item.
- * Ratings are relevant from the threshold up.
+ * A question for each user who has a relevant held-out item, and a history or is judged
+ * without one.  Ratings are relevant from the threshold up.
  */
 extern Status answers_find(Job *job, const Holdout *holdout, double threshold, bool include_seen,
 						   Answers *answers);

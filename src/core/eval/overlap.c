@@ -216,6 +216,8 @@ holdout_match(Job *job, const Model *model, Ids *user_ids, const Log *history, c
 		.user_ids = user_ids,
 		.test = test->log,
 		.test_ids = &test->users,
+		.attributes = test->user_attributes,
+		.judges_newcomers = true,
 		.users = find_ids(job, &test->users, user_ids),
 		.items = find_ids(job, &test->items, &model->items),
 	};

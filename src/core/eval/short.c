@@ -49,7 +49,7 @@ make_newcomers(Job *job, const Fold *fold, const Shortening *cut, Answers *answe
 {
 	const Log *test = &fold->holdout.test;
 	uint8_t *chosen = NEW_ZERO(job, uint8_t, log_size(test));
-	Holdout holdout = {0};
+	Holdout holdout = {.attributes = fold->holdout.attributes};
 
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		choose_history(fold, cut, user, chosen + test->starts[user]);

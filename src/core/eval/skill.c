@@ -33,9 +33,10 @@ typedef struct Marks
 typedef struct Exam
 {
 	const Model *model;
-	uint32_t *items; /* the fold's in the model; NO_INDEX for one that it has not learnt */
-	Log history;	 /* over the model's items */
-	Log test;		 /* pairs, over the fold's */
+	uint32_t *items;   /* the fold's in the model; NO_INDEX for one that it has not learnt */
+	Log history;	   /* over the model's items */
+	Matrix attributes; /* over the model's */
+	Log test;		   /* hits, over the fold's */
 	uint32_t count;
 	uint32_t *users;
 	Marks *marks;
@@ -76,7 +77,7 @@ has_item(const Exam *exam, uint32_t user, uint32_t item)
 {
 	Events history = log_events(&exam->history, user);
 
-	return row_find((Row){history.count, history.items, NULL}, item) >= 0;
+	return events_find_target(&history, item) >= 0;
 }
 
 /* The share of a user's held-out items that are in the history of an owner. */
@@ -179,10 +180,11 @@ try_predictions(void *argument, Scorer *scorer, const UserHistory *history, size
 	profile_free(scorer, profile);
 }
 
-/* Both number their items in canonical order, so the copy is sorted. */
+/* Both number their items and kinds in canonical order, so the copy is sorted. */
 static void
-translate_history(Job *job, const Log *log, Exam *exam)
+translate_history(Job *job, const Dataset *dataset, Exam *exam)
 {
+	const Log *log = &dataset->log;
 	uint8_t *known = NEW(job, uint8_t, log_size(log));
 	Log *history = &exam->history;
 
@@ -193,6 +195,11 @@ translate_history(Job *job, const Log *log, Exam *exam)
 	history->n_items = exam->model->items.count;
 	for (uint64_t k = 0; k < log_size(history) && !job_stops_at(job, k); k++)
 		history->items[k] = exam->items[history->items[k]];
+	if (history->kinds != NULL &&
+		kinds_translate(job, &dataset->kinds, &exam->model->kinds, history) == JOB_OK)
+		log_tidy(job, history);
+	attributes_translate(job, &dataset->attributes, &dataset->user_attributes,
+						 &exam->model->attributes, &exam->attributes);
 }
 
 static void
@@ -203,7 +210,7 @@ choose_pairs(Job *job, const Fold *fold, Task task, const uint32_t *item_users, 
 	uint8_t *asked;
 	Log pairs;
 
-	if (log_pairs(job, &fold->holdout.test, &pairs) != JOB_OK)
+	if (log_hits(job, &fold->holdout.test, &pairs) != JOB_OK)
 		return;
 	for (uint64_t k = 0; k < log_size(&pairs) && !job_stops_at(job, k); k++)
 		unique += exam->items[pairs.items[k]] == NO_INDEX && item_users[pairs.items[k]] == 1;
@@ -250,7 +257,7 @@ exam_begin(Job *job, const Fold *fold, Task task, const uint32_t *item_users, Ex
 	exam->marks = NEW(job, Marks, TRIED_USERS);
 	if (job_failed(job))
 		return job->status;
-	translate_history(job, &fold->holdout.history, exam);
+	translate_history(job, &fold->dataset, exam);
 	choose_pairs(job, fold, task, item_users, exam);
 	if (!job_failed(job))
 		choose_users(exam);
@@ -268,6 +275,7 @@ measure_skill(Job *job, const Model *model, Task task, const Fold *fold, const u
 	if (job_failed(job) || exam_begin(job, fold, task, item_users, &exam) != JOB_OK)
 		return skill;
 	bulk_init(&bulk, job, model, &exam.history, &fold->dataset.users);
+	bulk.attributes = exam.attributes;
 	bulk_visit(&bulk, exam.users, exam.count, task == TASK_LISTS ? try_list : try_predictions,
 			   &exam);
 	for (uint32_t k = 0; k < exam.count && !job_failed(job); k++)

@@ -81,16 +81,10 @@ earliest_time(const Events *events, int64_t earliest)
 static int64_t
 first_had(const Holdout *holdout, const Events *history, const Events *test, const Pair *pair)
 {
-	uint32_t item = holdout_item(holdout, pair->item);
-	int64_t k = row_find((Row){history->count, history->items, NULL}, item);
+	int64_t k = events_find_target(history, holdout_item(holdout, pair->item));
 	int64_t first = event_time(test, events_first_target(test, pair->first, pair->end));
 
-	while (k > 0 && history->items[k - 1] == item)
-		k--;
-	for (; k >= 0 && k < history->count && history->items[k] == item; k++)
-		if (event_is_target(history, k))
-			return MIN(first, event_time(history, k));
-	return first;
+	return k >= 0 ? MIN(first, event_time(history, k)) : first;
 }
 
 /* Fills the array by time and then item, and returns their number. */
@@ -101,7 +95,9 @@ list_wanted(const Holdout *holdout, uint32_t user, double threshold, bool includ
 	bool rated = holdout->test.feedback != FEEDBACK_EVENTS;
 	Events test = log_events(&holdout->test, user);
 	Events history = holdout_history(holdout, user);
-	int64_t start = earliest_time(&test, earliest_time(&history, INT64_MAX));
+	int64_t start = holdout_judges_newcomer(holdout, user) ?
+						TIME_UNKNOWN :
+						earliest_time(&test, earliest_time(&history, INT64_MAX));
 	uint32_t count = 0;
 
 	for (Pair pair = {0}; events_next_hit(holdout->test.feedback, &test, &pair);)
@@ -138,7 +134,7 @@ add_steps(const Holdout *holdout, uint32_t user, const Wanted *wanted, uint32_t 
 		for (const Wanted *event = wanted + first; event < wanted + k; event++)
 			if (holdout_item(holdout, event->item) != NO_INDEX)
 				answers->items.columns[end++] = holdout_item(holdout, event->item);
-		answers->users[answers->count] = user;
+		answers->users[answers->count] = answers->askers[answers->count] = user;
 		answers->relevant[answers->count] = k - first;
 		answers->windows[answers->count] = (Window){TIME_UNKNOWN, wanted[first].time};
 		answers->items.starts[++answers->count] = end;
@@ -156,6 +152,7 @@ steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen
 	answers_create(job, log_size(test), log_size(test), true, answers);
 	answers->include_seen = include_seen;
 	answers->user_ids = holdout->test_ids;
+	answers->attributes = holdout->attributes;
 	join_logs(job, holdout, &answers->history);
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		if (log_events(test, user).count > 0)

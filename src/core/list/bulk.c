@@ -23,6 +23,8 @@ bulk_init(Bulk *bulk, Job *job, const Model *model, const Log *log, const Ids *u
 	bulk->windows = NULL;
 	bulk->unordered = false;
 	bulk->user_ids = user_ids;
+	bulk->attributes = (Matrix){0};
+	bulk->attribute_rows = NULL;
 	for (int thread = 0; thread < job->threads; thread++)
 		bulk->scorers[thread] = scorer_for(job, model);
 }
@@ -94,6 +96,9 @@ visit_users(void *argument, size_t begin, size_t end, int thread)
 			history.events = log_events(bulk->log, user);
 		if (user != NO_INDEX && bulk->newer != NULL)
 			history.newer = log_events(bulk->newer, user);
+		history.attributes =
+			attributes_row(&bulk->attributes,
+						   bulk->attribute_rows != NULL ? bulk->attribute_rows[position] : user);
 		if (bulk->windows != NULL)
 			history.events = events_within(bulk, &history.events, bulk->windows[position]);
 		visit->visitor(visit->argument, &bulk->scorers[thread], &history, position);

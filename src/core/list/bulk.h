@@ -32,6 +32,10 @@ typedef struct Bulk
 	const Window *windows; /* NULL, or one for each user asked for; the log must have times */
 	bool unordered;		   /* a window's events are one basket, without times */
 
+	/* Zeroed without attributes.  Their rows go as the log's users, unless these are given. */
+	Matrix attributes;
+	const uint32_t *attribute_rows; /* NULL, or one for each user asked for, perhaps NO_INDEX */
+
 	Scorer scorers[MAX_THREADS];
 } Bulk;
 

@@ -40,8 +40,10 @@ run_contender(Job *job, const Dataset *training, const Holdout *holdout, const C
 	job_release(job, mark);
 }
 
-/* Under the split's own seed, auto would hold out the pairs that are gone, and find none to search
- * on. */
+/*
+ * Under the split's own seed, auto would hold out the pairs that are gone, and find none to
+ * search on.
+ */
 static void
 reseed_searches(const Split *split, Contender *contenders, size_t count)
 {
@@ -60,7 +62,7 @@ compare_algorithms(Job *job, const Dataset *dataset, Split split, uint32_t n_fol
 	{
 		JobMark mark = job_mark(job);
 		Dataset training = *dataset;
-		Holdout holdout = {0};
+		Holdout holdout = {.attributes = dataset->user_attributes, .judges_newcomers = true};
 
 		if (split_log(job, &dataset->log, &split, &holdout.history, &holdout.test) != JOB_OK)
 			return job->status;

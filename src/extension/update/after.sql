@@ -12,7 +12,7 @@ DECLARE
 BEGIN
     PERFORM recsys._copy_privileges(ARRAY[to_regproc('recsys._former_' || name)::regprocedure],
                                     ARRAY[to_regproc('recsys.' || name)::regprocedure])
-    FROM unnest('{train, retrain, compare}'::text[]) name;
+    FROM unnest('{train, retrain, attach, compare}'::text[]) name;
 
     PERFORM recsys._copy_privileges(ARRAY['recsys.recommend_for_items'::regproc::regprocedure],
                                     ARRAY['recsys.recommend_next'::regproc::regprocedure]);
@@ -41,4 +41,4 @@ END $$
 $statement$);
 
 DROP FUNCTION recsys._outside_extension, recsys._former_train, recsys._former_retrain,
-    recsys._former_compare;
+    recsys._former_attach, recsys._former_compare;

@@ -10,5 +10,6 @@ DROP FUNCTION recsys._check_retrain, recsys._wrapper_statements;
 -- These have new arguments or columns.  They stay until their privileges have been copied.
 ALTER FUNCTION recsys.train RENAME TO _former_train;
 ALTER FUNCTION recsys.retrain RENAME TO _former_retrain;
+ALTER FUNCTION recsys.attach RENAME TO _former_attach;
 ALTER FUNCTION recsys.compare RENAME TO _former_compare;
 

@@ -19,6 +19,7 @@
 #include "pg/common/json_options.h"
 #include "pg/source/kinds.h"
 #include "pg/source/reader.h"
+#include "pg/source/users.h"
 
 #define BAR_WIDTH 10
 #define SPACES " \t\r\n"
@@ -30,7 +31,8 @@ enum
 	ITEMS_ARGUMENT,
 	SPLIT_ARGUMENT,
 	CUTOFF_ARGUMENT,
-	OPTIONS_ARGUMENT
+	OPTIONS_ARGUMENT,
+	USERS_ARGUMENT
 };
 
 /* The options of the comparison itself.  All others go to the algorithms. */
@@ -245,6 +247,8 @@ recsys_compare(PG_FUNCTION_ARGS)
 	const Source *source = source_parse("source", get_required(fcinfo, SOURCE_ARGUMENT, "source"));
 	const char *catalogue = OPTIONAL_STRING(ITEMS_ARGUMENT);
 	const Source *items = catalogue != NULL ? source_parse("items", catalogue) : NULL;
+	const char *attributes = OPTIONAL_STRING(USERS_ARGUMENT);
+	const Source *users = attributes != NULL ? source_parse("users", attributes) : NULL;
 	char *split_name = OPTIONAL_STRING(SPLIT_ARGUMENT);
 	Job *job = backend_job(CurrentMemoryContext);
 	Criteria criteria = {get_cutoff(fcinfo, CUTOFF_ARGUMENT)};
@@ -262,6 +266,8 @@ recsys_compare(PG_FUNCTION_ARGS)
 	options_read_specs(json, compare_specs, &own);
 	columns = columns_find(source, feedback_of_option(shared.feedback));
 	kinds_check_target(&columns, &shared);
+	if (users != NULL)
+		users_select(users, columns.user); /* for its errors and its notice */
 	all = parse_entries(job,
 						PG_ARGISNULL(ALGORITHMS_ARGUMENT) ?
 							default_entries(columns.feedback, items != NULL) :
@@ -272,13 +278,13 @@ recsys_compare(PG_FUNCTION_ARGS)
 
 	backend_report_begin(job, "compare");
 	reader_load(job, source, &columns, items, &shared, &dataset);
-	backend_check(job);
+	if (users != NULL)
+		users_load(job, users, columns.user, NULL, &dataset);
 	for_next = dataset.log.times != NULL &&
 			   option_value(shared.horizon, default_horizon(job, &dataset.log)) == HORIZON_NEXT;
 	if (split_name == NULL)
 	{
-		split.kind =
-			for_next ? next_split_kind(job, &dataset.log) : fold_split_kind(job, &dataset, &shared);
+		split.kind = validation_split_kind(job, &dataset, &shared, for_next);
 		split_name = split.kind == SPLIT_TIME ? "time" : for_next ? "leave_one_out" : "random";
 	}
 

@@ -16,6 +16,7 @@
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
 #include "pg/source/reader.h"
+#include "pg/source/users.h"
 #include "pg/store/cache.h"
 
 typedef struct EvaluateOptions
@@ -91,6 +92,16 @@ report_overlap(const Overlap *overlap)
 				errhint("Select occurred_at in both the source and the test."));
 }
 
+static Dataset
+read_history(Job *job, Oid table, const Model *model)
+{
+	const Source *history = source_of_relation("history", store_view(table, HISTORY_VIEW));
+
+	if (kinds_present(&model->kinds))
+		columns_require_event_type(history);
+	return reader_load_for_model(job, model, history, &model->items, BAD_ROWS_SKIP);
+}
+
 static void
 run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *cached)
 {
@@ -99,6 +110,7 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *
 	Criteria criteria = read_criteria(fcinfo, model, source);
 	Dataset test = reader_load_for_model(job, model, source, NULL, BAD_ROWS_FAIL);
 	Dataset history = {.users = model->users, .log = model->history};
+	Oid users = model->attributes.n_columns > 0 ? store_users_view(table) : InvalidOid;
 	Evaluation evaluation = {0};
 	Holdout holdout;
 	Overlap overlap;
@@ -107,9 +119,10 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
 				errhint("Give rows that the model was not trained on."));
 	if (!cached->stores_history)
-		history = reader_load_for_model(
-			job, model, source_of_relation("history", store_view(table, HISTORY_VIEW)),
-			&model->items, BAD_ROWS_SKIP);
+		history = read_history(job, table, model);
+	if (OidIsValid(users))
+		users_load(job, source_of_relation("users", users), id_type_served(model->user_kind),
+				   &model->attributes, &test);
 
 	overlap = holdout_match(job, model, &history.users, &history.log, &test, &holdout);
 	backend_check(job);

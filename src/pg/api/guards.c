@@ -51,6 +51,17 @@ items_listed(const Run *run)
 			   catalogue->n_listed + items_with_users(&run->model) - run->model.items.count;
 }
 
+int64
+attributes_known(const Run *run)
+{
+	const Matrix *rows = &run->dataset.user_attributes;
+	double sum = 0;
+
+	for (uint64 k = 0; rows->starts != NULL && k < matrix_entries(rows); k++)
+		sum += rows->values[k];
+	return llround(sum);
+}
+
 static int64
 items_described(const Model *model)
 {
@@ -143,6 +154,39 @@ report_collapse(int level, const Run *run, const Jsonb *facts)
 					  json_get_text(facts, "version"), pairs, users, items),
 			errhint("Check the source. %s", remedy(level)));
 	return true;
+}
+
+/* Views may flow on while purchases are lost.  Returns false if there is no collapse. */
+static bool
+report_target_collapse(int level, const Run *run, const Jsonb *facts)
+{
+	long long hits = json_get_count(facts, "hits");
+	long long hits_now = hits > 0 ? (long long) log_count_hits(run->job, &run->dataset.log) : 0;
+
+	backend_check(run->job);
+	if (hits_now >= COLLAPSE_SHARE * hits)
+		return false;
+	ereport(level, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the target events of model \"%s\" have collapsed", run->managed->schema),
+			errdetail("%lld interactions have one, where version %s had %lld.", hits_now,
+					  json_get_text(facts, "version"), hits),
+			errhint("Check the source. %s", remedy(level)));
+	return true;
+}
+
+static void
+report_users_collapse(int level, const Run *run, const Jsonb *facts)
+{
+	long long known = json_get_count(facts, "attributes");
+	long long known_now = attributes_known(run);
+
+	if (OidIsValid(run->views.inputs.users.view) && known_now < COLLAPSE_SHARE * known)
+		ereport(
+			level, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the users' attributes of model \"%s\" have collapsed", run->managed->schema),
+			errdetail("The source's users have %lld in all, where version %s had %lld.", known_now,
+					  json_get_text(facts, "version"), known),
+			errhint("Check users. %s", remedy(level)));
 }
 
 /* Has the catalogue a column beside item_id and available? */
@@ -301,7 +345,12 @@ guards_check(const Run *run, const Jsonb *facts, int level)
 	context = AllocSetContextCreate(run->context, "recsys served version", ALLOCSET_SMALL_SIZES);
 	served = load_served(run, &version, context);
 	report_catalogue_collapse(level, run, facts, version.has_catalogue, served);
-	if (level == ERROR && served != NULL && served->feedback == run->model.feedback)
+	report_users_collapse(level, run, facts);
+
+	/* A model with another target has another task. */
+	if (served != NULL && served->feedback == run->model.feedback &&
+		kinds_aim_alike(&served->kinds, &run->model.kinds) &&
+		!report_target_collapse(level, run, facts) && level == ERROR)
 		refuse_if_declined(run, facts, served);
 	MemoryContextDelete(context);
 }

@@ -27,4 +27,7 @@ extern int64 items_with_users(const Model *model);
 /* The catalogue's items that have users, which are those that a list can be sure of. */
 extern int64 items_listed(const Run *run);
 
+/* The values and amounts that the users have, in all. */
+extern int64 attributes_known(const Run *run);
+
 #endif

@@ -39,6 +39,14 @@ require_same_feedback(const Jsonb *facts, Feedback feedback)
 				errhint("To change the feedback, use recsys.train with replace => true."));
 }
 
+/* The facts are a version's.  There may be no view, if the model is detached. */
+static void
+require_event_types(const Jsonb *facts, const char *name, Oid view)
+{
+	if (json_get(facts, "event_types") != NULL && OidIsValid(view))
+		columns_require_event_type(source_of_relation(name, view));
+}
+
 /* Makes views of the inputs, to be installed, for the version that the facts describe. */
 static Views
 stage_for_version(Managed *model, Inputs inputs, const Jsonb *facts)
@@ -87,6 +95,9 @@ recsys_rollback(PG_FUNCTION_ARGS)
 		MANAGED_QUERY(model, "SELECT recsys._record($1, jsonb_build_object('feedback', $2))",
 					  ARG_TEXT(feedback_name(views.columns.feedback)));
 	}
+	require_event_types(its_facts, "history",
+						has_own_inputs ? views.inputs.history.view :
+										 store_find_view(model->table, HISTORY_VIEW));
 	MANAGED_QUERY(model, "SELECT recsys._rollback($1, $2)",
 				  {INT8OID, PG_GETARG_DATUM(1), PG_ARGISNULL(1)});
 	loader_publish(model, &previous, NULL);
@@ -141,7 +152,7 @@ recsys_detach(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* attach(model, source, items, history) */
+/* attach(model, source, items, history, users) */
 Datum
 recsys_attach(PG_FUNCTION_ARGS)
 {
@@ -154,10 +165,13 @@ recsys_attach(PG_FUNCTION_ARGS)
 		inputs.source = (Input){.text = OPTIONAL_STRING(1), .path = model->caller_path};
 	input_change(model, &inputs.items, OPTIONAL_TEXT(2));
 	input_change(model, &inputs.history, OPTIONAL_TEXT(3));
+	input_change(model, &inputs.users, OPTIONAL_TEXT(4));
 	views = stage_for_version(model, inputs, facts);
+	require_event_types(facts, "source", views.inputs.source.view);
 	views_install(model, &views);
 	if (!json_has(json_get_object(facts, "settings"), "history", "stored"))
 		advise_on_history(views.inputs.history.view);
+	advise_on_users(views.inputs.users.view);
 	managed_end(model);
 	PG_RETURN_VOID();
 }

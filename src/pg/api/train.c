@@ -19,6 +19,7 @@
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
 #include "pg/source/kinds.h"
+#include "pg/source/users.h"
 #include "pg/store/advice.h"
 #include "pg/store/loader.h"
 
@@ -82,6 +83,9 @@ read_source(Run *run)
 
 	run->rows = reader_load(run->job, source_of_relation("source", views->inputs.source.view),
 							&views->columns, items, &run->options, &run->dataset);
+	if (OidIsValid(views->inputs.users.view))
+		users_load(run->job, source_of_relation("users", views->inputs.users.view),
+				   views->columns.user, NULL, &run->dataset);
 
 	/* Only now is it known which tables the source's functions read. */
 	check_row_security(run);
@@ -175,6 +179,8 @@ describe_version(const Run *run, size_t size)
 		json_add_strings(json, "event_types", kinds_names(&model->kinds));
 		json_add_number(json, "hits", log_count_hits(run->job, &run->dataset.log));
 	}
+	if (model->attributes.n_columns > 0)
+		json_add_number(json, "attributes", attributes_known(run));
 	json_add_number(json, "tuned_on", run->tuned_on > 0 ? run->tuned_on : model->n_pairs);
 	json_add_number(json, "skipped", run->rows.skipped);
 	json_add_string(json, "duration", psprintf("%ld ms", duration));
@@ -280,7 +286,7 @@ repeats_version(const Run *run, const Jsonb *facts, const Inputs *former)
 								  &inputs_to_json(&run->views.inputs)->root) == 0;
 }
 
-/* train(source, model, algorithm, items, history, options, replace, force) */
+/* train(source, model, algorithm, items, history, options, replace, force, users) */
 Datum
 recsys_train(PG_FUNCTION_ARGS)
 {
@@ -308,6 +314,7 @@ recsys_train(PG_FUNCTION_ARGS)
 	inputs->source = (Input){.text = OPTIONAL_STRING(0), .path = run.managed->caller_path};
 	input_change(run.managed, &inputs->items, OPTIONAL_TEXT(3));
 	input_change(run.managed, &inputs->history, OPTIONAL_TEXT(4));
+	input_change(run.managed, &inputs->users, OPTIONAL_TEXT(8));
 	views_stage(run.managed, &run.views, facts, feedback_of_option(run.options.feedback));
 
 	/* A new model has no readers to block, and a name that is taken should fail early. */
@@ -328,6 +335,7 @@ recsys_train(PG_FUNCTION_ARGS)
 
 	if (!asked_to_store_history(&run))
 		advise_on_history(inputs->history.view);
+	advise_on_users(inputs->users.view);
 	managed_end(run.managed);
 	return result;
 }

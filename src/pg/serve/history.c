@@ -13,7 +13,6 @@
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/serve/history.h"
-#include "pg/serve/lookup.h"
 #include "pg/source/reader.h"
 #include "pg/store/store.h"
 
@@ -232,6 +231,24 @@ renumber_items(Job *job, Numbering *numbering, Dataset *dataset, Population *pop
 		ids_prepare(job, &population->users);
 }
 
+void
+history_look_up(Lookup *lookup, Job *job, const Ids *users, RowVisitor visitor, void *argument)
+{
+	Id *keys;
+
+	if (users == NULL)
+	{
+		lookup_all(lookup, visitor, argument);
+		return;
+	}
+	keys = NEW(job, Id, users->count);
+	backend_check(job);
+	for (uint32 user = 0; user < users->count; user++)
+		keys[user] = ids_get(users, user);
+	lookup_many(lookup, keys, users->count, visitor, argument);
+	job_free(job, keys);
+}
+
 /* Reads the rows of some users, or for NULL those of all. */
 static void
 read_population(History *history, Job *job, const Ids *users, bool required, Population *population)
@@ -240,18 +257,7 @@ read_population(History *history, Job *job, const Ids *users, bool required, Pop
 							   required ? job : NULL};
 	Dataset dataset;
 
-	if (users == NULL)
-		lookup_all(history->lookup, read_population_row, &reader);
-	else
-	{
-		Id *keys = NEW(job, Id, users->count);
-
-		backend_check(job);
-		for (uint32 user = 0; user < users->count; user++)
-			keys[user] = ids_get(users, user);
-		lookup_many(history->lookup, keys, users->count, read_population_row, &reader);
-		job_free(job, keys);
-	}
+	history_look_up(history->lookup, job, users, read_population_row, &reader);
 	if (dataset_finish_history(reader.builder, &dataset) == JOB_OK)
 		renumber_items(job, history->numbering, &dataset, population);
 }

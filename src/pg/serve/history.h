@@ -6,6 +6,7 @@
 #define RECSYS_HISTORY_H
 
 #include "core/score/profile.h"
+#include "pg/serve/lookup.h"
 #include "pg/serve/numbering.h"
 
 typedef struct History History;
@@ -28,6 +29,10 @@ extern History *history_begin(History *previous, MemoryContext context, Oid tabl
 
 /* As lookup_secured_table. */
 extern Oid history_secured_table(const History *history, bool denial_ok);
+
+/* Visits the rows that any lookup by user has for some users, or for NULL all its rows. */
+extern void history_look_up(Lookup *lookup, Job *job, const Ids *users, RowVisitor visitor,
+							void *argument);
 
 /* Sorts events in place, and sets those with newcomers apart. */
 extern UserHistory history_of_events(const Numbering *numbering, Events events);

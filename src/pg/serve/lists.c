@@ -8,6 +8,7 @@
 
 #include "core/score/visit.h"
 #include "pg/common/backend.h"
+#include "pg/serve/attributes.h"
 #include "pg/serve/operations.h"
 #include "pg/source/feedback.h"
 
@@ -37,8 +38,7 @@ static void
 recommend(Call *call)
 {
 	Id user;
-	UserHistory history = history_of_user(serve_history(call->state), call->state->model,
-										  call_id(call, PARAMETER_USER, &user));
+	UserHistory history = serve_user(call->state, call_id(call, PARAMETER_USER, &user));
 
 	emit_page(call, history);
 }
@@ -197,13 +197,14 @@ recommend_next(Call *call)
 				errhint("Pass its latest ones."));
 	visit = read_items(call, state->model->kinds.commonest);
 	if (call_id(call, PARAMETER_USER, &user) != NULL)
-		earlier = history_of_user(serve_history(state), state->model, &user);
+		earlier = serve_user(state, &user);
 
 	history = history_of_events(&state->numbering,
 								events_with_visit(job, state->model, &earlier.events, &visit));
 	if (earlier.newer.count > 0)
 		history.newer = events_with_visit(job, state->model, &earlier.newer, &history.newer);
 	history.stored_user = earlier.stored_user;
+	history.attributes = earlier.attributes;
 	history.visit = visit;
 	backend_check(job);
 	emit_page(call, history);

@@ -12,8 +12,10 @@
 #include "utils/memutils.h"
 
 #include "pg/common/backend.h"
+#include "pg/serve/attributes.h"
 #include "pg/serve/operations.h"
 #include "pg/source/encoding.h"
+#include "pg/source/users.h"
 
 /* Profiles may take this fraction of the memory that is left, and this many are always kept. */
 #define PROFILES_SHARE 2
@@ -32,7 +34,7 @@ typedef struct ProfileCache
 static Profile *
 fold_in_user(ServeState *state, Scorer *scorer, const Estimator *estimator, const Id *user)
 {
-	UserHistory history = history_of_user(serve_history(state), state->model, user);
+	UserHistory history = serve_user(state, user);
 	Profile *profile;
 
 	scorer->newcomers = serve_newcomers(state);
@@ -143,6 +145,12 @@ emit_reason(const Call *call, const Reason *reason)
 			encoding_from_utf8(content_term_name(&state->model->content, reason->index, buffer));
 
 		row.values[2] = PointerGetDatum(cstring_to_text_with_len(name.data, (int) name.length));
+		row.nulls[2] = false;
+	}
+	else if (reason->index != NO_INDEX && reason->kind == REASON_ATTRIBUTE)
+	{
+		row.values[2] =
+			PointerGetDatum(attribute_to_text(&state->model->attributes, reason->index));
 		row.nulls[2] = false;
 	}
 	else if (reason->index != NO_INDEX)

@@ -10,9 +10,11 @@
 
 #include "miscadmin.h"
 
+#include "core/eval/holdout.h"
 #include "core/list/bulk.h"
 #include "core/score/newcomer.h"
 #include "pg/common/backend.h"
+#include "pg/serve/attributes.h"
 #include "pg/serve/operations.h"
 
 /* A batch's results take at most this much, and this fraction of the memory that is left. */
@@ -26,6 +28,7 @@ typedef struct Stream
 {
 	Job *job;
 	Population population;
+	UserAttributes attributes;
 	Bulk bulk;
 	Ids users; /* those to be served */
 
@@ -34,6 +37,7 @@ typedef struct Stream
 	uint32 first;
 	uint32 count;
 	uint32 *members; /* their numbers in the population */
+	uint32 *attribute_rows;
 
 	/* Its results are lists or vectors. */
 	Request request;
@@ -73,9 +77,33 @@ read_users(Job *job, IdIterator *ids, Ids *users)
 	backend_check(job);
 }
 
+/* Adds the users who have attributes to those who have a history. */
+static void
+add_newcomers(Job *job, const UserAttributes *attributes, Ids *users)
+{
+	Dictionary *dictionary = dictionary_create(job, users->kind);
+
+	for (uint32 user = 0; user < users->count && !job_stops_at(job, user); user++)
+	{
+		Id id = ids_get(users, user);
+
+		dictionary_add(dictionary, &id, true);
+	}
+	for (uint32 user = 0; user < attributes->users.count && !job_stops_at(job, user); user++)
+	{
+		Id id = ids_get(&attributes->users, user);
+
+		if (matrix_row(&attributes->rows, user).count > 0)
+			dictionary_add(dictionary, &id, false);
+	}
+	backend_check(job);
+	job_free(job, dictionary_finish(dictionary, users));
+	backend_check(job);
+}
+
 /* listed is NULL for all users. */
 static Stream *
-stream_create(ServeState *state, IdIterator *listed, size_t outcome_bytes)
+stream_create(ServeState *state, IdIterator *listed, bool with_attributes, size_t outcome_bytes)
 {
 	Stream *stream = palloc0(sizeof(Stream));
 	History *history = serve_history(state);
@@ -93,11 +121,18 @@ stream_create(ServeState *state, IdIterator *listed, size_t outcome_bytes)
 		stream->population = history_of_all(history, state->model);
 		stream->users = stream->population.users;
 	}
+	if (with_attributes)
+		stream->attributes =
+			attributes_of_users(state, job, listed != NULL ? &stream->users : NULL);
+	if (listed == NULL && stream->attributes.users.count > 0)
+		add_newcomers(job, &stream->attributes, &stream->users);
 	begin_bulk(state, job, &stream->population, &stream->bulk);
 
 	batch_bytes = Min(BATCH_BYTES, job_available(job) / BATCH_SHARE);
 	stream->capacity = Min(batch_bytes / (outcome_bytes + BLOCK_OVERHEAD) + 1, stream->users.count);
 	stream->members = NEW(job, uint32, stream->capacity);
+	stream->bulk.attributes = stream->attributes.rows;
+	stream->bulk.attribute_rows = stream->attribute_rows = NEW(job, uint32, stream->capacity);
 	backend_check(job);
 	return stream;
 }
@@ -114,6 +149,7 @@ stream_advance(Stream *stream)
 		Id id = ids_get(&stream->users, stream->first + k);
 
 		stream->members[k] = ids_find(&stream->population.users, &id);
+		stream->attribute_rows[k] = attributes_find_user(&stream->attributes, &id);
 	}
 	return stream->count > 0;
 }
@@ -137,7 +173,7 @@ start_lists(Call *call)
 	if (request.available != NULL)
 		filter_complete(request.available);
 	longest = Min(request.count, state->model->items.count + state->numbering.n_newcomers);
-	stream = stream_create(state, listed.omitted ? NULL : &listed, longest * sizeof(Ranked));
+	stream = stream_create(state, listed.omitted ? NULL : &listed, true, longest * sizeof(Ranked));
 	stream->request = request;
 	stream->pages = palloc(stream->capacity * sizeof(ListPage));
 	return stream;
@@ -183,7 +219,7 @@ static void *
 start_factors(Call *call)
 {
 	size_t size = estimator_factors(require_factors(call->state->model))->rank * sizeof(float);
-	Stream *stream = stream_create(call->state, NULL, size);
+	Stream *stream = stream_create(call->state, NULL, false, size);
 
 	stream->vectors = job_alloc(stream->job, stream->capacity, size);
 	return stream;
@@ -280,11 +316,17 @@ audience(Call *call)
 	Id id;
 	uint32 item = serve_named_item(call->state, call_id(call, PARAMETER_ITEM, &id));
 	TopUsers best;
+	UserAttributes attributes;
 
 	serve_newcomers(call->state);
 	if (item_is_unknown(&call->state->scorer, item) || count == 0)
 		return;
 	top_users_begin(&best, call->state, count);
+	attributes = attributes_of_users(call->state, best.bulk.job, NULL);
+	best.bulk.attributes = attributes.rows;
+	if (attributes.rows.starts != NULL)
+		best.bulk.attribute_rows =
+			find_ids(best.bulk.job, &best.population.users, &attributes.users);
 	bulk_audience(&best.bulk, item, &best.top);
 	emit_users(call, &best);
 }

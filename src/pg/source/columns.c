@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/train/options.h"
+#include "pg/common/words.h"
 #include "pg/source/columns.h"
 #include "pg/source/hints.h"
 
@@ -37,8 +38,8 @@ base_type(const Source *source, int column)
 	return getBaseType(TupleDescAttr(source->columns, column)->atttypid);
 }
 
-static IdType
-find_id(const Source *source, const char *name)
+IdType
+columns_find_id(const Source *source, const char *name)
 {
 	Form_pg_attribute column = TupleDescAttr(source->columns, source_require_column(source, name));
 
@@ -56,7 +57,7 @@ refuse_type(const Source *source, int column, const char *wanted, const char *hi
 			errhint("Convert it in a query, as in: %s", hint));
 }
 
-static bool
+bool
 is_key_name(const char *name)
 {
 	size_t length = strlen(name);
@@ -164,8 +165,8 @@ columns_find(const Source *source, Feedback feedback)
 {
 	Columns columns = {0};
 
-	columns.user = find_id(source, "user_id");
-	columns.item = find_id(source, "item_id");
+	columns.user = columns_find_id(source, "user_id");
+	columns.item = columns_find_id(source, "item_id");
 	columns.feedback = feedback == FEEDBACK_BY_NAME ? feedback_by_name(source) : feedback;
 	find_value(source, &columns);
 	find_time(source, &columns);
@@ -236,4 +237,33 @@ char *
 columns_select(const Source *source, const Columns *columns)
 {
 	return source_select(source, columns_names(columns));
+}
+
+IdType
+columns_find_key(const Source *input, const char *name, IdKind kind)
+{
+	IdType type = columns_find_id(input, name);
+	Oid served = id_type_served(kind).type;
+	Oid declared = TupleDescAttr(input->columns, source_find_column(input, name))->atttypid;
+
+	if (id_type_served(type.kind).type != served)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" of %s has type %s, which does not match the source's", name,
+					   input->argument, format_type_be(declared)),
+				errhint("Cast it in a query: %s::%s AS %s", name, format_type_be(served), name));
+	return type;
+}
+
+char *
+columns_select_keyed(const Source *input, IdType key_type, const List *names)
+{
+	const char *key = linitial(names);
+	const List *others = list_copy_tail(names, 1);
+	char *query = source_select(input, names);
+
+	if (columns_find_key(input, key, key_type.kind).kind == key_type.kind)
+		return query;
+	return psprintf("SELECT %s::%s AS %s%s%s FROM (%s) AS %s", key, id_type_name(key_type), key,
+					others != NIL ? ", " : "", join_identifiers(others, ", "), query,
+					input->argument);
 }

@@ -60,6 +60,20 @@ extern void columns_suit_model(const Source *source, Columns *columns, const Mod
 /* Fails unless a source or history has the column that a model with kinds of event needs. */
 extern void columns_require_event_type(const Source *source);
 
+/* The type of a column that must be there, and hold ids. */
+extern IdType columns_find_id(const Source *source, const char *name);
+
+/* Is it "id", or does it end in "_id"? */
+extern bool is_key_name(const char *name);
+
+/*
+ * For an input with a row for each of the source's users or items: the type of its id, which
+ * may be another kind of string than the source's; and a query for some of its columns, of
+ * which the first is that id, cast to the source's kind.
+ */
+extern IdType columns_find_key(const Source *input, const char *name, IdKind kind);
+extern char *columns_select_keyed(const Source *input, IdType key_type, const List *names);
+
 /* The names in use, in order, as C strings; and a query for them. */
 extern List *columns_names(const Columns *columns);
 extern char *columns_select(const Source *source, const Columns *columns);

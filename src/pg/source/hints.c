@@ -26,6 +26,12 @@ starts_with_any(const char *name, const char *const *words)
 	return false;
 }
 
+static bool
+holds_events(const Source *source)
+{
+	return strcmp(source->argument, "items") != 0 && strcmp(source->argument, "users") != 0;
+}
+
 /* How much a column's name looks like that of the wanted one; 0 if it has another use. */
 static int
 resemblance(const char *name, const char *wanted)
@@ -60,7 +66,7 @@ epoch_as_time(const Source *source, int column)
 				 pg_str_endswith(name, "_ts") || pg_str_endswith(name, "_at");
 
 	if (!named || !type_is_number(getBaseType(TupleDescAttr(source->columns, column)->atttypid)) ||
-		strcmp(source->argument, "items") == 0 || source_find_column(source, "occurred_at") >= 0)
+		!holds_events(source) || source_find_column(source, "occurred_at") >= 0)
 		return NULL;
 	return psprintf("to_timestamp(%s%s) AS occurred_at", quote_identifier(given),
 					pg_str_endswith(name, "ms") || pg_str_endswith(name, "millis") ? " / 1000.0" :
@@ -80,8 +86,8 @@ suggest_alias(const Source *source, const char *alias, const char **aliases)
 		bool is_free = aliases[column] == NULL && epoch_as_time(source, column) == NULL;
 		int score = is_free ? resemblance(name, alias) : 0;
 
-		/* A catalogue's own key is its item. */
-		if (strcmp(source->argument, "items") == 0 && pg_strcasecmp(name, "id") == 0)
+		/* The own key of items or of users is what is wanted. */
+		if (!holds_events(source) && pg_strcasecmp(name, "id") == 0)
 			score = 5;
 		if (score > most)
 		{
@@ -104,7 +110,8 @@ hint_at_alias(const Source *source, const char *name)
 
 	if (pg_str_endswith(name, "_id"))
 		suggest_alias(source, name, aliases);
-	if (strcmp(name, "user_id") == 0 && source_find_column(source, "item_id") < 0)
+	if (holds_events(source) && strcmp(name, "user_id") == 0 &&
+		source_find_column(source, "item_id") < 0)
 		suggest_alias(source, "item_id", aliases);
 
 	initStringInfo(&list);
@@ -135,6 +142,8 @@ hint_at_use(const Source *source)
 {
 	bool is_catalogue = strcmp(source->argument, "items") == 0;
 
+	if (strcmp(source->argument, "users") == 0)
+		return errhint("An attribute is text, an enum, a boolean, a number or an array of text.");
 	if (source_find_column(source, is_catalogue ? "available" : "occurred_at") >= 0)
 		return 0;
 	for (int column = 0; column < source->columns->natts; column++)

@@ -361,6 +361,18 @@ label_from_datum(IdType type, Datum datum, Id *label)
 {
 	if (type.type != ANYENUMOID)
 		return id_from_other_datum(type, datum, label);
-	return id_from_text(
-		ID_TEXT, cstring_to_text(DatumGetCString(DirectFunctionCall1(enum_out, datum))), label);
+	return id_from_text(ID_TEXT, cstring_to_text(label_to_cstring(type, datum)), label);
+}
+
+char *
+label_to_cstring(IdType type, Datum datum)
+{
+	char *string;
+
+	if (type.type == ANYENUMOID)
+		return DatumGetCString(DirectFunctionCall1(enum_out, datum));
+	string =
+		TextDatumGetCString(type.kind == ID_PADDED ? DirectFunctionCall1(rtrim1, datum) : datum);
+	return type.kind == ID_CASELESS ? str_tolower(string, strlen(string), DEFAULT_COLLATION_OID) :
+									  string;
 }

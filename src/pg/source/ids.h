@@ -58,6 +58,9 @@ id_from_datum(IdType type, Datum datum, Id *id)
 extern bool label_type_find(Oid type, IdType *label_type);
 extern bool label_from_datum(IdType type, Datum datum, Id *label);
 
+/* In the server's encoding, and the same for labels that their type calls equal. */
+extern char *label_to_cstring(IdType type, Datum datum);
+
 /* The error for such an id, where it would go into a model. */
 extern void id_raise_too_long(void) __attribute__((noreturn));
 

@@ -10,7 +10,7 @@
 
 typedef struct Source
 {
-	const char *argument; /* for messages: "source", "history", "items" or "test" */
+	const char *argument; /* for messages: "source", "history", "items", "users" or "test" */
 	char *name;			  /* of the relation, quoted as needed; NULL for a query */
 	Oid relation;		  /* if it was given by that, and is to be followed through a rename */
 	char *query;		  /* one SELECT that changes nothing */

@@ -1,6 +1,6 @@
 /*
  * advice.c
- *		Tells the owner of a model when reading one user's history is slow.
+ *		Tells the owner of a model when reading one user's rows is slow.
  *
  * The planner knows best how far a condition on user_id can be pushed into a
  * view.  So the lookup that serving makes is planned, with every way to read a
@@ -138,15 +138,14 @@ examine_plans(Findings *findings, const List *plans)
 }
 
 static PlannedStmt *
-plan_lookup(Oid history_view)
+plan_lookup(const Source *input)
 {
 	static const char *const discouraged[] = {
 		"enable_seqscan",  "enable_bitmapscan", "enable_indexonlyscan",
 		"enable_hashjoin", "enable_mergejoin",
 	};
-	Source *history = source_of_relation("history", history_view);
-	IdType user = columns_find(history, FEEDBACK_BY_NAME).user;
-	char *sql = psprintf("%s WHERE user_id %s $1", history->query, id_type_operator(user));
+	IdType user = columns_find_id(input, "user_id");
+	char *sql = psprintf("%s WHERE user_id %s $1", input->query, id_type_operator(user));
 	int nest_level = NewGUCNestLevel();
 	List *queries;
 	PlannedStmt *plan;
@@ -160,14 +159,15 @@ plan_lookup(Oid history_view)
 	return plan;
 }
 
-void
-advise_on_history(Oid history_view)
+/* The remedy is for a query that no index can help. */
+static void
+advise(const Source *input, const char *sought, const char *remedy)
 {
-	Findings findings = {.plan = plan_lookup(history_view)};
+	Findings findings = {.plan = plan_lookup(input)};
 
 	examine_plans(&findings, lcons(findings.plan->planTree, list_copy(findings.plan->subplans)));
 	if (findings.statements != NIL)
-		ereport(NOTICE, errmsg("serving needs an index to find a user's history: %s",
+		ereport(NOTICE, errmsg("serving needs an index to find a user's %s: %s", sought,
 							   join_words(findings.statements, " ")));
 
 	/* While tables are tiny, a join reads even a suitable index whole. */
@@ -175,10 +175,24 @@ advise_on_history(Oid history_view)
 		findings.scanned = findings.unindexed;
 	if (findings.scanned != NIL)
 		ereport(NOTICE,
-				errmsg("serving will read all of %s to find a user's history",
-					   join_words(findings.scanned, ", ")),
-				findings.pushed_down ?
-					errhint("Index the columns on which the query joins.") :
-					errhint("No index can help this query. Give history => one that can be "
-							"filtered by user_id, or the option {\"history\": \"stored\"}."));
+				errmsg("serving will read all of %s to find a user's %s",
+					   join_words(findings.scanned, ", "), sought),
+				findings.pushed_down ? errhint("Index the columns on which the query joins.") :
+									   errhint("No index can help this query. %s", remedy));
+}
+
+void
+advise_on_history(Oid view)
+{
+	advise(source_of_relation("history", view), "history",
+		   "Give history => one that can be filtered by user_id, or the option "
+		   "{\"history\": \"stored\"}.");
+}
+
+void
+advise_on_users(Oid view)
+{
+	if (OidIsValid(view))
+		advise(source_of_relation("users", view), "attributes",
+			   "Give users => one that can be filtered by user_id.");
 }

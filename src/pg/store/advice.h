@@ -1,11 +1,12 @@
 /*
  * advice.h
- *		Tells the owner of a model when reading one user's history is slow.
+ *		Tells the owner of a model when reading one user's rows is slow.
  */
 #ifndef RECSYS_ADVICE_H
 #define RECSYS_ADVICE_H
 
-/* Gives a NOTICE with the index to create, unless the view needs none. */
-extern void advise_on_history(Oid history_view);
+/* Each gives a NOTICE with the CREATE INDEX that is missing.  There may be no view of users. */
+extern void advise_on_history(Oid view);
+extern void advise_on_users(Oid view);
 
 #endif

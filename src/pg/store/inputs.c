@@ -31,7 +31,7 @@ Inputs
 inputs_recorded(const Jsonb *facts)
 {
 	return (Inputs){input_recorded(facts, "source"), input_recorded(facts, "history"),
-					input_recorded(facts, "items")};
+					input_recorded(facts, "items"), input_recorded(facts, "users")};
 }
 
 void
@@ -109,7 +109,7 @@ find_view(const Managed *model, const char *name)
 void
 inputs_refuse_swapped(const Managed *model, const Jsonb *facts)
 {
-	static const char *const names[] = {"history", "items", "source"};
+	static const char *const names[] = {"history", "items", "source", "users"};
 
 	for (size_t i = 0; i < lengthof(names); i++)
 	{
@@ -179,6 +179,7 @@ inputs_present(const Managed *model, const Jsonb *facts)
 	inputs.history = input_present(model, facts, "history");
 	inputs.items = input_present(model, facts, "items");
 	inputs.source = input_present(model, facts, "source");
+	inputs.users = input_present(model, facts, "users");
 
 	/* Without facts, a history that was never given shows only by being the source's twin. */
 	if (facts == NULL && inputs.history.text != NULL && inputs.source.text != NULL &&
@@ -207,6 +208,7 @@ inputs_to_json(const Inputs *inputs)
 	add_input(json, "source", &inputs->source);
 	add_input(json, "history", &inputs->history);
 	add_input(json, "items", &inputs->items);
+	add_input(json, "users", &inputs->users);
 	return json_parse(json->data);
 }
 

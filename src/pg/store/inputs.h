@@ -21,6 +21,7 @@ typedef struct Inputs
 	Input source;
 	Input history;
 	Input items;
+	Input users;
 } Inputs;
 
 /* The texts in the facts of a model or of a version. */

@@ -262,13 +262,19 @@ view_is_in_snapshot(Oid table, const char *name)
 	return OidIsValid(view) && !snapshot_predates(view);
 }
 
-/* Locks them in the order of those who replace them. */
+/*
+ * Locks them in the order of those who replace them.  The head has no column for users, and
+ * most models have none, so there the cache's word is taken.
+ */
 static bool
 views_are_in_snapshot(Oid table, bool has_catalogue)
 {
 	bool history = view_is_in_snapshot(table, HISTORY_VIEW);
+	bool items = !has_catalogue || view_is_in_snapshot(table, ITEMS_VIEW);
+	bool users = !OidIsValid(get_relname_relid(USERS_VIEW, get_rel_namespace(table))) ||
+				 view_is_in_snapshot(table, USERS_VIEW);
 
-	return (!has_catalogue || view_is_in_snapshot(table, ITEMS_VIEW)) && history;
+	return history && items && users;
 }
 
 void
@@ -414,6 +420,20 @@ store_view(Oid table, const char *name)
 		errmsg("the view %s of model \"%s\" has been dropped", name, model),
 		errdetail("Dropping a column or a table that the model reads, with CASCADE, does that."),
 		errhint("To read what is left, its owner can run: %s", attach));
+}
+
+Oid
+store_users_view(Oid table)
+{
+	Oid view = store_find_view(table, USERS_VIEW);
+	const Jsonb *facts;
+
+	if (OidIsValid(view))
+		return view;
+	facts = store_facts(table, &(StoredVersion){.is_newer = true});
+	if (json_get(json_get_object(facts, "inputs"), "users") == NULL)
+		return InvalidOid;
+	return store_view(table, USERS_VIEW);
 }
 
 /*

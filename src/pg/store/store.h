@@ -23,6 +23,7 @@
 #define SOURCE_VIEW "recsys_source"
 #define HISTORY_VIEW "recsys_history"
 #define ITEMS_VIEW "recsys_items"
+#define USERS_VIEW "recsys_users"
 
 typedef struct StoredVersion
 {
@@ -79,5 +80,8 @@ extern Oid store_find_view(Oid table, const char *name);
 
 /* The same, but a missing view is an error that says why it is missing. */
 extern Oid store_view(Oid table, const char *name);
+
+/* The same for USERS_VIEW; but InvalidOid if the model has been given no users. */
+extern Oid store_users_view(Oid table);
 
 #endif

@@ -11,6 +11,7 @@
 #include "catalog/catalog.h"
 
 #include "pg/source/catalogue.h"
+#include "pg/source/users.h"
 #include "pg/store/views.h"
 
 static void
@@ -60,6 +61,9 @@ check_inputs(Views *views, const Jsonb *facts, Feedback feedback)
 	if (views->inputs.items.text != NULL)
 		views->inputs.items.query =
 			catalogue_select(input_parse("items", &views->inputs.items), views->columns.item);
+	if (views->inputs.users.text != NULL)
+		views->inputs.users.query =
+			users_select(input_parse("users", &views->inputs.users), views->columns.user);
 }
 
 static Oid
@@ -100,6 +104,7 @@ views_stage(Managed *model, Views *views, const Jsonb *facts, Feedback feedback)
 	stage_view(model, "source", &views->inputs.source);
 	stage_view(model, "history", &views->inputs.history);
 	stage_view(model, "items", &views->inputs.items);
+	stage_view(model, "users", &views->inputs.users);
 }
 
 static void
@@ -109,6 +114,8 @@ find_views(const Managed *model, Views *views)
 	if (views->inputs.items.text != NULL)
 		views->inputs.items.view = store_view(model->table, ITEMS_VIEW);
 	views->inputs.source.view = store_view(model->table, SOURCE_VIEW);
+	if (views->inputs.users.text != NULL)
+		views->inputs.users.view = store_view(model->table, USERS_VIEW);
 }
 
 void
