@@ -4,41 +4,64 @@
  *
  * Own counts are log2(1 + the pair's events, each decayed): a habit is how often, not how much.
  * Where events cannot be told apart, the pair's strength stands in for their number.
+ *
+ * With kinds, those are the events of the targets, each by its worth.  The others, such as a
+ * cart, add their chance to lead to one.
  */
 #include <math.h>
 
+#include "core/score/conversions.h"
 #include "core/score/signals.h"
 
+/* A chance of one in so many counts as much as having had the item once. */
+#define CHANCE_GAIN 16
+
+/* The pair's value without the events of other kinds. */
 static float
-decayed_counts(const Model *model, const Profile *profile, uint32_t item)
+target_value(const Events *events, const Pair *pair)
+{
+	float sum = 0;
+
+	if (events->kinds == NULL)
+		return pair->value;
+	for (uint32_t k = pair->first; k < pair->end; k++)
+		sum += event_is_target(events, k) ? event_value(events, k) : 0;
+	return MAX(sum, 0);
+}
+
+static float
+decayed_counts(const Model *model, const Profile *profile, const Pair *pair)
 {
 	const Weighting *weighting = &model->weighting;
 	const Events *events = &profile->events;
-	Pair pair = {0};
 	float sum = 0;
 
-	pair.end = row_find((Row){events->count, events->items, NULL}, item);
-	while (pair.end > 0 && events->items[pair.end - 1] == item)
-		pair.end--;
-	events_next_had(model->feedback, events, &pair);
-
+	if (pair->aside)
+		return 0;
 	if (events->times == NULL || model->feedback != FEEDBACK_EVENTS)
-		return log2f(1 + pair_strength(weighting, model->feedback, pair.value) *
-							 time_decay(pair.time, profile->anchor, weighting->repeat_half_life));
-	for (uint32_t k = pair.first; k < pair.end; k++)
-		if (event_value(events, k) > 0)
-			sum += time_decay(events->times[k], profile->anchor, weighting->repeat_half_life);
+		return log2f(1 + pair_strength(weighting, model->feedback, target_value(events, pair)) *
+							 time_decay(pair->time, profile->anchor, weighting->repeat_half_life));
+	for (uint32_t k = pair->first; k < pair->end; k++)
+		if (event_value(events, k) > 0 && event_is_target(events, k))
+			sum += event_worth(&model->kinds, events, k) *
+				   time_decay(events->times[k], profile->anchor, weighting->repeat_half_life);
 	return log2f(1 + sum);
 }
 
 static float
 own_counts(const Model *model, const Profile *profile, uint32_t item)
 {
-	int64_t pair = profile_find(profile, item);
+	int64_t position = profile_find(profile, item);
+	Pair pair;
+	float counts;
 
-	if (pair < 0)
+	if (position < 0)
 		return 0;
-	return decayed_counts(model, profile, item) * profile_recency(model, profile, (uint32_t) pair);
+	pair = profile_pair(model, profile, item);
+	counts = decayed_counts(model, profile, &pair);
+	if (profile->events.kinds != NULL)
+		counts += CHANCE_GAIN * pending_chance(model, profile, &pair);
+	return counts * profile_recency(model, profile, (uint32_t) position);
 }
 
 static bool

@@ -23,13 +23,18 @@ list_steps(const Model *model, const Events *events, int64_t latest, Step *steps
 		uint32_t first = count;
 
 		if (rated && history_strength(model, pair.value) > 0)
-			steps[count++] = (Step){MIN(pair.time, latest), pair.item, position};
+			steps[count++] = (Step){MIN(pair.time, latest), pair.item, position, .share = 1};
 		for (uint32_t k = pair.first; !rated && k < pair.end; k++)
 		{
 			int64_t time = MIN(event_time(events, k), latest);
+			float worth = event_worth(&model->kinds, events, k);
 
-			if (event_value(events, k) > 0 && (count == first || steps[count - 1].time != time))
-				steps[count++] = (Step){time, pair.item, position};
+			if (event_value(events, k) <= 0)
+				continue;
+			if (count == first || steps[count - 1].time != time)
+				steps[count++] = (Step){time, pair.item, position, .share = worth};
+			else
+				steps[count - 1].share = MAX(steps[count - 1].share, worth);
 		}
 	}
 	return count;
@@ -69,7 +74,7 @@ trail_in(void *room, const Model *model, const Events *events, int64_t latest)
 		for (share = 1 / sqrtf((float) (end - first)); first < end; first++)
 		{
 			steps[first].age = age;
-			steps[first].share = share;
+			steps[first].share *= share;
 		}
 	}
 	return (Trail){count, steps};

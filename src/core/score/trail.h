@@ -14,7 +14,7 @@ typedef struct Step
 	uint32_t item;
 	uint32_t pair; /* its position among those that were not returned */
 	uint32_t age;  /* the moments that came after it */
-	float share;   /* 1 / sqrt(the items of its moment) */
+	float share;   /* the worth of its best kind, over sqrt(the items of its moment) */
 } Step;
 
 /* The steps that speak for their items, latest first, and by item within a moment. */

@@ -28,6 +28,14 @@ typedef struct Filling
 	Moments *moments; /* NULL while counting */
 } Filling;
 
+/* For the first step of a moment. */
+static bool
+is_import(Trail trail, const Step *step)
+{
+	return trail.steps + trail.count - step > LARGEST_BASKET &&
+		   step[LARGEST_BASKET].age == step->age;
+}
+
 static void
 fill_user(const Filling *work, uint32_t user, void *room)
 {
@@ -37,15 +45,19 @@ fill_user(const Filling *work, uint32_t user, void *room)
 	Moments *moments = work->moments;
 	uint64_t moment = moments != NULL ? work->first_moments[user] : 0;
 	uint64_t at = moments != NULL ? work->first_steps[user] : 0;
+	bool passed_over = false;
 
 	memset(repeats, 0, events.count * sizeof(uint32_t));
 	for (uint32_t k = 0; k < trail.count; k++)
 		repeats[trail.steps[k].pair]++;
 	for (const Step *step = trail.steps; step < trail.steps + trail.count; step++)
 	{
-		if (step->share * step->share * (LARGEST_BASKET + 0.5F) < 1)
+		bool is_first = step == trail.steps || step->age != step[-1].age;
+
+		passed_over = is_first ? is_import(trail, step) : passed_over;
+		if (passed_over)
 			continue;
-		moment += step == trail.steps || step->age != step[-1].age;
+		moment += is_first;
 		if (moments != NULL)
 		{
 			moments->items.columns[at] = step->item;

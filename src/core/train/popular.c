@@ -4,8 +4,11 @@
  *		algorithm popular.
  *
  * A user counts once for an item, however many events the pair has, and on
- * ratings only if they liked it.  A pair is as old as its latest event.
+ * ratings only if they liked it.  A pair is as old as its latest event.  Where
+ * events have kinds only the targets count, by the worth of the best.
  */
+#include "core/train/popular.h"
+
 #include <string.h>
 
 #include "core/data/split.h"
@@ -50,15 +53,46 @@ recency(int64_t time, int64_t latest, float half_life)
 	return MAX(time_decay(MIN(time, latest), MAX(time, latest), half_life), LEAST_DECAY);
 }
 
+typedef struct Like
+{
+	double weight; /* 0 if the pair is none */
+	int64_t time;
+} Like;
+
+static inline Like
+pair_like(const Model *model, const Events *events, const Pair *pair)
+{
+	PairPart targets;
+
+	if (events->kinds == NULL)
+		return (Like){model->feedback == FEEDBACK_EVENTS || pair->value >= model->weighting.threshold,
+					  pair->time};
+	targets = pair_part(&model->kinds, events, pair, true);
+	return (Like){pair_is_hit(events, pair) ? targets.worth : 0, targets.last};
+}
+
+static inline double
+like_decayed(const Model *model, Like like, double half_life)
+{
+	if (like.weight == 0 || half_life <= 0)
+		return like.weight;
+	return like.weight * recency(like.time, model->weighting.reference_time, (float) half_life);
+}
+
+double
+pair_popularity(const Model *model, const Events *events, const Pair *pair, double half_life)
+{
+	return like_decayed(model, pair_like(model, events, pair), half_life);
+}
+
 /*
- * Each item's likes, decayed.  Where item_users is not NULL, it receives the
- * number of its pairs of any kind.
+ * Each item's likes, decayed.  Unless they are NULL, totals receives the same without
+ * decay, and item_users the number of its pairs, be they likes or not.
  */
 static double *
-count_likes(const Training *training, double half_life, uint32_t *item_users)
+count_likes(const Training *training, double half_life, double *totals, uint32_t *item_users)
 {
 	const Log *log = &training->dataset->log;
-	const Weighting *weighting = &training->model->weighting;
 	double *likes = NEW_ZERO(training->job, double, log->n_items);
 	uint64_t pairs = 0;
 
@@ -69,15 +103,15 @@ count_likes(const Training *training, double half_life, uint32_t *item_users)
 
 		while (events_next_pair(log->feedback, &events, &pair))
 		{
+			Like like = pair_like(training->model, &events, &pair);
+
 			if (job_stops_at(training->job, ++pairs))
 				return NULL;
+			likes[pair.item] += like_decayed(training->model, like, half_life);
+			if (totals != NULL)
+				totals[pair.item] += like.weight;
 			if (item_users != NULL)
 				item_users[pair.item]++;
-			if (log->feedback != FEEDBACK_EVENTS && pair.value < weighting->threshold)
-				continue;
-			likes[pair.item] +=
-				half_life > 0 ? recency(pair.time, weighting->reference_time, (float) half_life) :
-								1;
 		}
 	}
 	return likes;
@@ -116,7 +150,7 @@ fit_popularity(Training *training)
 	if (job_failed(job))
 		return job->status;
 	memset(model->item_users, 0, n_items * sizeof(uint32_t));
-	likes = count_likes(training, half_life, model->item_users);
+	likes = count_likes(training, half_life, NULL, model->item_users);
 	if (likes == NULL)
 		return job->status;
 
@@ -139,8 +173,8 @@ measure_trends(Training *training, double half_life)
 {
 	Job *job = training->job;
 	uint32_t n_items = training->dataset->log.n_items;
-	double *recent = count_likes(training, half_life, NULL);
-	double *total = count_likes(training, 0, NULL);
+	double *total = NEW_ZERO(job, double, n_items);
+	double *recent = count_likes(training, half_life, total, NULL);
 	float *trends = NEW(job, float, n_items);
 	double all_recent = 0;
 	double all_total = 0;

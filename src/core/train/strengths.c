@@ -4,10 +4,13 @@
  */
 #include "core/base/sort.h"
 #include "core/data/present.h"
+#include "core/train/sample.h"
 #include "core/train/trainers.h"
 
 #define DEFAULT_DAMPING 0.5
 #define DEFAULT_DECAY_FLOOR 0.1
+
+#define SAMPLED_EVENTS 2e6
 
 /* The mean rating, but no more than three quarters of the way up the scale. */
 static double
@@ -48,12 +51,26 @@ relevant_rating(Job *job, const Log *log, const Options *options)
 }
 
 static float
-median_weight(Job *job, const Log *log)
+best_target_weight(const void *argument, uint32_t user, const Events *events, const Pair *pair)
+{
+	return pair_part(argument, events, pair, true).worth == 1 ? pair->value : 0;
+}
+
+/* With kinds it is of the pairs that have the best target, however many the lesser are. */
+static float
+median_weight(Job *job, const Log *log, const Kinds *kinds)
 {
 	Matrix weights;
 	float median;
 
-	if ((log->values == NULL && log->times == NULL) || log_to_values(job, log, &weights) != JOB_OK)
+	if (log->values == NULL && log->times == NULL)
+		return 1;
+	if (log->kinds != NULL)
+		sample_pairs(job, log, &(Sampling){best_target_weight, kinds, SAMPLED_EVENTS, UINT32_MAX},
+					 &weights);
+	else
+		log_to_values(job, log, &weights);
+	if (job_failed(job))
 		return 1;
 	median = quantile(job, weights.values, matrix_entries(&weights), 0.5);
 	matrix_free(job, &weights);
@@ -91,7 +108,7 @@ fit_weighting(Training *training)
 	if (log->feedback == FEEDBACK_RATINGS)
 		RECORD_SETTING(training, relevant, threshold);
 	training->model->weighting = (Weighting){
-		.unit = log->feedback == FEEDBACK_EVENTS ? median_weight(job, log) : 1,
+		.unit = log->feedback == FEEDBACK_EVENTS ? median_weight(job, log, &training->dataset->kinds) : 1,
 		.threshold = (float) threshold,
 		.reference_time = log_latest_time(job, log),
 	};

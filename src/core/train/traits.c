@@ -3,9 +3,11 @@
  *		What counting says of each item, for the second stage.
  *
  * Each trait is a ratio, or a time in the log's own pace.  So it means the same on
- * all the rows as on those that the network learnt from, and under any clock.
+ * all the rows as on those that the network learnt from, and under any clock.  Where
+ * events have kinds, all but the age are of the pairs that have a target.
  */
 #include "core/score/features.h"
+#include "core/train/conversions.h"
 #include "core/train/trainers.h"
 
 /* The half-lives of the three trends, in paces. */
@@ -26,18 +28,19 @@ typedef struct Sums
 	double activities; /* the logarithms of their users' numbers of pairs */
 } Sums;
 
-/* The pair's moments, and the time of the first. */
+/* The moments of the pair's targets, and the times of the first and the last if there are any. */
 static uint32_t
-count_moments(const Events *events, const Pair *pair, int64_t *first)
+count_moments(const Events *events, const Pair *pair, int64_t *first, int64_t *last)
 {
-	int64_t last = TIME_UNKNOWN;
 	uint32_t count = 0;
 
+	*last = TIME_UNKNOWN;
 	for (uint32_t k = pair->first; k < pair->end; k++)
-		if (event_time(events, k) > last && event_value(events, k) > 0)
+		if (event_time(events, k) > *last && event_value(events, k) > 0 &&
+			event_is_target(events, k))
 		{
-			last = event_time(events, k);
-			*first = count++ == 0 ? last : *first;
+			*last = event_time(events, k);
+			*first = count++ == 0 ? *last : *first;
 		}
 	return count;
 }
@@ -58,18 +61,21 @@ add_user(const Model *model, const Events *events, Sums *sums, float *traits)
 		Sums *own = &sums[pair.item];
 		float *age = &traits[(size_t) pair.item * N_TRAITS + TRAIT_AGE];
 		int64_t first = pair.time;
-		uint32_t moments = rated ? 1 : count_moments(events, &pair, &first);
+		int64_t last = pair.time;
+		uint32_t moments = rated ? 1 : count_moments(events, &pair, &first, &last);
 
+		if (timed && first != TIME_UNKNOWN)
+			*age = MAX(
+				*age, MIN(paces_between(model, first, model->weighting.reference_time), OLD_PACES));
+		if (pair.aside)
+			continue;
 		own->pairs++;
 		own->repeated += moments > 1;
 		own->strengths += rated ? (pair.value - model->baseline.mean) / model->baseline.deviation :
 								  pair_strength(&model->weighting, model->feedback, pair.value);
 		own->activities += activity;
 		if (timed && moments > 1)
-			own->gaps += log(paces_between(model, first, pair.time) / (moments - 1.0) + 1e-9);
-		if (timed && first != TIME_UNKNOWN)
-			*age = MAX(
-				*age, MIN(paces_between(model, first, model->weighting.reference_time), OLD_PACES));
+			own->gaps += log(paces_between(model, first, last) / (moments - 1.0) + 1e-9);
 	}
 }
 
@@ -136,5 +142,5 @@ fit_traits(Training *training, double pace)
 			traits[item * N_TRAITS + TRAIT_FAST_TREND + k] = trends[item];
 		job_free(job, trends);
 	}
-	return job->status;
+	return fit_kind_traits(training);
 }

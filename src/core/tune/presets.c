@@ -5,13 +5,13 @@
 #include "core/tune/presets.h"
 
 #include "core/eval/fold.h"
+#include "core/train/conversions.h"
 #include "core/train/trainers.h"
 
 /* A low rating still shows which items have the same audience. */
 #define LOW_STRENGTH 0.4
 
 #define RARE_PAIRS 60
-#define REPEAT_WEIGHT 2.5
 #define NEXT_ITERATIONS 8
 #define NEXT_CONTENT_WEIGHT 0.5
 
