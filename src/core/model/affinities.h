@@ -7,13 +7,20 @@
 
 #include "core/model/archive.h"
 
+/*
+ * A user with attributes x is expected to like item j as if its popularity were
+ *
+ *		popularity_j + sum x_a weight_aj + intercept_j
+ */
 typedef struct Affinities
 {
-	Matrix weights; /* attributes by items; starts is NULL without them */
+	Matrix weights; /* attributes by items, and last the intercepts; starts is NULL without them */
 } Affinities;
 
-/* The second stage's features of attributes. */
-#define N_AFFINITY_FEATURES 1
+#define MAX_AFFINITY 1e6F
+
+/* The second stage's features of attributes: what they add, and that over the popularity. */
+#define N_AFFINITY_FEATURES 2
 
 typedef struct Model Model;
 

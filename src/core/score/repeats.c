@@ -51,7 +51,7 @@ decayed_counts(const Model *model, const Profile *profile, const Pair *pair)
 static float
 own_counts(const Model *model, const Profile *profile, uint32_t item)
 {
-	int64_t position = profile_find(profile, item);
+	int64_t position = profile_own_pair(profile, item);
 	Pair pair;
 	float counts;
 
