@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import psycopg
 
-from scoring import Connection, HeldOut, Method, Newcomers, Visits
+from scoring import ColdItems, Connection, HeldOut, Method, Newcomers, NewUsers, Visits
 
 
 @dataclass
@@ -67,6 +67,12 @@ WEIGHTS = "user_id, item_id, weight"
 TIMES = "user_id, item_id, occurred_at"
 NEXT = {"horizon": "next"}
 
+
+def cold_items(columns: str, name: str, target: float) -> Case:
+    method = ColdItems("retail", WEIGHTS, items=f"item_id, {columns}")
+    return Case(method, [Goal("nDCG@10", target)], f"cold items by {name}")
+
+
 CASES = [
     Case(
         HeldOut("movies", RATINGS, liked="avg(rating) >= 4"),
@@ -110,6 +116,18 @@ CASES = [
         [after(1, 0.43), after(3, 0.48), after(5, 0.50)],
     ),
     Case(Newcomers("lastfm", WEIGHTS, items="item_id, name, tags"), [after(1), after(3), after(5)]),
+    cold_items("description", "title", 0.360),
+    cold_items("embedding", "embedding", 0.365),
+    cold_items("description, embedding", "both", 0.375),
+    Case(
+        NewUsers("books", "user_id, item_id", users="user_id, country, age"),
+        [Goal("nDCG@10", 0.041)],
+        "new users",
+    ),
+    Case(
+        HeldOut("taobao", "user_id, item_id, event_type", options={"target": "buy"}),
+        [published("nDCG@10", "MuLe, with views", 0.111, 0.117)],
+    ),
 ]
 
 

@@ -48,29 +48,49 @@ def popular_lists(history: Lists, seen: Lists, users: Lists, k: int) -> Lists:
 
 @dataclass
 class Method(ABC):
-    """Trains on these columns of data.TABLE, and on those in items of data.TABLE_items."""
+    """Trains on these columns of data.TABLE, and on those in items and users of its catalogues.
+
+    The catalogues are data.TABLE_items and data.TABLE_users.
+    """
 
     table: str
     columns: str
     _: KW_ONLY
     items: str = ""
+    users: str = ""
     options: dict[str, Any] = field(default_factory=dict)
 
     training_rows = "NOT held_out"
+
+    def catalogue(self) -> str | None:
+        return f"SELECT {self.items} FROM data.{self.table}_items" if self.items else None
 
     def train(self, connection: Connection) -> float:
         """Makes the model "model", and returns the seconds that it took."""
         connection.execute("SELECT recsys.drop_model('model', if_exists => true)")
         start = time.perf_counter()
         connection.execute(
-            "SELECT recsys.train(%s, model => 'model', items => %s, options => %s)",
+            "SELECT recsys.train(%s, model => 'model', items => %s, options => %s, users => %s)",
             [
                 f"SELECT {self.columns} FROM data.{self.table} WHERE {self.training_rows}",
-                f"SELECT {self.items} FROM data.{self.table}_items" if self.items else None,
+                self.catalogue(),
                 json.dumps(self.options),
+                f"SELECT {self.users} FROM data.{self.table}_users" if self.users else None,
             ],
         )
         return time.perf_counter() - start
+
+    def pairs(self, connection: Connection, part: str, having: str = "true") -> Lists:
+        """Each user's items, among the rows of a part."""
+        return dict(
+            connection.execute(
+                f"""SELECT user_id, array_agg(item_id ORDER BY item_id)
+                    FROM (SELECT user_id, item_id FROM data.{self.table}
+                          WHERE {part} AND user_id IS NOT NULL
+                          GROUP BY user_id, item_id HAVING {having}) AS pairs
+                    GROUP BY user_id ORDER BY user_id"""
+            ).fetchall()
+        )
 
     @abstractmethod
     def measure(self, connection: Connection, metrics: list[str]) -> list[Scores]:
@@ -82,7 +102,8 @@ class HeldOut(Method):
     """The mean is over users who have both training rows and relevant held-out items.
 
     Items that a user has had, returned or not, are not relevant, except with include_seen.
-    liked says which pairs count, as a condition on the group of a pair's rows.
+    liked says which pairs count, as a condition on the group of a pair's rows.  With the
+    option target, only events of that kind are had or relevant.
     """
 
     liked: str = "true"
@@ -93,27 +114,17 @@ class HeldOut(Method):
             for metric in metrics
         ]
 
-    def pairs(self, connection: Connection, part: str, having: str) -> Lists:
-        return dict(
-            connection.execute(
-                f"""SELECT user_id, array_agg(item_id ORDER BY item_id)
-                    FROM (SELECT user_id, item_id FROM data.{self.table}
-                          WHERE {part} AND user_id IS NOT NULL
-                          GROUP BY user_id, item_id HAVING {having}) AS pairs
-                    GROUP BY user_id ORDER BY user_id"""
-            ).fetchall()
-        )
-
     def lists(self, connection: Connection, metric: str) -> Scores:
         name, _, include_seen = metric.partition(", ")
         k = METRICS[name][1]
-        history = had = self.pairs(connection, "NOT held_out", "true")
+        target = f"event_type = '{self.options['target']}'" if "target" in self.options else "true"
+        history = had = self.pairs(connection, f"NOT held_out AND {target}")
         if self.liked != "true" and "rating" not in self.columns:
             history = self.pairs(connection, "NOT held_out", self.liked)
         seen = {} if include_seen else had
         relevant = {
             user: wanted
-            for user, items in self.pairs(connection, "held_out", self.liked).items()
+            for user, items in self.pairs(connection, f"held_out AND {target}", self.liked).items()
             if user in history and (wanted := list(set(items) - set(seen.get(user, ()))))
         }
         ours = connection.execute(
@@ -204,3 +215,52 @@ class Newcomers(Method):
             for key, items in given.items()
         }
         return score(name, ours, popular_lists(known, given, relevant, k), relevant)
+
+
+class NewUsers(Method):
+    """Users are held out whole.  All their items are relevant, and only their attributes known."""
+
+    def measure(self, connection: Connection, metrics: list[str]) -> list[Scores]:
+        k = max(METRICS[metric][1] for metric in metrics)
+        relevant = self.pairs(connection, "held_out")
+        ours = group(
+            connection.execute(
+                """SELECT user_id, item_id
+                   FROM unnest(%s::bigint[]) AS user_id, model.recommend(user_id, %s)
+                   ORDER BY user_id, rank""",
+                [list(relevant), k],
+            )
+        )
+        popular = popular_lists(self.pairs(connection, self.training_rows), {}, relevant, k)
+        return [score(metric, ours, popular, relevant) for metric in metrics]
+
+
+class ColdItems(Method):
+    """A tenth of the items are in the catalogue, and none of their rows is trained on.
+
+    They are ranked alone, for each user who bought some and also has training rows.  items may
+    name the embedding of data.TABLE_embeddings.
+    """
+
+    COLD = "mod(get_byte(sha256(item_id::text::bytea), 0), 10) = 0"
+    training_rows = f"user_id IS NOT NULL AND weight > 0 AND NOT {COLD}"
+
+    def catalogue(self) -> str:
+        return f"""SELECT {self.items} FROM data.{self.table}_items
+                   LEFT JOIN data.{self.table}_embeddings USING (item_id)"""
+
+    def measure(self, connection: Connection, metrics: list[str]) -> list[Scores]:
+        k = max(METRICS[metric][1] for metric in metrics)
+        history = self.pairs(connection, self.training_rows)
+        bought = self.pairs(connection, f"weight > 0 AND {self.COLD}")
+        relevant = {user: items for user, items in bought.items() if user in history}
+        ours = group(
+            connection.execute(
+                f"""SELECT user_id, item_id
+                    FROM model.recommend_all(%s, %s::bigint[], among => ARRAY(
+                        SELECT item_id::text FROM data.{self.table}_items WHERE {self.COLD}))
+                    ORDER BY user_id, rank""",
+                [k, list(relevant)],
+            )
+        )
+        return [(METRICS[name][0](ours, relevant, METRICS[name][1]), None) for name in metrics]
