@@ -82,7 +82,6 @@ typedef struct PairPart
 	int64_t last;
 } PairPart;
 
-/* For events that have kinds. */
 extern PairPart pair_part(const Kinds *kinds, const Events *events, const Pair *pair, bool targets);
 
 /* Whether any kind leads the pair. */

@@ -31,7 +31,8 @@ affinities_fold_in(Scorer *scorer, Profile *profile, Row attributes, Folded *fol
 
 	if (model->affinities.weights.starts == NULL || attributes.count == 0)
 		return;
-	links = job_alloc(scorer->job, 1, sizeof(Links) + count * (sizeof(uint32_t) + 2 * sizeof(float)));
+	links =
+		job_alloc(scorer->job, 1, sizeof(Links) + count * (sizeof(uint32_t) + 2 * sizeof(float)));
 	if (links == NULL)
 		return;
 	columns = (uint32_t *) (links + 1);

@@ -14,6 +14,14 @@
 #define FEATURE_USER_ASIDE (FEATURE_USER_HITS + 1)
 #define FEATURE_USER_LED_HITS (FEATURE_USER_HITS + 2)
 
+/* A user's pairs. */
+typedef struct PairCounts
+{
+	uint32_t aside;
+	uint32_t hits;
+	uint32_t led_hits;
+} PairCounts;
+
 Pair
 profile_pair(const Model *model, const Profile *profile, uint32_t item)
 {
@@ -91,11 +99,12 @@ add_walks(const Describing *work, uint32_t pair)
 {
 	const Profile *profile = work->profile;
 	float scaled = profile->strengths[pair] * profile->outlook->scale;
+	bool aside = profile->aside != NULL && profile->aside[pair];
 
 	for (WalkStart start = 0; start < N_WALKS; start++)
 	{
 		Row row = matrix_row(&work->model->conversions.walks[start], profile->items[pair]);
-		Feature feature = FEATURE_KIND_TASTE + 2 * start + !profile_had_pair(profile, pair);
+		Feature feature = FEATURE_KIND_TASTE + 2 * start + aside;
 		uint32_t count = find_described(work, row);
 
 		for (const uint32_t *at = work->found; at < work->found + count; at++)
@@ -104,7 +113,7 @@ add_walks(const Describing *work, uint32_t pair)
 }
 
 static void
-add_traits(const Describing *work, float hits, float led_hits)
+add_traits(const Describing *work, PairCounts counts)
 {
 	static const float unseen[N_KIND_TRAITS] = {
 		[KIND_TRAIT_CONVERSION] = 1, [KIND_TRAIT_LED_HITS] = 1};
@@ -119,9 +128,9 @@ add_traits(const Describing *work, float hits, float led_hits)
 				   work->model->conversions.traits + item * N_KIND_TRAITS :
 				   unseen,
 			   sizeof(unseen));
-		features[FEATURE_USER_HITS] = hits;
-		features[FEATURE_USER_ASIDE] = (float) work->profile->count - hits;
-		features[FEATURE_USER_LED_HITS] = (led_hits + 0.5F) / (hits + 1);
+		features[FEATURE_USER_HITS] = (float) counts.hits;
+		features[FEATURE_USER_ASIDE] = (float) counts.aside;
+		features[FEATURE_USER_LED_HITS] = (float) ((counts.led_hits + 0.5) / (counts.hits + 1));
 	}
 }
 
@@ -129,24 +138,22 @@ void
 add_kind_features(const Describing *work)
 {
 	const Model *model = work->model;
-	const Events *events = &work->profile->events;
-	bool has_target = model->conversions.traits != NULL;
-	float hits = 0;
-	float led_hits = 0;
-	Pair pair = {0};
+	const Profile *profile = work->profile;
+	PairCounts counts = {0};
 
-	if (!model->conversions.present || events->kinds == NULL)
+	if (!model->conversions.present)
 		return;
-	for (uint32_t position = 0; events_next_pair(model->feedback, events, &pair); position++)
+	for (Pair pair = {0}; events_next_pair(model->feedback, &profile->events, &pair);)
 	{
-		if (work->places[pair.item] != 0)
+		if (work->places[pair.item] != 0 && profile_own_pair(profile, pair.item) >= 0)
 			add_own_events(work, &pair);
-		if (!has_target)
-			continue;
-		add_walks(work, position);
-		hits += !pair.aside;
-		led_hits += !pair.aside && pair_is_led(&model->kinds, events, &pair);
+		counts.aside += pair.aside;
+		counts.hits += !pair.aside;
+		counts.led_hits += !pair.aside && pair_is_led(&model->kinds, &profile->events, &pair);
 	}
-	if (has_target)
-		add_traits(work, hits, led_hits);
+	if (model->conversions.traits == NULL)
+		return;
+	for (uint32_t pair = 0; pair < profile->count; pair++)
+		add_walks(work, pair);
+	add_traits(work, counts);
 }

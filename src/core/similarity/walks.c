@@ -63,8 +63,9 @@ walk_rows(void *argument, size_t begin, size_t end, int thread)
 		for (const uint32_t *other = ends; other < ends + count; other++)
 		{
 			if (*other != item)
-				shortlist_offer(&work->top.lists[item].list,
-								candidate_of(sums[*other] * scale * work->scales[*other], *other, 0));
+				shortlist_offer(
+					&work->top.lists[item].list,
+					candidate_of(sums[*other] * scale * work->scales[*other], *other, 0));
 			sums[*other] = 0;
 		}
 	}

@@ -39,14 +39,14 @@ typedef struct Regressing
 	double half_life;
 	uint32_t least_users;
 
-	Matrix likes;	 /* users by items, each over the root of its row's sum */
-	Matrix likers;	 /* the transpose */
-	double mass;	 /* the sum of all the likes, and so of the users' weights */
-	double users;	 /* who have any */
-	double entries;	 /* of their attributes */
-	double *means;	 /* by attribute, under those weights */
-	double *holders; /* by attribute: the users who have it */
-	float *shares;	 /* by item, of the mass */
+	Matrix likes;	   /* users by items, each over the root of its row's sum */
+	Matrix likers;	   /* the transpose */
+	double mass;	   /* the sum of all the likes, and so of the users' weights */
+	double users;	   /* who have any */
+	double entries;	   /* of their attributes */
+	double *means;	   /* by attribute, under those weights */
+	double *holders;   /* by attribute: the users who have it */
+	float *shares;	   /* by item, of the mass */
 	double popularity; /* the sum over all items */
 
 	/* The ridge has an output for each of these items, and a spare input for the intercept. */
@@ -240,7 +240,8 @@ finish_table(void *argument, size_t begin, size_t end, int thread)
 		for (size_t i = 0; i < last; i++)
 		{
 			intercept -= work->means[i] * row[i];
-			if ((row[i] > 0 ? found[i] : MAX(found[i], rate * work->holders[i])) < work->least_users)
+			if ((row[i] > 0 ? found[i] : MAX(found[i], rate * work->holders[i])) <
+				work->least_users)
 				row[i] = 0;
 		}
 		row[last] = (float) intercept;
@@ -261,7 +262,8 @@ keep_weights(Job *job, const Regressing *work, uint32_t kept, Matrix *weights)
 		Shortlist list = shortlist_in(candidates, kept, 2 * kept);
 
 		for (size_t k = 0; k < ridge->n_outputs; k++)
-			shortlist_offer(&list, candidate_of(ridge->table[k * ridge->width + i], work->items[k], 0));
+			shortlist_offer(&list,
+							candidate_of(ridge->table[k * ridge->width + i], work->items[k], 0));
 		shortlist_cut(&list);
 		for (uint32_t k = 0; k < list.count; k++)
 			words[k] = SORT_WORD(key_index(candidates[k].key), k);
@@ -305,7 +307,8 @@ regress(Job *job, const Log *log, Regressing *work)
 	sum_users(job, work);
 	parallel_for(job, ridge->n_outputs, ITEMS_PER_CHUNK, fill_table, work);
 	work->penalty = ridge_solve(job, ridge);
-	job_trace(job, "the attributes have a penalty of %.0f users", work->penalty / ridge->least_penalty);
+	job_trace(job, "the attributes have a penalty of %.0f users",
+			  work->penalty / ridge->least_penalty);
 	return work->penalty > 0 &&
 		   parallel_for(job, ridge->n_outputs, ITEMS_PER_CHUNK, finish_table, work) == JOB_OK;
 }
@@ -329,7 +332,8 @@ fit_affinities(Training *training)
 	bool found;
 
 	if (width == 1 || dataset->user_attributes.starts == NULL ||
-		matrix_create(job, width, dataset->log.n_items, (uint64_t) width * MOST_KEPT, weights) != JOB_OK)
+		matrix_create(job, width, dataset->log.n_items, (uint64_t) width * MOST_KEPT, weights) !=
+			JOB_OK)
 		return job->status;
 
 	mark = job_mark(job);

@@ -110,7 +110,10 @@ fit_conversions(Training *training)
 	group_kinds(kinds, model->conversions.groups);
 	if (kinds->targets == kinds_all(kinds))
 		return training->job->status;
-	RECORD_SETTING(training, repeat_weight, REPEAT_WEIGHT);
+
+	/* popular is the floor that others are measured against, and stays the same for everybody. */
+	if (training->algorithm != ALGORITHM_POPULAR)
+		RECORD_SETTING(training, repeat_weight, REPEAT_WEIGHT);
 	return measure_conversions(training->job, &training->dataset->log, kinds, &model->conversions);
 }
 

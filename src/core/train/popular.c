@@ -65,7 +65,8 @@ pair_like(const Model *model, const Events *events, const Pair *pair)
 	PairPart targets;
 
 	if (events->kinds == NULL)
-		return (Like){model->feedback == FEEDBACK_EVENTS || pair->value >= model->weighting.threshold,
+		return (Like){model->feedback == FEEDBACK_EVENTS ||
+						  pair->value >= model->weighting.threshold,
 					  pair->time};
 	targets = pair_part(&model->kinds, events, pair, true);
 	return (Like){pair_is_hit(events, pair) ? targets.worth : 0, targets.last};

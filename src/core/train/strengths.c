@@ -108,7 +108,9 @@ fit_weighting(Training *training)
 	if (log->feedback == FEEDBACK_RATINGS)
 		RECORD_SETTING(training, relevant, threshold);
 	training->model->weighting = (Weighting){
-		.unit = log->feedback == FEEDBACK_EVENTS ? median_weight(job, log, &training->dataset->kinds) : 1,
+		.unit = log->feedback == FEEDBACK_EVENTS ?
+					median_weight(job, log, &training->dataset->kinds) :
+					1,
 		.threshold = (float) threshold,
 		.reference_time = log_latest_time(job, log),
 	};

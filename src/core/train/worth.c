@@ -234,6 +234,18 @@ choose_scales(const Weighing *work, const float *rates, Kinds *kinds)
 	}
 }
 
+/* A visit whose kinds are not given is taken to be of this one, so it has to count. */
+static void
+choose_commonest(const Weighing *work, Kinds *kinds)
+{
+	if (kinds->scales[kinds->commonest] > 0)
+		return;
+	kinds->commonest = kinds_best_target(kinds);
+	for (uint32_t kind = 0; kind < kinds->names.count; kind++)
+		if (kinds->scales[kind] > 0 && work->counts[kind] > work->counts[kinds->commonest])
+			kinds->commonest = kind;
+}
+
 Status
 weigh_kinds(Job *job, Dataset *dataset)
 {
@@ -258,6 +270,7 @@ weigh_kinds(Job *job, Dataset *dataset)
 		return job->status;
 
 	choose_scales(&work, conversions.rates, kinds);
+	choose_commonest(&work, kinds);
 	for (uint64_t k = 0; k < log_size(log) && !job_stops_at(job, k); k++)
 		log->values[k] = kind_weigh(kinds, KIND_NUMBER(log->kinds[k]), log->values[k]);
 	return log_tidy(job, log);

@@ -7,7 +7,10 @@
 
 #include "core/data/dataset.h"
 
-/* Sets the scales of a dataset's kinds, whose targets are known, and scales its log's weights. */
+/*
+ * Sets the scales of a dataset's kinds, whose targets are known, and scales its log's weights.
+ * The best target has 1.  A kind that is no target and says nothing has 0, and its pairs go.
+ */
 extern Status weigh_kinds(Job *job, Dataset *dataset);
 
 #endif
