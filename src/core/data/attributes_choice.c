@@ -7,13 +7,13 @@
 #include "core/base/sort.h"
 #include "core/data/attributes.h"
 
-/* The coarsest rounding of a number that stays from low to high. */
+/* The coarsest rounding of a number, to no less than one digit, that stays from low to high. */
 static float
 round_within(float number, float low, float high)
 {
 	int magnitude = number != 0 ? (int) floor(log10(fabs((double) number))) : 0;
 
-	for (int exponent = magnitude + 2; exponent >= magnitude - FLT_DIG; exponent--)
+	for (int exponent = magnitude; exponent >= magnitude - FLT_DIG; exponent--)
 	{
 		double unit = pow(10, exponent);
 		float rounded = (float) (round(number / unit) * unit) + 0.0F;

@@ -25,12 +25,6 @@ kinds_aim(Job *job, Kinds *kinds, uint32_t targets, Log *log)
 	return job->status;
 }
 
-static bool
-aims_at_all(const Kinds *kinds)
-{
-	return !kinds_present(kinds) || kinds->targets == kinds_all(kinds);
-}
-
 /* Are all the targets of one also the other's? */
 static bool
 targets_within(const Kinds *some, const Kinds *others)
@@ -48,7 +42,8 @@ targets_within(const Kinds *some, const Kinds *others)
 bool
 kinds_aim_alike(const Kinds *a, const Kinds *b)
 {
-	return (aims_at_all(a) && aims_at_all(b)) || (targets_within(a, b) && targets_within(b, a));
+	return (kinds_aim_at_all(a) && kinds_aim_at_all(b)) ||
+		   (targets_within(a, b) && targets_within(b, a));
 }
 
 Status

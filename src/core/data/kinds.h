@@ -35,6 +35,12 @@ kinds_all(const Kinds *kinds)
 }
 
 static inline bool
+kinds_aim_at_all(const Kinds *kinds)
+{
+	return !kinds_present(kinds) || kinds->targets == kinds_all(kinds);
+}
+
+static inline bool
 kind_is_target(const Kinds *kinds, uint32_t kind)
 {
 	return (kinds->targets >> kind & 1) != 0;

@@ -45,6 +45,46 @@ holdout_history(const Holdout *holdout, uint32_t user)
 	return known != NO_INDEX ? log_events(&holdout->history, known) : (Events){0};
 }
 
+Status
+holdout_join(Job *job, const Holdout *holdout, bool everyone, Log *joined)
+{
+	const Log *test = &holdout->test;
+	uint64_t size = 0;
+
+	for (uint32_t user = 0; user < test->n_users && !job_stops_at(job, user); user++)
+		if (everyone || log_events(test, user).count > 0)
+			size += log_events(test, user).count + holdout_history(holdout, user).count;
+	*joined = (Log){holdout->history.feedback, test->n_users, holdout->history.n_items,
+					NEW_ZERO(job, uint64_t, test->n_users + 1UL)};
+	log_create(job, joined, size, true, true);
+	if (test->kinds != NULL)
+		joined->kinds = NEW(job, uint8_t, size);
+
+	size = 0;
+	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
+	{
+		Events parts[] = {log_events(test, user), holdout_history(holdout, user)};
+		Events events;
+
+		for (size_t part = 0; part < LENGTH_OF(parts) && (everyone || parts[0].count > 0); part++)
+			for (uint32_t k = 0; k < parts[part].count; k++)
+			{
+				uint32_t item = parts[part].items[k];
+
+				joined->items[size] = part == 0 ? holdout_item(holdout, item) : item;
+				joined->values[size] = event_value(&parts[part], k);
+				joined->times[size] = event_time(&parts[part], k);
+				if (joined->kinds != NULL)
+					joined->kinds[size] = parts[part].kinds[k];
+				size += joined->items[size] != NO_INDEX;
+			}
+		joined->starts[user + 1] = size;
+		events = log_events(joined, user);
+		events_sort(job, &events);
+	}
+	return job->status;
+}
+
 /* Appends a user of the test to the answers, if that user can be judged. */
 static void
 add_answers(const Holdout *holdout, uint32_t user, double threshold, Answers *answers)

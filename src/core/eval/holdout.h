@@ -42,6 +42,12 @@ extern uint32_t holdout_user(const Holdout *holdout, uint32_t user);
 /* The events in the history of a user of the test. */
 extern Events holdout_history(const Holdout *holdout, uint32_t user);
 
+/*
+ * The history and the test in one log with times, over the test's users and the model's items.
+ * It has everyone's events, or only those of the users who have some in the test.
+ */
+extern Status holdout_join(Job *job, const Holdout *holdout, bool everyone, Log *joined);
+
 /* Whether a user of the test is judged even on a list that no history comes before. */
 static inline bool
 holdout_judges_newcomer(const Holdout *holdout, uint32_t user)

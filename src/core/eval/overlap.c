@@ -11,6 +11,9 @@
  * are evidence.  A history that holds the test has all its pairs, with at least
  * their weights.  And the model knows how many users each item had in training,
  * so the history's surplus is the number of its pairs that can be new.
+ *
+ * Where events have kinds, a history can hold the test's pair only if it has an
+ * event of each kind that the test has: a cart is not an earlier purchase.
  */
 #include "core/eval/overlap.h"
 
@@ -50,27 +53,47 @@ typedef struct Match
 	uint64_t cut; /* the test's own rows would be those from here on */
 	bool dated;	  /* the event there has the time of the test's first */
 	float excess; /* of its weight over the test's; 0 for ratings */
+	Events tested;
+	bool is_hit; /* in the test */
 } Match;
 
 typedef void (*MatchVisitor)(Matching *work, const Match *match);
 
-/* Returns false if times show all the user's own events to be before the test's first. */
+/* A bit for each kind of event that a pair has. */
+static uint32_t
+kinds_of(const Events *events, Pair pair)
+{
+	uint32_t kinds = 0;
+
+	for (uint32_t k = pair.first; k < pair.end; k++)
+		kinds |= UINT32_C(1) << event_kind(events, k);
+	return kinds;
+}
+
+/* Returns false if kinds or times show that the user's own events are not the test's. */
 static bool
-match_pair(const Log *history, uint32_t user, Pair own, Pair tested, int64_t time, Match *match)
+match_pair(const Log *history, uint32_t user, Pair own, const Events *test, Pair tested,
+		   Match *match)
 {
 	Events events = log_events(history, user);
+	int64_t time = event_time(test, tested.first);
 	uint64_t start = history->starts[user];
 	uint32_t k = own.first;
 	double weight = 0;
 
 	while (k < own.end && event_time(&events, k) < time)
 		k++;
-	if (k == own.end && event_time(&events, k - 1) != TIME_UNKNOWN)
+	if ((k == own.end && event_time(&events, k - 1) != TIME_UNKNOWN) ||
+		(kinds_of(test, tested) & ~kinds_of(&events, own)) != 0)
 		return false;
 
-	*match =
-		(Match){own.item, start + own.first, start + own.end, start + own.first,
-				.dated = time != TIME_UNKNOWN && k < own.end && event_time(&events, k) == time};
+	*match = (Match){own.item,
+					 start + own.first,
+					 start + own.end,
+					 start + own.first,
+					 .dated = time != TIME_UNKNOWN && k < own.end && event_time(&events, k) == time,
+					 .tested = events_slice(test, tested.first, tested.end),
+					 .is_hit = pair_is_hit(test, &tested)};
 	/* A history of bare pairs has no weight to spare for a lighter test. */
 	if (history->feedback == FEEDBACK_EVENTS &&
 		(history->values != NULL || history->times != NULL || tested.value > 1) &&
@@ -111,8 +134,7 @@ visit_matches(Matching *work, MatchVisitor visit)
 			known += item != NO_INDEX;
 			while (more && item != NO_INDEX && own.item < item)
 				more = events_next_pair(history->feedback, &events, &own);
-			if (more && own.item == item &&
-				match_pair(history, owner, own, tested, event_time(&test, tested.first), &match))
+			if (more && own.item == item && match_pair(history, owner, own, &test, tested, &match))
 				visit(work, &match);
 		}
 	}
@@ -175,6 +197,33 @@ weigh_evidence(Matching *work, const Model *model)
 		(holds_test || work->dated > work->known / 2) && (uint64_t) learnt > work->known / 2;
 }
 
+/* Takes the test's weights from a history without times, kind by kind. */
+static void
+take_back_kinds(Matching *work, const Match *match)
+{
+	for (uint64_t own = match->first; own < match->end; own++)
+	{
+		float *value = &work->history.values[own];
+		float whole = *value;
+
+		for (uint32_t k = 0; k < match->tested.count; k++)
+			if (match->tested.kinds[k] == work->history.kinds[own])
+				*value -= match->tested.values[k];
+		work->left_out[own] = whole > 0 && *value <= ROUNDING * whole;
+	}
+}
+
+static bool
+keeps_target(const Matching *work, const Match *match)
+{
+	const uint8_t *kinds = work->history.kinds;
+	bool keeps = kinds == NULL;
+
+	for (uint64_t own = match->first; own < match->end && !keeps; own++)
+		keeps = !work->left_out[own] && (kinds[own] & KIND_ASIDE) == 0;
+	return keeps;
+}
+
 static void
 settle_match(Matching *work, const Match *match)
 {
@@ -188,12 +237,17 @@ settle_match(Matching *work, const Match *match)
 		return;
 	}
 
+	if (match->excess > 0 && work->grew && work->history.times != NULL)
+		memset(work->left_out + match->cut, true, match->end - match->cut);
+	else if (match->excess > 0 && work->grew && work->history.kinds != NULL)
+		take_back_kinds(work, match);
+	else if (match->excess > 0 && work->grew)
+		work->history.values[match->first] = match->excess;
+
+	if (!match->is_hit || !keeps_target(work, match))
+		return;
 	work->overlap.repeats += work->history.times == NULL || work->holdout->test.times == NULL;
 	work->overlap.doubtful += suspect && (surplus > 0 || (surplus < 0 && work->grew));
-	if (match->excess > 0 && work->grew && work->history.times == NULL)
-		work->history.values[match->first] = match->excess;
-	else if (match->excess > 0 && work->grew)
-		memset(work->left_out + match->cut, true, match->end - match->cut);
 }
 
 Overlap

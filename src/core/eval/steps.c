@@ -10,47 +10,6 @@
 
 #include "core/eval/holdout.h"
 
-/* The history and the test in one log, over the test's users and the model's items. */
-static Status
-join_logs(Job *job, const Holdout *holdout, Log *joined)
-{
-	const Log *test = &holdout->test;
-	uint64_t size = 0;
-
-	for (uint32_t user = 0; user < test->n_users && !job_stops_at(job, user); user++)
-		if (log_events(test, user).count > 0)
-			size += log_events(test, user).count + holdout_history(holdout, user).count;
-	*joined = (Log){holdout->history.feedback, test->n_users, holdout->history.n_items,
-					NEW_ZERO(job, uint64_t, test->n_users + 1UL)};
-	log_create(job, joined, size, true, true);
-	if (test->kinds != NULL)
-		joined->kinds = NEW(job, uint8_t, size);
-
-	size = 0;
-	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
-	{
-		Events parts[] = {log_events(test, user), holdout_history(holdout, user)};
-		Events events;
-
-		for (size_t part = 0; part < LENGTH_OF(parts) && parts[0].count > 0; part++)
-			for (uint32_t k = 0; k < parts[part].count; k++)
-			{
-				uint32_t item = parts[part].items[k];
-
-				joined->items[size] = part == 0 ? holdout_item(holdout, item) : item;
-				joined->values[size] = event_value(&parts[part], k);
-				joined->times[size] = event_time(&parts[part], k);
-				if (joined->kinds != NULL)
-					joined->kinds[size] = parts[part].kinds[k];
-				size += joined->items[size] != NO_INDEX;
-			}
-		joined->starts[user + 1] = size;
-		events = log_events(joined, user);
-		events_sort(job, &events);
-	}
-	return job->status;
-}
-
 /* An event of the test that could be a hit. */
 typedef struct Wanted
 {
@@ -153,7 +112,7 @@ steps_find(Job *job, const Holdout *holdout, double threshold, bool include_seen
 	answers->include_seen = include_seen;
 	answers->user_ids = holdout->test_ids;
 	answers->attributes = holdout->attributes;
-	join_logs(job, holdout, &answers->history);
+	holdout_join(job, holdout, false, &answers->history);
 	for (uint32_t user = 0; user < test->n_users && job_poll(job) == JOB_OK; user++)
 		if (log_events(test, user).count > 0)
 			add_steps(holdout, user, wanted,

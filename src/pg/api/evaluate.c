@@ -118,6 +118,10 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *
 	if (test.users.count == 0)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND), errmsg("test has no interactions"),
 				errhint("Give rows that the model was not trained on."));
+	if (model->feedback == FEEDBACK_EVENTS && !kinds_present(&model->kinds) &&
+		source_find_column(source, KIND_COLUMN) >= 0)
+		ereport(NOTICE, errmsg("the model has no kinds of event, so every row of test counts"),
+				errhint("Select only the events that lists should find."));
 	if (!cached->stores_history)
 		history = read_history(job, table, model);
 	if (OidIsValid(users))

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -128,7 +130,8 @@ spell_value(const UserColumn *column, Datum datum)
 static void
 add_value(const UserColumn *column, Datum datum, AttributeBuilder *builder, uint32 row)
 {
-	const char *spelling = spell_value(column, datum);
+	bool is_nan = type_is_number(column->type) && isnan(value_from_datum(column->type, datum));
+	const char *spelling = is_nan ? "" : spell_value(column, datum);
 	Bytes value = language_normalise(spelling, strlen(spelling));
 	StringInfoData term;
 
