@@ -8,14 +8,12 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "pg/common/backend.h"
 #include "pg/serve/availability.h"
-#include "pg/source/catalogue.h"
 #include "pg/source/hints.h"
-#include "pg/store/store.h"
+#include "pg/source/source.h"
 
 static Availability *
 availability_create(MemoryContext parent, Oid view, const Model *model)
@@ -46,6 +44,7 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 					  result},
 		.shown = {{0}, lookup_create(view, "item_id", NULL, "item_id", type), result},
 		.described = {{0}, lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
+	result->answers = AllocSetContextCreate(context, "recsys answers", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(caller);
 	return result;
 }
@@ -58,13 +57,13 @@ availability_is_current(const Availability *availability, Oid view)
 		   lookup_is_current(availability->described.lookup, view);
 }
 
-/* Grows an array of the statement's, filling it with zeros. */
+/* Grows an array, filling it with zeros. */
 static void *
-extend(const Availability *availability, void *array, size_t old_size, size_t new_size)
+extend(MemoryContext context, void *array, size_t old_size, size_t new_size)
 {
 	char *extended = array != NULL ?
 						 repalloc_huge(array, new_size) :
-						 MemoryContextAllocHuge(availability->numbering->context, new_size);
+						 MemoryContextAllocHuge(context, new_size);
 
 	memset(extended + old_size, 0, new_size - old_size);
 	return extended;
@@ -81,7 +80,7 @@ record_verdict(ItemCheck *check, uint32 item, int verdict)
 		uint32 capacity = ROUND_UP(numbering->known->count + numbering->capacity, 4);
 
 		filter->verdicts =
-			extend(check->owner, filter->verdicts, filter->capacity / 4, capacity / 4);
+			extend(check->context, filter->verdicts, filter->capacity / 4, capacity / 4);
 		filter->capacity = capacity;
 	}
 	filter->verdicts[item / 4] |= verdict << (item % 4 * 2);
@@ -91,17 +90,14 @@ static void
 keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 {
 	MemoryContext caller = MemoryContextSwitchTo(availability->numbering->context);
-	Newcomers *newcomers = &availability->newcomers;
 
-	if (newcomer >= newcomers->count)
+	if (newcomer >= availability->n_rows)
 	{
-		size_t size = newcomers->count * sizeof(void *);
+		uint32 capacity = availability->numbering->capacity;
 
-		newcomers->count = availability->numbering->capacity;
-		newcomers->descriptions =
-			extend(availability, newcomers->descriptions, size, newcomers->count * sizeof(void *));
-		availability->rows =
-			extend(availability, availability->rows, size, newcomers->count * sizeof(void *));
+		availability->rows = extend(CurrentMemoryContext, availability->rows,
+									availability->n_rows * sizeof(List *), capacity * sizeof(List *));
+		availability->n_rows = capacity;
 	}
 	if (availability->row_type == NULL)
 		availability->row_type = CreateTupleDescCopy(slot->tts_tupleDescriptor);
@@ -109,6 +105,15 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 		lappend(availability->rows[newcomer],
 				heap_form_tuple(availability->row_type, slot->tts_values, slot->tts_isnull));
 	MemoryContextSwitchTo(caller);
+}
+
+static bool
+is_wanted(const Availability *availability, uint32 item)
+{
+	uint32 newcomer = item - availability->numbering->known->count;
+
+	return availability->wanted == NULL ||
+		   (newcomer < availability->n_wanted && availability->wanted[newcomer]);
 }
 
 static void
@@ -124,7 +129,7 @@ read_row(void *argument, TupleTableSlot *slot)
 		!id_from_datum(availability->item_type, slot->tts_values[check->key_column], &id))
 		return;
 	item = numbering_add(numbering, &id, true);
-	if (filter_verdict(&check->filter, item) & VERDICT_ASKED)
+	if ((filter_verdict(&check->filter, item) & VERDICT_ASKED) || !is_wanted(availability, item))
 		return;
 	record_verdict(check, item, VERDICT_PASSES);
 	if (check == &availability->described && is_newcomer(numbering, item))
@@ -141,8 +146,7 @@ complete(ItemFilter *filter)
 	ASSERT(backend_owns_thread() && filter->host != NULL);
 	lookup_all(check->lookup, read_row, check);
 
-	filter->passed = NEW(numbering->job, uint32, filter->capacity);
-	backend_check(numbering->job);
+	filter->passed = MemoryContextAllocHuge(check->context, filter->capacity * sizeof(uint32));
 	for (uint32 item = 0; item < filter->capacity; item++)
 	{
 		if (!filter_passes(filter, item))
@@ -164,16 +168,24 @@ expect(ItemFilter *filter, size_t count)
 		complete(filter);
 }
 
+static uint32
+count_unasked(const ItemFilter *filter, const uint32 *items, uint32 count)
+{
+	uint32 n_unasked = 0;
+
+	for (uint32 i = 0; i < count; i++)
+		n_unasked += filter_verdict(filter, items[i]) == 0;
+	return n_unasked;
+}
+
 static void
 ask(ItemFilter *filter, const uint32 *items, uint32 count)
 {
 	ItemCheck *check = (ItemCheck *) filter;
-	uint32 n_keys = 0;
+	uint32 n_keys = count_unasked(filter, items, count);
 	Id *keys;
 
 	ASSERT(backend_owns_thread());
-	for (uint32 i = 0; i < count; i++)
-		n_keys += filter_verdict(filter, items[i]) == 0;
 	if (n_keys > 0)
 		expect(filter, n_keys);
 	if (n_keys == 0 || filter->host == NULL)
@@ -193,19 +205,18 @@ ask(ItemFilter *filter, const uint32 *items, uint32 count)
 }
 
 static void
-check_begin(ItemCheck *check)
+forget_verdicts(ItemCheck *check, MemoryContext context)
 {
 	static const FilterHost host = {ask, expect, complete};
 
 	check->filter = (ItemFilter){&host, check->filter.share};
-	lookup_begin(check->lookup);
+	check->context = context;
 }
 
 Availability *
-availability_begin(Availability *previous, MemoryContext context, Oid table, const Model *model,
-				   Numbering *numbering)
+availability_begin(Availability *previous, MemoryContext context, Oid view, const Model *model,
+				   Numbering *numbering, bool answers_hold)
 {
-	Oid view = store_view(table, ITEMS_VIEW);
 	Availability *availability = previous;
 
 	if (previous == NULL || !availability_is_current(previous, view))
@@ -213,65 +224,56 @@ availability_begin(Availability *previous, MemoryContext context, Oid table, con
 		availability = availability_create(context, view, model);
 		if (previous != NULL)
 			MemoryContextDelete(previous->context);
+		answers_hold = false;
 	}
-	check_begin(&availability->available);
-	check_begin(&availability->shown);
-	check_begin(&availability->described);
+	if (!answers_hold)
+	{
+		MemoryContextReset(availability->answers);
+		forget_verdicts(&availability->available, availability->answers);
+		forget_verdicts(&availability->shown, availability->answers);
+	}
+	forget_verdicts(&availability->described, numbering->context);
+	lookup_begin(availability->available.lookup);
+	lookup_begin(availability->shown.lookup);
+	lookup_begin(availability->described.lookup);
 	availability->numbering = numbering;
-	availability->newcomers = (Newcomers){0};
 	availability->rows = NULL;
-	availability->n_described = 0;
+	availability->n_rows = 0;
 	availability->row_type = NULL;
-	availability->reader = NULL;
 	return availability;
 }
 
-static void
-vectorise(Availability *availability, Scorer *scorer, uint32 newcomer)
+void
+availability_fetch(Availability *availability, const uint32 *items, uint32 count, bool more_follow)
 {
-	TupleDesc row_type = availability->row_type;
-	Datum *values = palloc(row_type->natts * sizeof(Datum));
-	bool *nulls = palloc(row_type->natts * sizeof(bool));
-	ListCell *cell;
+	ItemCheck *check = &availability->described;
+	const Numbering *numbering = availability->numbering;
+	uint32 n_keys = count_unasked(&check->filter, items, count);
+	bool *wanted;
 
-	if (availability->reader == NULL)
+	if (more_follow || n_keys == 0 || check->filter.host == NULL ||
+		!lookup_prefers_all(check->lookup, n_keys))
 	{
-		MemoryContext caller = MemoryContextSwitchTo(availability->numbering->context);
+		filter_ask(&check->filter, items, count);
+		return;
+	}
 
-		availability->reader = catalogue_live_begin(availability->numbering->job,
-													&availability->model->content, row_type);
-		MemoryContextSwitchTo(caller);
-	}
-	foreach(cell, availability->rows[newcomer])
-	{
-		heap_deform_tuple(lfirst(cell), row_type, values, nulls);
-		catalogue_live_add(availability->reader, values, nulls);
-	}
-	availability->newcomers.descriptions[newcomer] =
-		catalogue_live_describe(availability->reader, scorer);
-	list_free_deep(availability->rows[newcomer]);
-	availability->rows[newcomer] = NIL;
+	wanted = palloc0(numbering->n_newcomers * sizeof(bool));
+	for (uint32 i = 0; i < count; i++)
+		wanted[items[i] - numbering->known->count] = true;
+	availability->wanted = wanted;
+	availability->n_wanted = numbering->n_newcomers;
+	lookup_all(check->lookup, read_row, check);
+	availability->wanted = NULL;
+	for (uint32 i = 0; i < count; i++)
+		record_verdict(check, items[i], VERDICT_ASKED);
+	pfree(wanted);
 }
 
-void
-availability_describe(Availability *availability, Scorer *scorer)
+const List *
+availability_rows(const Availability *availability, uint32 item)
 {
-	const Numbering *numbering = availability->numbering;
-	uint32 first = availability->n_described;
-	uint32 end = numbering->n_newcomers;
-	uint32 *items;
+	uint32 newcomer = item - availability->numbering->known->count;
 
-	if (!content_present(&availability->model->content) || first == end)
-		return;
-	items = palloc((end - first) * sizeof(uint32));
-	for (uint32 newcomer = first; newcomer < end; newcomer++)
-		items[newcomer - first] = numbering->known->count + newcomer;
-	filter_ask(&availability->described.filter, items, end - first);
-	for (uint32 newcomer = first; newcomer < Min(end, availability->newcomers.count); newcomer++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (availability->rows[newcomer] != NIL)
-			vectorise(availability, scorer, newcomer);
-	}
-	availability->n_described = end;
+	return newcomer < availability->n_rows ? availability->rows[newcomer] : NIL;
 }

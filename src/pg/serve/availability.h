@@ -2,8 +2,8 @@
  * availability.h
  *		What the catalogue shows the caller at the time of a call.
  *
- * Items go by their numbers in the statement.  Answers are remembered until
- * the statement ends.
+ * Items go by their numbers.  Answers are remembered until the statement ends,
+ * and beyond that while they are known to hold.
  */
 #ifndef RECSYS_AVAILABILITY_H
 #define RECSYS_AVAILABILITY_H
@@ -20,6 +20,7 @@ typedef struct ItemCheck
 	Lookup *lookup;
 	struct Availability *owner;
 	int key_column;
+	MemoryContext context; /* holds the verdicts */
 } ItemCheck;
 
 typedef struct Availability
@@ -31,20 +32,29 @@ typedef struct Availability
 	ItemCheck shown;
 	ItemCheck described; /* shown; the rows of newcomers are kept */
 
-	/* The statement's. */
 	Numbering *numbering;
-	Newcomers newcomers;
-	List **rows; /* by newcomer, until they are turned into its description */
-	uint32 n_described;
+	MemoryContext answers; /* of the first two checks */
+
+	/* The statement's. */
+	List **rows; /* by newcomer */
+	uint32 n_rows;
 	TupleDesc row_type;
-	struct CatalogueReader *reader;
+	const bool *wanted; /* by newcomer, while a pass is to keep only some rows */
+	uint32 n_wanted;
 } Availability;
 
-/* As history_begin, for the catalogue's view. */
-extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid table,
-										const Model *model, Numbering *numbering);
+/*
+ * As history_begin, for the catalogue's view.  With answers_hold, those of the
+ * previous statement are kept.
+ */
+extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid view,
+										const Model *model, Numbering *numbering, bool answers_hold);
 
-/* Describes all the newcomers that have been numbered. */
-extern void availability_describe(Availability *availability, Scorer *scorer);
+/* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
+extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,
+							   bool more_follow);
+
+/* The heap tuples of a newcomer that the statement has fetched. */
+extern const List *availability_rows(const Availability *availability, uint32 item);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * numbering.c
- *		Numbers for the items that a statement meets.
+ *		Numbers for the items that statements meet.
  */
 #include "postgres.h"
 
@@ -8,6 +8,26 @@
 
 #include "pg/common/backend.h"
 #include "pg/serve/numbering.h"
+
+#define MAX_STRAY_BYTES ((size_t) 2 << 20)
+
+/* What a newcomer takes beside the bytes of its id. */
+#define NEWCOMER_BYTES 128
+
+void
+numbering_begin(Numbering *numbering, Job *job, MemoryContext context)
+{
+	numbering->job = job;
+	numbering->context = context;
+	numbering->named = NULL;
+	numbering->n_named = numbering->named_capacity = 0;
+}
+
+bool
+numbering_is_worn(const Numbering *numbering)
+{
+	return numbering->is_torn || numbering->stray_bytes > MAX_STRAY_BYTES;
+}
 
 static Bytes
 copy_bytes(MemoryContext context, Bytes bytes)
@@ -23,35 +43,68 @@ copy_id(const Numbering *numbering, const Id *id)
 
 	if (numbering->known->kind == ID_INTEGER)
 		return (Id){.number = id->number};
-	copy.label = copy.key = copy_bytes(numbering->context, id->key);
+	copy.label = copy.key = copy_bytes(numbering->home, id->key);
 	if (id_kind_is_labelled(numbering->known->kind))
-		copy.label = copy_bytes(numbering->context, id->label);
+		copy.label = copy_bytes(numbering->home, id->label);
 	return copy;
 }
 
-uint32
-numbering_add_newcomer(Numbering *numbering, const Id *id, bool relabel)
+static uint32
+find_or_add(Numbering *numbering, const Id *id)
 {
-	Job *job = numbering->job;
-	uint32 kind = numbering->known->kind;
 	uint32 arrival;
 
+	numbering->is_torn = true;
 	if (numbering->dictionary == NULL)
-		numbering->dictionary = dictionary_create(job, kind);
-	backend_check(job);
+	{
+		numbering->own_job = backend_job(numbering->home);
+		numbering->dictionary = dictionary_create(numbering->own_job, numbering->known->kind);
+		backend_check(numbering->own_job);
+	}
 	arrival = dictionary_add(numbering->dictionary, id, false);
-	backend_check(job);
-
 	if (arrival == numbering->capacity)
 	{
 		numbering->capacity = Max(16, 2 * arrival);
 		numbering->newcomers =
-			job_resize(job, numbering->newcomers, numbering->capacity, sizeof(Id));
-		backend_check(job);
+			job_resize(numbering->own_job, numbering->newcomers, numbering->capacity, sizeof(Id));
 	}
-	if (arrival == numbering->n_newcomers || (relabel && id_kind_is_labelled(kind)))
-		numbering->newcomers[arrival] = copy_id(numbering, id);
-	numbering->n_newcomers = Max(numbering->n_newcomers, arrival + 1);
+	backend_check(numbering->own_job);
+	if (arrival == numbering->n_newcomers)
+		numbering->newcomers[numbering->n_newcomers++] = copy_id(numbering, id);
+	numbering->is_torn = false;
+	return arrival;
+}
+
+static void
+note_named(Numbering *numbering, uint32 item)
+{
+	if (numbering->n_named == numbering->named_capacity)
+	{
+		numbering->named_capacity = Max(16, 2 * numbering->n_named);
+		numbering->named =
+			job_resize(numbering->job, numbering->named, numbering->named_capacity, sizeof(uint32));
+		backend_check(numbering->job);
+	}
+	numbering->named[numbering->n_named++] = item;
+}
+
+uint32
+numbering_add_newcomer(Numbering *numbering, const Id *id, bool from_catalogue)
+{
+	uint32 n_before = numbering->n_newcomers;
+	uint32 arrival = find_or_add(numbering, id);
+	Id *kept = &numbering->newcomers[arrival];
+	bool is_stray = !from_catalogue && arrival == n_before;
+
+	if (!from_catalogue)
+		note_named(numbering, numbering->known->count + arrival);
+	else if (id_kind_is_labelled(numbering->known->kind) && bytes_compare(kept->label, id->label) != 0)
+	{
+		kept->label = copy_bytes(numbering->home, id->label);
+		is_stray = true;
+	}
+	if (is_stray)
+		numbering->stray_bytes += NEWCOMER_BYTES + kept->key.length + kept->label.length;
 	return numbering->known->count + arrival;
 }
 

@@ -61,6 +61,8 @@ read_eligible(const Call *call, Request *request)
 	request->available = availability != NULL ? &availability->available.filter : NULL;
 	if (!among.omitted)
 		read_among(call->state, &among, request);
+	else
+		serve_competitors(call->state, request);
 }
 
 Request

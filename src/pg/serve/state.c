@@ -19,17 +19,19 @@
 static void
 add_idle_state(CachedModel *cached)
 {
-	MemoryContext context =
+	MemoryContext home =
 		AllocSetContextCreate(CurrentMemoryContext, "recsys serve state", ALLOCSET_SMALL_SIZES);
-	ServeState *state = MemoryContextAllocZero(context, sizeof(ServeState));
+	ServeState *state = MemoryContextAllocZero(home, sizeof(ServeState));
 
-	state->context = context;
-	state->statement = AllocSetContextCreate(context, "recsys statement", ALLOCSET_DEFAULT_SIZES);
+	state->home = home;
+	state->context = AllocSetContextCreate(home, "recsys scratch", ALLOCSET_SMALL_SIZES);
+	state->statement = AllocSetContextCreate(home, "recsys statement", ALLOCSET_DEFAULT_SIZES);
 	state->cached = cached;
 	state->model = &cached->model;
-	state->scorer = scorer_for(backend_exempt_job(context), state->model);
+	state->descriptions = descriptions_of(cached);
+	state->numbering = (Numbering){&cached->model.items, home};
 
-	MemoryContextSetParent(context, cached->context);
+	MemoryContextSetParent(home, cached->context);
 	dlist_push_head(&cached->idle, &state->link);
 	cached->n_idle++;
 }
@@ -43,17 +45,20 @@ serve_begin(CachedModel *cached, Oid table, bool has_catalogue)
 	if (cached->n_idle == 0)
 		add_idle_state(cached);
 	state = dlist_head_element(ServeState, link, &cached->idle);
+	if (state->scorer.job == NULL)
+		state->scorer = scorer_for(backend_exempt_job(state->context), state->model);
 	job = backend_job(state->statement);
 
-	/* Nothing can fail from here on, so the pin cannot be lost. */
+	/* Nothing can fail from here on, so the pins cannot be lost. */
 	dlist_delete(&state->link);
 	cached->n_idle--;
 	cache_pin(cached);
+	descriptions_pin(state->descriptions);
 	state->table = table;
 	state->has_catalogue = has_catalogue;
 	state->history_begun = state->availability_begun = state->attributes_begun = false;
 	state->scorer.newcomers = NULL;
-	state->numbering = (Numbering){job, &cached->model.items, .context = state->statement};
+	numbering_begin(&state->numbering, job, state->statement);
 	state->operation_cache = NULL;
 	return state;
 }
@@ -72,17 +77,35 @@ serve_begin_value(struct varlena *value)
 	return serve_begin(cache_find_value(value), InvalidOid, false);
 }
 
+/* An error may have left the scratch space dirty, or memory with the scorer's job. */
+static void
+discard_scratch(ServeState *state)
+{
+	MemoryContextReset(state->context);
+	*state = (ServeState){.home = state->home,
+						  .cached = state->cached,
+						  .model = state->model,
+						  .descriptions = state->descriptions,
+						  .numbering = state->numbering,
+						  .roster = state->roster,
+						  .context = state->context,
+						  .statement = state->statement};
+}
+
 void
 serve_end(ServeState *state)
 {
 	CachedModel *cached = state->cached;
 
-	/* An error may have left the scratch space dirty, or memory with the scorer's job. */
-	if (state->in_call || cached->n_idle == MAX_IDLE_STATES)
-		MemoryContextDelete(state->context);
+	descriptions_unpin(state->descriptions);
+	if (cached->n_idle == MAX_IDLE_STATES || numbering_is_worn(&state->numbering) ||
+		(state->roster != NULL && roster_is_worn(state->roster)))
+		MemoryContextDelete(state->home);
 	else
 	{
 		MemoryContextReset(state->statement);
+		if (state->in_call)
+			discard_scratch(state);
 		dlist_push_head(&cached->idle, &state->link);
 		cached->n_idle++;
 	}
@@ -139,15 +162,30 @@ serve_history(ServeState *state)
 	return history_view(state);
 }
 
+static void
+begin_availability(ServeState *state)
+{
+	Oid view = store_view(state->table, ITEMS_VIEW);
+
+	if (state->roster == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->home);
+
+		state->roster = roster_create(&state->numbering, state->descriptions);
+		MemoryContextSwitchTo(caller);
+	}
+	state->availability = availability_begin(state->availability, state->context, view, state->model,
+											 &state->numbering, roster_begin(state->roster, view));
+	state->availability_begun = true;
+}
+
 Availability *
 serve_availability(ServeState *state)
 {
 	if (!state->has_catalogue)
 		return NULL;
 	if (!state->availability_begun)
-		state->availability = availability_begin(state->availability, state->context, state->table,
-												 state->model, &state->numbering);
-	state->availability_begun = true;
+		begin_availability(state);
 	return state->availability;
 }
 
@@ -180,14 +218,31 @@ serve_named_item(ServeState *state, const Id *id)
 	return visible == NULL || filter_test(visible, item) ? item : NO_INDEX;
 }
 
+/* A model without content has nothing to score a newcomer by. */
+static bool
+can_describe(const ServeState *state)
+{
+	return state->has_catalogue && content_present(&state->model->content);
+}
+
+void
+serve_competitors(ServeState *state, Request *request)
+{
+	Availability *availability = serve_availability(state);
+
+	if (can_describe(state))
+		roster_compete(state->roster, availability, &state->scorer, request);
+}
+
 const Newcomers *
 serve_newcomers(ServeState *state)
 {
-	Availability *availability =
-		state->numbering.n_newcomers > 0 ? serve_availability(state) : NULL;
+	if (can_describe(state) && (state->availability_begun || state->numbering.n_named > 0))
+	{
+		Availability *availability = serve_availability(state);
 
-	if (availability == NULL)
-		return NULL;
-	availability_describe(availability, &state->scorer);
-	return state->scorer.newcomers = &availability->newcomers;
+		state->scorer.newcomers = roster_describe(state->roster, availability, &state->scorer);
+	}
+	state->numbering.n_named = 0;
+	return state->scorer.newcomers;
 }

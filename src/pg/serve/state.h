@@ -3,23 +3,31 @@
  *		One statement's use of one model.
  *
  * A ServeState belongs to one place in one statement, and remembers what that has
- * read.  Its scratch space and its plans outlive the statement: they wait with
- * the cached model for the next.
+ * read.  Its scratch space, its plans and what it knows of newcomers outlive
+ * the statement: they wait with the cached model for the next.
  */
 #ifndef RECSYS_STATE_H
 #define RECSYS_STATE_H
 
 #include "core/list/list.h"
-#include "pg/serve/availability.h"
 #include "pg/serve/history.h"
+#include "pg/serve/roster.h"
 #include "pg/store/cache.h"
 
 typedef struct ServeState
 {
 	dlist_node link; /* among the model's idle states */
-	MemoryContext context;
+	MemoryContext home;
 	CachedModel *cached;
 	const Model *model;
+
+	/* These outlive an error. */
+	Descriptions *descriptions;
+	Numbering numbering;
+	Roster *roster;
+
+	/* These do not. */
+	MemoryContext context;
 	Scorer scorer; /* what a call takes from its job, it gives back */
 	History *history;
 	Availability *availability;
@@ -33,7 +41,6 @@ typedef struct ServeState
 	bool availability_begun;
 	bool attributes_begun;
 	bool in_call; /* stays set if an error ends the call */
-	Numbering numbering;
 	void *operation_cache; /* the operation's own */
 } ServeState;
 
@@ -60,8 +67,11 @@ extern uint32 serve_item_number(ServeState *state, const Id *id);
 /* The same, but an item that is hidden from the caller counts as unknown. */
 extern uint32 serve_named_item(ServeState *state, const Id *id);
 
+/* Lets the newcomers that the catalogue has compete in a list. */
+extern void serve_competitors(ServeState *state, Request *request);
+
 /*
- * Describes the newcomers that the statement has numbered, and lets the state's scorer know
+ * Describes the newcomers that the statement has named, and lets the state's scorer know
  * them.  It comes after a call has read its items and histories, and before it scores.
  */
 extern const Newcomers *serve_newcomers(ServeState *state);

@@ -11,7 +11,10 @@
 
 #include <math.h>
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "common/pg_prng.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
@@ -20,6 +23,7 @@
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 
+#include "core/base/random.h"
 #include "core/score/newcomer.h"
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
@@ -67,6 +71,9 @@ struct CatalogueReader
 
 	/* Serving. */
 	const Content *content; /* NULL in training */
+	TupleDesc row_type;
+	Datum *values;
+	bool *nulls;
 };
 
 /* For a model without embeddings, a column of that name is like any other. */
@@ -378,6 +385,9 @@ catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
 	Stemmer stemmer;
 
 	reader->content = content;
+	reader->row_type = columns;
+	reader->values = palloc(columns->natts * sizeof(Datum));
+	reader->nulls = palloc(columns->natts * sizeof(bool));
 	reader->n_features = content->n_features;
 	reader->embedding.size = (int) content->embedding_size;
 	reader->embedding.serving = true;
@@ -389,23 +399,85 @@ catalogue_live_begin(Job *job, const Content *content, TupleDesc columns)
 	return reader;
 }
 
-void
-catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls)
+/* The seed is secret, so that nobody can make a row pass for another. */
+static uint64
+fingerprint_seed(void)
 {
-	read_row(reader, 0, values, nulls);
+	static uint64 seed = 0;
+
+	if (seed == 0)
+		seed = pg_prng_uint64(&pg_global_prng_state);
+	return seed;
+}
+
+static uint64
+hash_value(uint64 hash, Form_pg_attribute attribute, Datum value)
+{
+	const void *bytes = attribute->attbyval ? (const void *) &value : DatumGetPointer(value);
+	int length = attribute->attbyval ? (int) sizeof(Datum) : attribute->attlen;
+
+	if (length < 0)
+	{
+		const struct varlena *plain = PG_DETOAST_DATUM_PACKED(value);
+
+		bytes = VARDATA_ANY(plain);
+		length = VARSIZE_ANY_EXHDR(plain);
+	}
+	return hash_bytes_extended(bytes, length, mix_bits(hash + attribute->atttypid));
+}
+
+/* A sum of the rows' hashes does not depend on their order. */
+LiveItem
+catalogue_live_examine(CatalogueReader *reader, const List *rows)
+{
+	LiveItem item = {0};
+	ListCell *cell;
+
+	foreach(cell, rows)
+	{
+		uint64 hash = fingerprint_seed();
+		bool available = true;
+
+		heap_deform_tuple(lfirst(cell), reader->row_type, reader->values, reader->nulls);
+		for (int i = 0; i < reader->n_columns; i++)
+		{
+			ColumnUse use = reader->columns[i].use;
+
+			if (use == USE_AVAILABLE)
+				available = !reader->nulls[i] && DatumGetBool(reader->values[i]);
+			else if (use != USE_UNUSED && !reader->nulls[i])
+				hash = hash_value(hash + use, TupleDescAttr(reader->row_type, i), reader->values[i]);
+		}
+		item.fingerprint += hash;
+		item.is_available |= available;
+	}
+	item.fingerprint |= 1;
+	return item;
+}
+
+void
+catalogue_live_add(CatalogueReader *reader, const List *rows)
+{
+	ListCell *cell;
+
+	foreach(cell, rows)
+	{
+		heap_deform_tuple(lfirst(cell), reader->row_type, reader->values, reader->nulls);
+		read_row(reader, 0, reader->values, reader->nulls);
+	}
 }
 
 const Description *
-catalogue_live_describe(CatalogueReader *reader, Scorer *scorer)
+catalogue_live_describe(CatalogueReader *reader, Scorer *scorer, Job *job)
 {
 	Catalogue catalogue;
 	const Description *description;
 
 	catalogue_finish(reader->builder, NULL, 1, &catalogue);
 	backend_check(reader->job);
-	description = describe_newcomer(scorer, &catalogue, reader->job);
+	description = describe_newcomer(scorer, &catalogue, job);
 	backend_check(scorer->job);
-	backend_check(reader->job);
+	backend_check(job);
 	catalogue_free_items(reader->job, &catalogue);
 	return description;
 }

@@ -32,15 +32,23 @@ extern CatalogueReader *catalogue_read(Job *job, DatasetBuilder *builder, const 
 extern void catalogue_attach(CatalogueReader *reader, const uint32_t *item_indexes,
 							 Dataset *dataset);
 
+/* What an item's rows say at a glance. */
+typedef struct LiveItem
+{
+	uint64 fingerprint; /* of all that its description is made from; never 0 */
+	bool is_available;
+} LiveItem;
+
 /*
- * Items that a model has never seen, from rows that have the catalogue's
- * columns under their names.  Add all the rows of one item, then take its
- * vector, and go on to the next.  The reader is in the current memory context,
- * and points to the content.  A vector's arrays are the job's.
+ * Items that a model has never seen, from heap tuples that have the catalogue's
+ * columns under their names.  Add the rows of one item, then take its
+ * description, which is the given job's, and go on to the next.  The reader is
+ * in the current memory context, and points to the content and the columns.
  * Features that do not fit the model are ignored, and such an embedding with a warning.
  */
 extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
-extern void catalogue_live_add(CatalogueReader *reader, const Datum *values, const bool *nulls);
-extern const Description *catalogue_live_describe(CatalogueReader *reader, Scorer *scorer);
+extern LiveItem catalogue_live_examine(CatalogueReader *reader, const List *rows);
+extern void catalogue_live_add(CatalogueReader *reader, const List *rows);
+extern const Description *catalogue_live_describe(CatalogueReader *reader, Scorer *scorer, Job *job);
 
 #endif

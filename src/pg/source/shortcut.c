@@ -256,6 +256,16 @@ scan_index(Fetcher *fetcher, Relation index, Datum key)
 	index_endscan(scan);
 }
 
+static void
+check_privileges(const PlannedStmt *statement)
+{
+#if PG_VERSION_NUM >= 160000
+	ExecCheckPermissions(statement->rtable, statement->permInfos, true);
+#else
+	ExecCheckRTPerms(statement->rtable, true);
+#endif
+}
+
 static bool
 run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamListInfo parameters)
 {
@@ -268,11 +278,7 @@ run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamList
 	ASSERT(CheckRelationLockedByMe(table, AccessShareLock, true));
 	if (plain)
 	{
-#if PG_VERSION_NUM >= 160000
-		ExecCheckPermissions(statement->rtable, statement->permInfos, true);
-#else
-		ExecCheckRTPerms(statement->rtable, true);
-#endif
+		check_privileges(statement);
 		fetcher->table = table;
 		fetcher->slot = ExecStoreVirtualTuple(MakeSingleTupleTableSlot(columns, &TTSOpsVirtual));
 		if (index != NULL)
@@ -292,6 +298,15 @@ executor_is_hooked(void)
 {
 	return ExecutorStart_hook != NULL || ExecutorRun_hook != NULL || ExecutorFinish_hook != NULL ||
 		   ExecutorEnd_hook != NULL || ExecutorCheckPerms_hook != NULL;
+}
+
+bool
+shortcut_admit(const PlannedStmt *statement)
+{
+	if (executor_is_hooked())
+		return false;
+	check_privileges(statement);
+	return true;
 }
 
 bool

@@ -16,6 +16,12 @@
 extern bool shortcut_run(const PlannedStmt *statement, TupleDesc columns, ParamListInfo parameters,
 						 DestReceiver *receiver);
 
+/*
+ * For a caller that has a plan's answer already: checks the privileges, unless
+ * an extension that hooks the executor has to see it run, and then returns false.
+ */
+extern bool shortcut_admit(const PlannedStmt *statement);
+
 /* The expression under any binary-compatible casts. */
 extern Node *strip_relabeling(Node *expression);
 
