@@ -61,9 +61,8 @@ availability_is_current(const Availability *availability, Oid view)
 static void *
 extend(MemoryContext context, void *array, size_t old_size, size_t new_size)
 {
-	char *extended = array != NULL ?
-						 repalloc_huge(array, new_size) :
-						 MemoryContextAllocHuge(context, new_size);
+	char *extended =
+		array != NULL ? repalloc_huge(array, new_size) : MemoryContextAllocHuge(context, new_size);
 
 	memset(extended + old_size, 0, new_size - old_size);
 	return extended;
@@ -95,8 +94,9 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 	{
 		uint32 capacity = availability->numbering->capacity;
 
-		availability->rows = extend(CurrentMemoryContext, availability->rows,
-									availability->n_rows * sizeof(List *), capacity * sizeof(List *));
+		availability->rows =
+			extend(CurrentMemoryContext, availability->rows, availability->n_rows * sizeof(List *),
+				   capacity * sizeof(List *));
 		availability->n_rows = capacity;
 	}
 	if (availability->row_type == NULL)

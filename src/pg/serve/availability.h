@@ -48,7 +48,8 @@ typedef struct Availability
  * previous statement are kept.
  */
 extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid view,
-										const Model *model, Numbering *numbering, bool answers_hold);
+										const Model *model, Numbering *numbering,
+										bool answers_hold);
 
 /* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
 extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,

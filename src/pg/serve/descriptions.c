@@ -55,7 +55,8 @@ descriptions_of(CachedModel *cached)
 	}
 	descriptions = MemoryContextAllocZero(cached->context, sizeof(Descriptions));
 	descriptions->cached = cached;
-	descriptions->cleanup = (MemoryContextCallback){.func = forget_model, .arg = &descriptions->link};
+	descriptions->cleanup =
+		(MemoryContextCallback){.func = forget_model, .arg = &descriptions->link};
 	MemoryContextRegisterResetCallback(cached->context, &descriptions->cleanup);
 	dlist_push_head(&of_all_models, &descriptions->link);
 	return descriptions;

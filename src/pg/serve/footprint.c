@@ -27,6 +27,7 @@
 #include "utils/rls.h"
 
 #include "pg/serve/footprint.h"
+#include "pg/serve/pruning.h"
 #include "pg/source/shortcut.h"
 #include "pg/source/source.h"
 #include "pg/source/watch.h"
@@ -71,7 +72,8 @@ find_key(Survey *survey, const Query *query, Node *expression, IdKind kind)
 	entry = rt_fetch(column->varno, query->rtable);
 	if (entry->rtekind == RTE_SUBQUERY)
 		find_key(survey, entry->subquery,
-				 (Node *) get_tle_by_resno(entry->subquery->targetList, column->varattno)->expr, kind);
+				 (Node *) get_tle_by_resno(entry->subquery->targetList, column->varattno)->expr,
+				 kind);
 	else if (entry->rtekind == RTE_JOIN)
 		find_key(survey, query, list_nth(entry->joinaliasvars, column->varattno - 1), kind);
 #if PG_VERSION_NUM >= 180000
@@ -259,17 +261,31 @@ item_column(const Query *query)
 	elog(ERROR, "the catalogue has no column \"item_id\"");
 }
 
+/* The plan is never run.  The server invalidates it when any partition changes. */
+static void
+survey_view(Footprint *footprint, IdKind kind)
+{
+	CachedPlan *plan = scan_plan(&footprint->scan, NULL);
+	const PlannedStmt *statement = linitial_node(PlannedStmt, plan->stmt_list);
+	Query *query = linitial_node(Query, footprint->scan.source->query_list);
+	Survey survey = {footprint};
+
+	if (has_custom_scan(statement->planTree) || any_has_custom_scan(statement->subplans))
+		footprint->drifts = true;
+	else
+		find_key(&survey, query, item_column(query), kind);
+	survey_node((Node *) query, &survey);
+	footprint->is_personal |= footprint->has_policies && footprint->drifts;
+	ReleaseCachedPlan(plan, CurrentResourceOwner);
+}
+
 Footprint *
-footprint_create(Oid view, IdKind kind)
+footprint_create(Oid view, IdKind kind, bool spare_partitions)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "recsys footprint", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Footprint *footprint = palloc0(sizeof(Footprint));
-	Survey survey = {footprint};
-	CachedPlan *plan;
-	const PlannedStmt *statement;
-	Query *query;
 
 	footprint->context = context;
 	footprint->generation = watch_generation();
@@ -278,17 +294,10 @@ footprint_create(Oid view, IdKind kind)
 	footprint->cleanup = (MemoryContextCallback){.func = free_plan, .arg = footprint->scan.plan};
 	MemoryContextRegisterResetCallback(context, &footprint->cleanup);
 
-	/* The plan is never run.  The server invalidates it when any partition changes. */
-	plan = scan_plan(&footprint->scan, NULL);
-	statement = linitial_node(PlannedStmt, plan->stmt_list);
-	query = linitial_node(Query, footprint->scan.source->query_list);
-	if (has_custom_scan(statement->planTree) || any_has_custom_scan(statement->subplans))
+	if (spare_partitions && pruning_is_possible(footprint->scan.source->relationOids))
 		footprint->drifts = true;
 	else
-		find_key(&survey, query, item_column(query), kind);
-	survey_node((Node *) query, &survey);
-	footprint->is_personal |= footprint->has_policies && footprint->drifts;
-	ReleaseCachedPlan(plan, CurrentResourceOwner);
+		survey_view(footprint, kind);
 	MemoryContextSwitchTo(caller);
 	return footprint;
 }
@@ -309,7 +318,7 @@ footprint_is_current(const Footprint *footprint, Oid view)
 	if (source->dependsOnRLS &&
 		(source->rewriteRoleId != GetUserId() || source->rewriteRowSecurity != row_security))
 		return false;
-	return source->is_valid && source->gplan->is_valid &&
+	return source->is_valid && (source->gplan == NULL || source->gplan->is_valid) &&
 		   footprint->generation == watch_generation();
 }
 

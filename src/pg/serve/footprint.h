@@ -40,8 +40,11 @@ typedef struct Footprint
 	MemoryContextCallback cleanup;
 } Footprint;
 
-/* For the current role.  The footprint has a context of its own, under the current one. */
-extern Footprint *footprint_create(Oid view, IdKind kind);
+/*
+ * For the current role, in a context of its own under the current one.  It
+ * takes a lock on every partition; with spare_partitions, they count as drift.
+ */
+extern Footprint *footprint_create(Oid view, IdKind kind, bool spare_partitions);
 
 /* Locks the view and its tables, but for partitions.  False after a change to any definition. */
 extern bool footprint_is_current(const Footprint *footprint, Oid view);
@@ -49,10 +52,7 @@ extern bool footprint_is_current(const Footprint *footprint, Oid view);
 /* Appends the role and the values of settings, as far as the rows may depend on them. */
 extern void footprint_describe_reader(const Footprint *footprint, StringInfo reader);
 
-/*
- * May the current role be answered from what it was told about the same rows
- * before?  One that has lost the privilege gets the usual error.
- */
+/* May the current role be answered from what it was told about the same rows before? */
 extern bool footprint_allows_recall(const Footprint *footprint);
 
 #endif

@@ -22,7 +22,7 @@
 #include "pg/serve/monitor.h"
 
 #define TIME_SHARE 0.05
-#define MAX_SAVED_SECONDS 0.25
+#define MAX_SAVED_SECONDS 1.0
 
 /* With the running transactions, all that decides which row versions a snapshot sees. */
 typedef struct Moment
@@ -82,8 +82,9 @@ monitor_create(Numbering *numbering, NewcomerVisitor visitor, void *argument)
 	if (!counting)
 		RegisterSubXactCallback(count_rollback, NULL);
 	counting = true;
-	*monitor = (Monitor){CurrentMemoryContext, numbering, visitor, argument,
-						 .credit = MAX_SAVED_SECONDS, .clock = seconds_now()};
+	*monitor =
+		(Monitor){CurrentMemoryContext,	 numbering, visitor, argument, .credit = MAX_SAVED_SECONDS,
+				  .clock = seconds_now()};
 	initStringInfo(&monitor->reader);
 	initStringInfo(&monitor->moment);
 	return monitor;
@@ -125,7 +126,8 @@ describe_moment(StringInfo description)
 	}
 	appendBinaryStringInfo(description, (const char *) &moment, sizeof(moment));
 	if (n_running > 0)
-		appendBinaryStringInfo(description, (const char *) (standby ? snapshot->subxip : snapshot->xip),
+		appendBinaryStringInfo(description,
+							   (const char *) (standby ? snapshot->subxip : snapshot->xip),
 							   (int) (n_running * sizeof(TransactionId)));
 }
 
@@ -133,7 +135,8 @@ describe_moment(StringInfo description)
 static bool
 supersede(StringInfo last, StringInfo description)
 {
-	bool differs = last->len != description->len || memcmp(last->data, description->data, last->len) != 0;
+	bool differs =
+		last->len != description->len || memcmp(last->data, description->data, last->len) != 0;
 
 	enlargeStringInfo(last, description->len);
 	resetStringInfo(last);
@@ -153,7 +156,7 @@ renew_footprint(Monitor *monitor, Oid view)
 	monitor->new_reader = true;
 	monitor->up_to_date = false;
 
-	footprint = footprint_create(view, monitor->numbering->known->kind);
+	footprint = footprint_create(view, monitor->numbering->known->kind, monitor->visitor == NULL);
 	if (monitor->tracker != NULL && !tracker_fits(monitor->tracker, footprint))
 	{
 		MemoryContextDelete(monitor->tracker->context);
@@ -232,7 +235,8 @@ monitor_begin_review(Monitor *monitor, Lookup *lookup)
 		return REVIEW_ALL;
 
 	/* Under policies, any statement may be another tenant's. */
-	if (monitor->new_reader || monitor->on_credit || OidIsValid(lookup_secured_table(lookup, false)))
+	if (monitor->new_reader || monitor->on_credit ||
+		OidIsValid(lookup_secured_table(lookup, false)))
 		return REVIEW_PASS;
 	return REVIEW_ALL;
 }

@@ -19,7 +19,10 @@ typedef enum Review
 
 typedef struct Monitor Monitor;
 
-/* It lasts as long as the current context, and stays sound after an error. */
+/*
+ * It lasts as long as the current context, and stays sound after an error.
+ * Without a visitor, it gives no reviews.
+ */
 extern Monitor *monitor_create(Numbering *numbering, NewcomerVisitor visitor, void *argument);
 
 /* Comes first in each statement.  Do all answers that the last one had from the view still hold? */

@@ -98,7 +98,8 @@ numbering_add_newcomer(Numbering *numbering, const Id *id, bool from_catalogue)
 
 	if (!from_catalogue)
 		note_named(numbering, numbering->known->count + arrival);
-	else if (id_kind_is_labelled(numbering->known->kind) && bytes_compare(kept->label, id->label) != 0)
+	else if (id_kind_is_labelled(numbering->known->kind) &&
+			 bytes_compare(kept->label, id->label) != 0)
 	{
 		kept->label = copy_bytes(numbering->home, id->label);
 		is_stray = true;

@@ -15,8 +15,8 @@ typedef struct Numbering
 {
 	const Ids *known;
 
-	MemoryContext home;		/* holds the newcomers' bytes, and their job */
-	Job *own_job;			/* made for the first newcomer, as is the dictionary */
+	MemoryContext home; /* holds the newcomers' bytes, and their job */
+	Job *own_job;		/* made for the first newcomer, as is the dictionary */
 	Dictionary *dictionary;
 	Id *newcomers;
 	uint32 n_newcomers;

@@ -65,7 +65,8 @@ struct Roster
 static void *
 copy_grown(MemoryContext context, const void *array, size_t count, size_t capacity, size_t size)
 {
-	void *grown = MemoryContextAllocExtended(context, capacity * size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	void *grown =
+		MemoryContextAllocExtended(context, capacity * size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 
 	return count > 0 ? memcpy(grown, array, count * size) : grown;
 }
@@ -75,9 +76,10 @@ grow(Roster *roster)
 {
 	Newcomers *newcomers = &roster->newcomers;
 	uint32 capacity = roster->numbering->capacity;
-	Entry *entries = copy_grown(roster->context, roster->entries, newcomers->count, capacity, sizeof(Entry));
-	const Description **descriptions =
-		copy_grown(roster->context, newcomers->descriptions, newcomers->count, capacity, sizeof(void *));
+	Entry *entries =
+		copy_grown(roster->context, roster->entries, newcomers->count, capacity, sizeof(Entry));
+	const Description **descriptions = copy_grown(roster->context, newcomers->descriptions,
+												  newcomers->count, capacity, sizeof(void *));
 
 	if (newcomers->count > 0)
 	{
@@ -123,12 +125,14 @@ enrol(void *argument, uint32 item)
 }
 
 Roster *
-roster_create(Numbering *numbering, Descriptions *descriptions)
+roster_create(const Model *model, Numbering *numbering, Descriptions *descriptions)
 {
 	Roster *roster = palloc(sizeof(Roster));
 
-	*roster = (Roster){CurrentMemoryContext, numbering, monitor_create(numbering, enrol, roster),
-					   descriptions, descriptions_generation(descriptions)};
+	*roster =
+		(Roster){CurrentMemoryContext, numbering,
+				 monitor_create(numbering, content_present(&model->content) ? enrol : NULL, roster),
+				 descriptions, descriptions_generation(descriptions)};
 	return roster;
 }
 
@@ -205,7 +209,8 @@ look_up(Roster *roster, Availability *availability, const uint32 *items, uint32 
 	if (count == 0)
 		return;
 	availability_fetch(availability, items, count, named);
-	context = AllocSetContextCreate(CurrentMemoryContext, "recsys newcomer", ALLOCSET_DEFAULT_SIZES);
+	context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys newcomer", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(context);
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -257,8 +262,9 @@ describe(Roster *roster, Availability *availability, Scorer *scorer, const uint3
 
 			catalogue_live_add(reader, availability_rows(availability, item));
 			set_description(roster, item,
-							descriptions_add(roster->descriptions, entry_of(roster, item)->fingerprint,
-											 reader, scorer, roster->numbering->job));
+							descriptions_add(roster->descriptions,
+											 entry_of(roster, item)->fingerprint, reader, scorer,
+											 roster->numbering->job));
 		}
 		taken += entry_of(roster, item)->bytes;
 	}
@@ -318,7 +324,8 @@ choose_competitors(Roster *roster, Availability *availability, Scorer *scorer)
 	n_chosen = describe(roster, availability, scorer, items + count - n_chosen, n_chosen,
 						COMPETING_BYTES, false);
 
-	chosen = copy_grown(roster->context, items + count - n_chosen, n_chosen, n_chosen, sizeof(uint32));
+	chosen =
+		copy_grown(roster->context, items + count - n_chosen, n_chosen, n_chosen, sizeof(uint32));
 	if (roster->competing != NULL)
 		pfree(roster->competing);
 	roster->competing = chosen;

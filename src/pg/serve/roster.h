@@ -15,7 +15,7 @@
 typedef struct Roster Roster;
 
 /* It lasts as long as the current context and the numbers, and stays sound after an error. */
-extern Roster *roster_create(Numbering *numbering, Descriptions *descriptions);
+extern Roster *roster_create(const Model *model, Numbering *numbering, Descriptions *descriptions);
 
 /* As monitor_begin.  The descriptions are pinned for the statement. */
 extern bool roster_begin(Roster *roster, Oid view);

@@ -171,11 +171,12 @@ begin_availability(ServeState *state)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(state->home);
 
-		state->roster = roster_create(&state->numbering, state->descriptions);
+		state->roster = roster_create(state->model, &state->numbering, state->descriptions);
 		MemoryContextSwitchTo(caller);
 	}
-	state->availability = availability_begin(state->availability, state->context, view, state->model,
-											 &state->numbering, roster_begin(state->roster, view));
+	state->availability =
+		availability_begin(state->availability, state->context, view, state->model,
+						   &state->numbering, roster_begin(state->roster, view));
 	state->availability_begun = true;
 }
 

@@ -40,7 +40,7 @@ typedef struct ServeState
 	bool history_begun;
 	bool availability_begun;
 	bool attributes_begun;
-	bool in_call; /* stays set if an error ends the call */
+	bool in_call;		   /* stays set if an error ends the call */
 	void *operation_cache; /* the operation's own */
 } ServeState;
 

@@ -100,8 +100,8 @@ tracker_create(MemoryContext parent, const Footprint *footprint, Numbering *numb
 	Tracker *tracker = palloc(sizeof(Tracker));
 	ListCell *cell;
 
-	*tracker = (Tracker){context, NIL, numbering, visitor, argument, GetActiveSnapshot()->xmin,
-						 footprint->is_keyed};
+	*tracker = (Tracker){
+		context, NIL, numbering, visitor, argument, GetActiveSnapshot()->xmin, footprint->is_keyed};
 	foreach(cell, footprint->tables)
 	{
 		TrackedTable *table = palloc0(sizeof(TrackedTable));
@@ -164,16 +164,18 @@ find_visible_tuples(Look *look, Buffer buffer, BlockNumber block)
 		ItemPointerSet(&tuple->t_self, block, offset);
 		visible = HeapTupleSatisfiesVisibility(tuple, look->snapshot, buffer);
 		if (IsolationIsSerializable())
-			HeapCheckForSerializableConflictOut(visible, look->relation, tuple, buffer, look->snapshot);
+			HeapCheckForSerializableConflictOut(visible, look->relation, tuple, buffer,
+												look->snapshot);
 
 		note_writer(&summary, HeapTupleHeaderGetXmin(header));
-		if (!(header->t_infomask & HEAP_XMAX_INVALID) && !HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask))
+		if (!(header->t_infomask & HEAP_XMAX_INVALID) &&
+			!HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask))
 			note_writer(&summary, HeapTupleHeaderGetUpdateXid(header));
 		if (!visible)
 			continue;
-		look->versions[look->n_tuples] = mix_bits(
-			mix_bits((uint64) HeapTupleHeaderGetRawXmin(header) << 32 | offset) +
-			HeapTupleHeaderGetRawCommandId(header));
+		look->versions[look->n_tuples] =
+			mix_bits(mix_bits((uint64) HeapTupleHeaderGetRawXmin(header) << 32 | offset) +
+					 HeapTupleHeaderGetRawCommandId(header));
 		summary.digest += look->versions[look->n_tuples++];
 	}
 	summary.lsn = BufferGetLSNAtomic(buffer);
@@ -191,7 +193,8 @@ find_newcomers(Look *look, PageSummary *summary, uint32 *room)
 	for (int i = 0; i < look->n_tuples; i++)
 	{
 		bool null;
-		Datum key = heap_getattr(&look->tuples[i], base->key, RelationGetDescr(look->relation), &null);
+		Datum key =
+			heap_getattr(&look->tuples[i], base->key, RelationGetDescr(look->relation), &null);
 		Id id;
 
 		if (null || !id_from_datum(base->key_type, key, &id) ||
@@ -247,7 +250,8 @@ static void
 look_at_page(Look *look, BlockNumber block)
 {
 	PageSummary *old = &look->table->pages[block];
-	Buffer buffer = ReadBufferExtended(look->relation, MAIN_FORKNUM, block, RBM_NORMAL, look->strategy);
+	Buffer buffer =
+		ReadBufferExtended(look->relation, MAIN_FORKNUM, block, RBM_NORMAL, look->strategy);
 	uint32 newcomers[MaxHeapTuplesPerPage];
 	PageSummary new;
 
@@ -306,8 +310,9 @@ look_at_range(Look *look, BlockNumber first, BlockNumber count)
 	{
 		if (map_tells && (words[i / PAGES_PER_WORD] & WORD_ALL_VISIBLE) == WORD_ALL_VISIBLE)
 			i += PAGES_PER_WORD - 1;
-		else if (!map_tells || !(bits[i / PAGES_PER_BYTE] >> (i % PAGES_PER_BYTE * BITS_PER_HEAPBLOCK) &
-								 VISIBILITYMAP_ALL_VISIBLE))
+		else if (!map_tells ||
+				 !(bits[i / PAGES_PER_BYTE] >> (i % PAGES_PER_BYTE * BITS_PER_HEAPBLOCK) &
+				   VISIBILITYMAP_ALL_VISIBLE))
 			look_at_page(look, first + i);
 	}
 	*last_lsn = lsn;
@@ -372,7 +377,8 @@ tracker_look(Tracker *tracker)
 		tracker->horizon = look.snapshot->xmin;
 	tracker->is_blind = false;
 
-	look.page_context = AllocSetContextCreate(CurrentMemoryContext, "recsys page", ALLOCSET_DEFAULT_SIZES);
+	look.page_context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys page", ALLOCSET_DEFAULT_SIZES);
 	foreach(cell, tracker->tables)
 	{
 		look.table = lfirst(cell);

@@ -28,6 +28,7 @@
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/source/catalogue.h"
+#include "pg/source/columns.h"
 #include "pg/source/embedding.h"
 #include "pg/source/feedback.h"
 #include "pg/source/hints.h"
@@ -118,24 +119,6 @@ classify_column(Form_pg_attribute attribute, bool reads_embeddings)
 	return column;
 }
 
-/* The catalogue's own type of id, which may be another kind of string than the source's. */
-static IdType
-find_item_type(const Source *items, IdKind kind)
-{
-	Form_pg_attribute attribute =
-		TupleDescAttr(items->columns, source_require_column(items, "item_id"));
-	IdType type = id_type_require(attribute->atttypid, attribute->attcollation,
-								  "column \"item_id\" of items");
-	Oid served = id_type_served(kind).type;
-
-	if (id_type_served(type.kind).type != served)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("column \"item_id\" of items has type %s, which does not match the source's",
-					   format_type_be(attribute->atttypid)),
-				errhint("Cast it in a query: item_id::%s AS item_id", format_type_be(served)));
-	return type;
-}
-
 static List *
 used_columns(const Source *items)
 {
@@ -155,24 +138,11 @@ used_columns(const Source *items)
 	return names;
 }
 
-/* Items are known by the source's kind of id, so a string of another kind is cast. */
-static char *
-select_columns(const Source *items, IdType item_type, const List *names)
-{
-	char *query = source_select(items, names);
-	const List *others = list_copy_tail(names, 1);
-
-	if (find_item_type(items, item_type.kind).kind == item_type.kind)
-		return query;
-	return psprintf("SELECT item_id::%s AS item_id%s%s FROM (%s) AS items", id_type_name(item_type),
-					others != NIL ? ", " : "", join_identifiers(others, ", "), query);
-}
-
 char *
 catalogue_select(const Source *items, IdType item_type)
 {
 	List *names = used_columns(items);
-	char *query = select_columns(items, item_type, names);
+	char *query = columns_select_keyed(items, item_type, names);
 
 	source_report_unused(items, names);
 	return query;
@@ -350,7 +320,8 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdType it
 	ListCell *cell;
 
 	reader->dataset = builder;
-	reader->item_type = (IdType){item_type.kind, find_item_type(items, item_type.kind).type};
+	reader->item_type =
+		(IdType){item_type.kind, columns_find_key(items, "item_id", item_type.kind).type};
 	names = used_columns(items);
 	foreach(cell, names)
 		add_column(reader, TupleDescAttr(items->columns, source_find_column(items, lfirst(cell))));
@@ -363,7 +334,7 @@ catalogue_read(Job *job, DatasetBuilder *builder, const Source *items, IdType it
 	job_progress(job, "reading items", 0, 0);
 	backend_check(job);
 
-	scan_query(select_columns(items, item_type, names), items->relation, visit_row, reader);
+	scan_query(columns_select_keyed(items, item_type, names), items->relation, visit_row, reader);
 	return reader;
 }
 
@@ -446,7 +417,8 @@ catalogue_live_examine(CatalogueReader *reader, const List *rows)
 			if (use == USE_AVAILABLE)
 				available = !reader->nulls[i] && DatumGetBool(reader->values[i]);
 			else if (use != USE_UNUSED && !reader->nulls[i])
-				hash = hash_value(hash + use, TupleDescAttr(reader->row_type, i), reader->values[i]);
+				hash =
+					hash_value(hash + use, TupleDescAttr(reader->row_type, i), reader->values[i]);
 		}
 		item.fingerprint += hash;
 		item.is_available |= available;

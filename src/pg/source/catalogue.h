@@ -49,6 +49,7 @@ typedef struct LiveItem
 extern CatalogueReader *catalogue_live_begin(Job *job, const Content *content, TupleDesc columns);
 extern LiveItem catalogue_live_examine(CatalogueReader *reader, const List *rows);
 extern void catalogue_live_add(CatalogueReader *reader, const List *rows);
-extern const Description *catalogue_live_describe(CatalogueReader *reader, Scorer *scorer, Job *job);
+extern const Description *catalogue_live_describe(CatalogueReader *reader, Scorer *scorer,
+												  Job *job);
 
 #endif

@@ -256,13 +256,13 @@ scan_index(Fetcher *fetcher, Relation index, Datum key)
 	index_endscan(scan);
 }
 
-static void
-check_privileges(const PlannedStmt *statement)
+static bool
+check_privileges(const PlannedStmt *statement, bool raise)
 {
 #if PG_VERSION_NUM >= 160000
-	ExecCheckPermissions(statement->rtable, statement->permInfos, true);
+	return ExecCheckPermissions(statement->rtable, statement->permInfos, raise);
 #else
-	ExecCheckRTPerms(statement->rtable, true);
+	return ExecCheckRTPerms(statement->rtable, raise);
 #endif
 }
 
@@ -278,7 +278,7 @@ run(const PlannedStmt *statement, Fetcher *fetcher, TupleDesc columns, ParamList
 	ASSERT(CheckRelationLockedByMe(table, AccessShareLock, true));
 	if (plain)
 	{
-		check_privileges(statement);
+		check_privileges(statement, true);
 		fetcher->table = table;
 		fetcher->slot = ExecStoreVirtualTuple(MakeSingleTupleTableSlot(columns, &TTSOpsVirtual));
 		if (index != NULL)
@@ -303,10 +303,7 @@ executor_is_hooked(void)
 bool
 shortcut_admit(const PlannedStmt *statement)
 {
-	if (executor_is_hooked())
-		return false;
-	check_privileges(statement);
-	return true;
+	return !executor_is_hooked() && check_privileges(statement, false);
 }
 
 bool

@@ -17,8 +17,8 @@ extern bool shortcut_run(const PlannedStmt *statement, TupleDesc columns, ParamL
 						 DestReceiver *receiver);
 
 /*
- * For a caller that has a plan's answer already: checks the privileges, unless
- * an extension that hooks the executor has to see it run, and then returns false.
+ * May a caller that has a plan's answer already do without running it?  Not if
+ * the user lacks a privilege, or an extension hooks the executor.
  */
 extern bool shortcut_admit(const PlannedStmt *statement);
 
