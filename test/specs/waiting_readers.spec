@@ -11,12 +11,15 @@ setup
     INSERT INTO orders VALUES (1, 1), (2, 1), (2, 2), (2, 3);
     CREATE TABLE saved AS TABLE orders;
     CREATE TABLE products AS SELECT generate_series(1, 3) AS item_id;
+    CREATE TABLE people AS SELECT user_id, 'peru' AS country FROM generate_series(1, 20) user_id;
     CREATE FUNCTION read_orders() RETURNS TABLE (user_id int, item_id int) STABLE LANGUAGE plpgsql
     AS 'BEGIN RETURN QUERY TABLE public.orders; END';
     DO $$ BEGIN
         SET LOCAL client_min_messages = warning;
         PERFORM recsys.train('orders', 'm', 'popular', 'products');
         PERFORM recsys.train('TABLE saved', 'f', 'popular', history => 'SELECT * FROM read_orders()');
+        PERFORM recsys.train('SELECT user_id, 1 AS item_id FROM people', 'u', 'popular',
+                             history => 'saved', users => 'people');
     END $$;
 }
 
@@ -24,7 +27,7 @@ teardown
 {
     DO $$ BEGIN PERFORM recsys.drop_model(model) FROM recsys.models; END $$;
     DROP FUNCTION read_orders;
-    DROP TABLE orders, saved, products;
+    DROP TABLE orders, saved, products, people;
 }
 
 session writer
@@ -43,6 +46,10 @@ step to_ratings {
     SELECT version FROM recsys.train('SELECT *, 5 AS rating FROM orders', 'm', 'popular', replace => true);
 }
 step drop_items { SELECT version FROM recsys.train('orders', 'm', 'popular', '', replace => true); }
+step other_users {
+    SELECT version FROM recsys.train('SELECT user_id, 1 + user_id % 2 AS item_id FROM people', 'u',
+        'popular', replace => true, users => 'SELECT user_id, country AS land FROM people');
+}
 step roll_back { SELECT recsys.rollback('m'); }
 step commit { COMMIT; }
 
@@ -51,6 +58,7 @@ step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM save
 step list { SELECT array_agg(item_id) FROM m.recommend(1); }
 step lists { SELECT array_agg(item_id) FROM m.recommend_all() WHERE user_id = 1; }
 step through_function { SELECT array_agg(item_id) FROM f.recommend(1); }
+step newcomer { SELECT count(*) FROM u.recommend(99); }
 step retrain { SELECT users, interactions FROM recsys.retrain('m'); }
 step end { COMMIT; }
 
@@ -71,3 +79,4 @@ permutation drop_items list commit
 permutation snapshot to_ratings commit list end
 permutation snapshot drop_items commit list end
 permutation to_ratings roll_back list commit
+permutation newcomer other_users newcomer commit

@@ -32,6 +32,7 @@ $node->safe_psql($_, 'CREATE EXTENSION recsys') for qw(original restored);
 
 as_owner('original', shop_sql(200, 400, 20));
 as_owner('original', train_sql(model => $_, algorithm => $models{$_})) for keys %models;
+$models{described} = 'item_knn';
 as_owner(
 	'original', q{
 	GRANT SELECT ON ratings, orders, products TO app;
@@ -39,6 +40,9 @@ as_owner(
 	INSERT INTO ratings SELECT user_id, item_id + 8, 3 FROM ratings WHERE item_id < 80;
 	SELECT recsys.retrain('factors'), recsys.retrain('neighbours');
 	SELECT recsys.rollback('neighbours');
+	CREATE TABLE people AS SELECT user_id, user_id % 8 AS taste_id FROM generate_series(0, 200) user_id;
+	SELECT recsys.train($$SELECT user_id, item_id, (rating > 3)::text AS event_type FROM ratings$$,
+		'described', 'item_knn', options => '{"target": "true", "history": "stored"}', users => 'people');
 	CREATE TABLE kept AS
 	SELECT recsys.fit(user_id, item_id, '{"algorithm": "als"}') AS model FROM orders}
 );

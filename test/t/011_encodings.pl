@@ -116,6 +116,20 @@ $node->safe_psql(
 like($node->safe_psql('latin1', "SELECT item_id FROM langue.similar_items('neuf-5', 1)"),
 	qr/^(café-1|thé-2)$/, 'a language may have a name that is not ASCII');
 
+is(
+	$node->safe_psql(
+		$_, q{
+		CREATE TABLE visits AS
+		SELECT user_id, user_id % 2 * 2 + step AS item_id, (ARRAY['payé', 'regardé'])[step + 1] AS event_type
+		FROM generate_series(1, 40) user_id, generate_series(0, 1) step;
+		SELECT FROM recsys.train('visits', 'gens', 'item_knn', options => '{"target": "payé"}', users =>
+			$$SELECT user_id, (ARRAY['Pérou', 'Grèce'])[user_id % 2 + 1] AS "contrée", user_id % 2 * 10 AS "âge"
+			FROM generate_series(1, 41) user_id$$);
+		SELECT count(*) FROM gens.recommend_next('{0, 1}', event_types => '{payé, regardé}');
+		SELECT term FROM gens.explain_score(41, 2) WHERE kind = 'attribute' ORDER BY term COLLATE "C"}),
+	"3\ncontrée = Grèce\nâge near 10",
+	"$_: so may kinds of event and attributes") for qw(latin1 latin1_twin);
+
 my $japanese = $node->safe_psql('euc_jp', 'SELECT model FROM kept');
 like(
 	($node->psql('latin1', "SELECT * FROM recsys.recommend('$japanese'::bytea, 'nobody')"))[2],

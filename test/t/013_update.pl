@@ -47,10 +47,19 @@ is(
 		ROLLBACK}),
 	"8\n1\n|\n3\n1\n3\n2\nt\n",
 	'where models are still trained, measured and managed');
+is(
+	$live->(
+		q{BEGIN;
+		SELECT version FROM recsys.train($$SELECT user_id, item_id, 'view' AS event_type FROM orders
+			UNION ALL SELECT user_id, item_id, 'buy' FROM orders$$, 'new', 'ease', options => '{"target": "buy"}');
+		SELECT count(*) FROM new.recommend(1, 3);
+		ROLLBACK}),
+	"1\n3",
+	'with kinds of event too');
 
 # One model has passed to another owner and lost a function, and one has lost its rows.
 $live->(
-	q{REVOKE EXECUTE ON FUNCTION recsys.train, recsys.compare FROM PUBLIC;
+	q{REVOKE EXECUTE ON FUNCTION recsys.train, recsys.attach, recsys.compare FROM PUBLIC;
 	GRANT EXECUTE ON FUNCTION recsys.train TO analyst;
 	ALTER DEFAULT PRIVILEGES GRANT EXECUTE ON FUNCTIONS TO analyst;
 	SELECT format('ALTER FUNCTION %s OWNER TO keeper', oid::regprocedure)
@@ -67,9 +76,10 @@ is($live->('SELECT count(*) FROM old_answers.front_page'), 3, 'and a view of one
 
 my $privileges = q{
 	SELECT proname, proowner::regrole, proacl FROM pg_proc
-	WHERE oid IN ('old_auto.audience'::regproc, 'recsys.train'::regproc, 'recsys.compare'::regproc)
+	WHERE oid IN ('old_auto.audience'::regproc, 'recsys.train'::regproc,
+		'recsys.attach'::regproc, 'recsys.compare'::regproc)
 	ORDER BY 1};
-my $expected = join "\n", 'audience|keeper|{keeper=X/keeper,clerk=X/keeper}',
+my $expected = join "\n", 'attach|ROOT|{ROOT=X/ROOT}', 'audience|keeper|{keeper=X/keeper,clerk=X/keeper}',
   'compare|ROOT|{ROOT=X/ROOT}', 'train|ROOT|{ROOT=X/ROOT,analyst=X/ROOT}';
 my $superuser = sql($node, 'SELECT current_user');
 
@@ -84,6 +94,12 @@ is($copy->($same_lists), 4, 'and gives the same lists');
 
 is($live->('SELECT sum(r.version) FROM recsys.models m, recsys.retrain(m.model) r'),
 	8, 'every model retrains');
+is(
+	$live->(
+		q{SELECT recsys.attach('old_auto', users => 'SELECT user_id, true AS known FROM orders');
+		SELECT has_table_privilege('clerk', 'old_auto.recsys_users', 'SELECT')}),
+	"\nt",
+	'and can be given users, which those who have usage may read');
 
 my $members = q{
 	SELECT pg_describe_object(classid, objid, 0), obj_description(objid, classid::regclass::name),

@@ -15,9 +15,9 @@ typedef struct Kinds
 {
 	Ids names;			/* of kind ID_TEXT; none if the events have no kinds */
 	uint32_t targets;	/* a bit for each kind that lists aim at */
-	uint32_t commonest; /* the kind that had the most rows in training */
+	uint32_t commonest; /* of those that count, the kind with the most rows in training */
 
-	/* What an event's weight is multiplied by as it is read. */
+	/* What an event's weight is multiplied by as it is read; 0 for a kind that is noise. */
 	float scales[MAX_KINDS];
 } Kinds;
 

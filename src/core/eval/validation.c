@@ -101,14 +101,18 @@ fold_validate(Job *job, const Fold *fold, const Model *model, const Network *mem
 			  Validation *validation)
 {
 	JobMark mark = job_mark(job);
+	Dataset plain = fold->dataset;
 	Options options;
 	Model popular;
 	Answers whole;
 	Answers brief;
 
+	/* The yardstick is the same list for everybody. */
+	plain.attributes = (Attributes){0};
+	plain.user_attributes = (Matrix){0};
 	options_init(&options);
 	options.relevant = fold->threshold;
-	if (fit_model(job, &fold->dataset, ALGORITHM_POPULAR, &options, &popular) != JOB_OK ||
+	if (fit_model(job, &plain, ALGORITHM_POPULAR, &options, &popular) != JOB_OK ||
 		answers_sample(job, &fold->answers, JUDGED_USERS, &whole) != JOB_OK ||
 		fold_shorten(job, fold, &(Shortening){lengths, LENGTH_OF(lengths)}, JUDGED_USERS / 2,
 					 &brief) != JOB_OK)

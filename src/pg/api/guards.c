@@ -4,7 +4,7 @@
  *		one's settings, and whether it is fit to take its place.
  *
  * A version from release 1.0.0 lacks the facts "listed" and "tuned_on", so each
- * has a stand-in.
+ * has a stand-in.  Any other fact that a version lacks counts as 0.
  */
 #include "postgres.h"
 
@@ -133,6 +133,15 @@ remedy(int level)
 	return level == ERROR ? FORCE_HINT : "recsys.rollback brings that version back.";
 }
 
+static bool
+ignores_a_kind(const Kinds *kinds)
+{
+	for (uint32 kind = 0; kind < kinds->names.count; kind++)
+		if (kinds->scales[kind] == 0)
+			return true;
+	return false;
+}
+
 /* Returns false if there is none. */
 static bool
 report_collapse(int level, const Run *run, const Jsonb *facts)
@@ -145,6 +154,11 @@ report_collapse(int level, const Run *run, const Jsonb *facts)
 
 	if (model->n_pairs >= COLLAPSE_SHARE * pairs && model->n_users >= COLLAPSE_SHARE * users &&
 		items_now >= COLLAPSE_SHARE * items)
+		return false;
+
+	/* The events of a kind that is found to be worth nothing are not counted, but are not lost. */
+	if (ignores_a_kind(&model->kinds) &&
+		run->rows.read - run->rows.skipped >= COLLAPSE_SHARE * json_get_count(facts, "rows"))
 		return false;
 	ereport(level, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("the data of model \"%s\" has collapsed", run->managed->schema),

@@ -138,13 +138,27 @@ add_contest(StringInfo json, const Contest *contest, const char *metric, const c
 }
 
 static const char *
-describe_validation(const Validation *validation)
+describe_scales(const Kinds *kinds)
+{
+	StringInfo json = json_begin();
+	ListCell *cell;
+
+	foreach(cell, kinds_names(kinds))
+		json_add_number(json, lfirst(cell),
+						round(kinds->scales[foreach_current_index(cell)] * 1e4) / 1e4);
+	return json->data;
+}
+
+static const char *
+describe_metrics(const Validation *validation, const Kinds *kinds)
 {
 	StringInfo json = json_begin();
 
+	if (kinds_present(kinds))
+		json_add(json, "event_weights", describe_scales(kinds));
 	if (validation->chosen[0] != '\0')
 		json_add_string(json, "chosen", validation->chosen);
-	else if (!validation_has_metrics(validation))
+	else if (!validation_has_metrics(validation) && !kinds_present(kinds))
 		return "null";
 	if (validation_has_metrics(validation))
 	{
@@ -182,12 +196,13 @@ describe_version(const Run *run, size_t size)
 	if (model->attributes.n_columns > 0)
 		json_add_number(json, "attributes", attributes_known(run));
 	json_add_number(json, "tuned_on", run->tuned_on > 0 ? run->tuned_on : model->n_pairs);
+	json_add_number(json, "rows", run->rows.read - run->rows.skipped);
 	json_add_number(json, "skipped", run->rows.skipped);
 	json_add_string(json, "duration", psprintf("%ld ms", duration));
 	json_add_number(json, "size", size);
 	json_add(json, "options", json_to_text(run->given));
 	json_add(json, "settings", settings_to_json(&run->settings, run->given));
-	json_add(json, "metrics", describe_validation(&run->validation));
+	json_add(json, "metrics", describe_metrics(&run->validation, &model->kinds));
 	return json_parse(json->data);
 }
 

@@ -15,6 +15,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "pg/common/backend.h"
 #include "pg/source/columns.h"
@@ -144,13 +145,15 @@ add_value(const UserColumn *column, Datum datum, AttributeBuilder *builder, uint
 		&term, value.data,
 		pg_encoding_mbcliplen(PG_UTF8, value.data, (int) value.length, MAX_VALUE_BYTES));
 	attributes_add_value(builder, row, (Bytes){term.data, term.len});
-	pfree(term.data);
 }
 
 static void
 add_values(const UserColumn *column, ArrayType *array, AttributeBuilder *builder, uint32 row)
 {
 	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "recsys element", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
 	Datum element;
 	bool is_null;
 
@@ -159,7 +162,10 @@ add_values(const UserColumn *column, ArrayType *array, AttributeBuilder *builder
 		CHECK_FOR_INTERRUPTS();
 		if (!is_null)
 			add_value(column, element, builder, row);
+		MemoryContextReset(context);
 	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
 }
 
 bool

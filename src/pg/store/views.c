@@ -29,6 +29,9 @@ check_history(Views *views, Feedback feedback)
 				errhint("Give history the same columns as source."));
 	if (columns_have_kinds(&views->columns))
 		columns_require_event_type(history);
+	else if (columns_have_kinds(&columns))
+		ereport(NOTICE,
+				errmsg("source has no column \"%s\", so that of history is not used", KIND_COLUMN));
 	if (OidIsValid(views->columns.time_type) && !OidIsValid(columns.time_type))
 		ereport(NOTICE, errmsg("history has no column \"occurred_at\", so old events will count "
 							   "as much as recent ones"));
