@@ -66,8 +66,10 @@ finds('2 70002', 'and a trained one comes back');
 
 $writer->query('VACUUM products');
 finds('2 70002', 'a vacuum changes nothing');
-$writer->query(q{INSERT INTO products VALUES (70004, 'comet'); DELETE FROM products WHERE item_id = 2; VACUUM products});
-finds('70002 70004', 'a vacuum hides nothing');
+$writer->query('DELETE FROM products WHERE item_id = 2; VACUUM products');
+finds('70002', 'it hides no delete');
+$writer->query(q{INSERT INTO products VALUES (70004, 'comet'); VACUUM products});
+finds('70002 70004', 'and no insert');
 
 $reader->query("BEGIN ISOLATION LEVEL REPEATABLE READ; $LIST");
 $writer->query(q{INSERT INTO products VALUES (70005, 'comet')});
@@ -75,7 +77,7 @@ is($reader->query($LIST), '70002 70004', 'a transaction keeps its snapshot');
 $reader->query('COMMIT');
 finds('70002 70004 70005', 'and the next one has a new one');
 
-# Each adds an item only if its list has none, which no serial order lets both do.
+# Each adds an item that the other's list lacks, which no serial order allows.
 $_->query("BEGIN ISOLATION LEVEL SERIALIZABLE; $LIST") for $reader, $writer;
 $writer->query(q{INSERT INTO products VALUES (70006, 'comet'); COMMIT});
 like($reader->error(q{INSERT INTO products VALUES (70007, 'comet'); COMMIT}),
@@ -100,6 +102,9 @@ is_deeply([ cost_after('SELECT') ], [ 0, 0, 0 ], 'without a change, a list reads
 my ($scans, $lookups, $buffers) = cost_after('INSERT INTO orders VALUES (1, 2)');
 ok($scans == 0 && $lookups == 0 && $buffers < 10, 'a new event takes a look at the visibility map')
   or diag "$scans scans, $lookups lookups, $buffers buffers";
+
+($scans, $lookups) = cost_after('UPDATE products SET stock = stock + 1 WHERE item_id = 40000');
+ok($scans == 0 && $lookups == 0, "new stock of one item leaves what is known of others") or diag "$lookups lookups";
 
 for my $item (25000, 60500)
 {

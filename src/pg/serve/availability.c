@@ -213,9 +213,25 @@ forget_verdicts(ItemCheck *check, MemoryContext context)
 	check->context = context;
 }
 
+/* Returns false if the filter has to forget everything instead. */
+static bool
+forget_changed(ItemFilter *filter, Changes changes)
+{
+	if (changes.all || (changes.count > 0 && filter->host == NULL))
+		return false;
+	for (uint32 i = 0; i < changes.count; i++)
+	{
+		uint32 item = changes.items[i];
+
+		if (item < filter->capacity)
+			filter->verdicts[item / 4] &= ~((VERDICT_ASKED | VERDICT_PASSES) << (item % 4 * 2));
+	}
+	return true;
+}
+
 Availability *
 availability_begin(Availability *previous, MemoryContext context, Oid view, const Model *model,
-				   Numbering *numbering, bool answers_hold)
+				   Numbering *numbering, Changes changes)
 {
 	Availability *availability = previous;
 
@@ -224,9 +240,10 @@ availability_begin(Availability *previous, MemoryContext context, Oid view, cons
 		availability = availability_create(context, view, model);
 		if (previous != NULL)
 			MemoryContextDelete(previous->context);
-		answers_hold = false;
+		changes = ALL_CHANGED;
 	}
-	if (!answers_hold)
+	if (!forget_changed(&availability->available.filter, changes) ||
+		!forget_changed(&availability->shown.filter, changes))
 	{
 		MemoryContextReset(availability->answers);
 		forget_verdicts(&availability->available, availability->answers);

@@ -11,7 +11,7 @@
 #include "core/list/filter.h"
 #include "core/score/profile.h"
 #include "pg/serve/lookup.h"
-#include "pg/serve/numbering.h"
+#include "pg/serve/tracker.h"
 
 /* One check of items against the view.  The filter comes first, so that its host finds the rest. */
 typedef struct ItemCheck
@@ -44,12 +44,12 @@ typedef struct Availability
 } Availability;
 
 /*
- * As history_begin, for the catalogue's view.  With answers_hold, those of the
- * previous statement are kept.
+ * As history_begin, for the catalogue's view.  The previous statement's
+ * answers are kept for the items that have not changed.
  */
 extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid view,
 										const Model *model, Numbering *numbering,
-										bool answers_hold);
+										Changes changes);
 
 /* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
 extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,

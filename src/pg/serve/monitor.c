@@ -6,7 +6,7 @@
  * its tables stay the same, unless it drifts.  Under an equal snapshot the
  * tables need no look at all; otherwise the tracker takes one.
  *
- * Looks, and reviews of changes that keys do not explain, have a share of the
+ * Long looks, and reviews of changes that keys do not explain, have a share of the
  * elapsed time, and can save some up.  When it is spent, newcomers are noticed
  * late.  Nothing else is: no earlier answer holds without a look, and a new
  * reader never waits for its review.
@@ -23,6 +23,9 @@
 
 #define TIME_SHARE 0.05
 #define MAX_SAVED_SECONDS 1.0
+
+/* A look of up to this effort takes no longer than the lookup that it may save. */
+#define FREE_EFFORT 256
 
 /* With the running transactions, all that decides which row versions a snapshot sees. */
 typedef struct Moment
@@ -167,16 +170,23 @@ renew_footprint(Monitor *monitor, Oid view)
 }
 
 static bool
-look(Monitor *monitor)
+can_afford_look(const Monitor *monitor)
 {
-	bool changed = tracker_look(monitor->tracker);
-
-	monitor->up_to_date = true;
-	charge(monitor);
-	return changed;
+	return monitor->on_credit || monitor->tracker->effort <= FREE_EFFORT;
 }
 
-bool
+static Changes
+look(Monitor *monitor)
+{
+	Changes changes = tracker_look(monitor->tracker);
+
+	monitor->up_to_date = true;
+	if (monitor->tracker->effort > FREE_EFFORT)
+		charge(monitor);
+	return changes;
+}
+
+Changes
 monitor_begin(Monitor *monitor, Oid view)
 {
 	bool holds = monitor->role == GetUserId();
@@ -204,8 +214,10 @@ monitor_begin(Monitor *monitor, Oid view)
 	advance_clock(monitor);
 	monitor->on_credit = monitor->credit > 0 && !monitor->new_reader;
 	if (!holds || IsolationIsSerializable() || !footprint_allows_recall(monitor->footprint))
-		return false;
-	return !moved || (was_up_to_date && monitor->on_credit && !look(monitor));
+		return ALL_CHANGED;
+	if (!moved)
+		return (Changes){0};
+	return was_up_to_date && can_afford_look(monitor) ? look(monitor) : ALL_CHANGED;
 }
 
 bool
@@ -224,7 +236,7 @@ monitor_begin_review(Monitor *monitor, Lookup *lookup)
 		monitor->tracker = tracker_create(monitor->context, footprint, monitor->numbering,
 										  monitor->visitor, monitor->argument);
 	advance_clock(monitor);
-	if (!monitor->up_to_date && (urgent || monitor->on_credit || IsolationIsSerializable()))
+	if (!monitor->up_to_date && (urgent || can_afford_look(monitor) || IsolationIsSerializable()))
 		look(monitor);
 	if (!monitor->up_to_date)
 		return REVIEW_NOTHING;

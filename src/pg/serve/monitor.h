@@ -25,8 +25,8 @@ typedef struct Monitor Monitor;
  */
 extern Monitor *monitor_create(Numbering *numbering, NewcomerVisitor visitor, void *argument);
 
-/* Comes first in each statement.  Do all answers that the last one had from the view still hold? */
-extern bool monitor_begin(Monitor *monitor, Oid view);
+/* Comes first in each statement.  The last one's answers from the view hold, but for these. */
+extern Changes monitor_begin(Monitor *monitor, Oid view);
 
 /* Has the visitor been told of the changes up to this statement? */
 extern bool monitor_is_up_to_date(const Monitor *monitor);

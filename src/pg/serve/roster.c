@@ -136,10 +136,11 @@ roster_create(const Model *model, Numbering *numbering, Descriptions *descriptio
 	return roster;
 }
 
-bool
+Changes
 roster_begin(Roster *roster, Oid view)
 {
 	uint64 valid_from = roster->valid_from;
+	Changes changes;
 
 	roster->reader = NULL;
 	if (roster->generation != descriptions_generation(roster->descriptions))
@@ -151,10 +152,10 @@ roster_begin(Roster *roster, Oid view)
 	}
 
 	roster->valid_from = ++roster->statement;
-	if (!monitor_begin(roster->monitor, view))
-		return false;
-	roster->valid_from = valid_from;
-	return true;
+	changes = monitor_begin(roster->monitor, view);
+	if (!changes.all && changes.count == 0)
+		roster->valid_from = valid_from;
+	return changes;
 }
 
 bool

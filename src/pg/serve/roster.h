@@ -18,7 +18,7 @@ typedef struct Roster Roster;
 extern Roster *roster_create(const Model *model, Numbering *numbering, Descriptions *descriptions);
 
 /* As monitor_begin.  The descriptions are pinned for the statement. */
-extern bool roster_begin(Roster *roster, Oid view);
+extern Changes roster_begin(Roster *roster, Oid view);
 
 /* Gives a request the newcomers that the catalogue has, for the rest of the statement. */
 extern void roster_compete(Roster *roster, Availability *availability, Scorer *scorer,

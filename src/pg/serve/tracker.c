@@ -15,8 +15,12 @@
  *
  * Pruning may remove a row before we see that it was deleted.  So each page
  * also lists its newcomers, and when their versions change the visitor hears of
- * the old list and the new.  Rows are read here without privileges or policies:
- * a key only ever tells what to look up in the view.
+ * the old list and the new.  The model's items are too many to list.  But if
+ * the tables have the same ones as before, each row that went has a successor
+ * on a changed page.
+ *
+ * Rows are read here without privileges or policies: a key only ever tells what
+ * to look up in the view.
  */
 #include "postgres.h"
 
@@ -40,6 +44,9 @@
 #define MAX_TRACKED_PAGES 262144
 #define MAX_LISTED_ROWS 20000
 
+/* Reading a page's tuples takes about as long as pinning so many pages. */
+#define READING_EFFORT 16
+
 /* The layout of the visibility map. */
 #define MAP_BYTES (BLCKSZ - MAXALIGN(SizeOfPageHeaderData))
 #define PAGES_PER_BYTE (BITS_PER_BYTE / BITS_PER_HEAPBLOCK)
@@ -51,8 +58,9 @@
 typedef struct PageSummary
 {
 	XLogRecPtr lsn;
-	uint64 digest;
-	uint64 newcomers_digest;
+	uint64 digest;			 /* of the visible versions */
+	uint64 newcomers_digest; /* of those that are newcomers' */
+	uint64 known_digest;	 /* of the other items, whatever their versions */
 	uint32 *newcomers;
 	uint32 n_newcomers;
 	TransactionId last_writer;
@@ -68,7 +76,7 @@ typedef struct TrackedTable
 	XLogRecPtr map_lsns[MAX_TRACKED_PAGES / PAGES_PER_MAP + 1];
 } TrackedTable;
 
-/* One look at one table. */
+/* One look, and the table that it has reached. */
 typedef struct Look
 {
 	Tracker *tracker;
@@ -77,7 +85,8 @@ typedef struct Look
 	Snapshot snapshot;
 	BufferAccessStrategy strategy;
 	MemoryContext page_context;
-	bool changed;
+	Changes changes;
+	uint64 known_difference; /* in the sum of all known_digest */
 
 	/* The visible tuples of the current page. */
 	int n_tuples;
@@ -148,6 +157,7 @@ find_visible_tuples(Look *look, Buffer buffer, BlockNumber block)
 	Page page = BufferGetPage(buffer);
 	PageSummary summary = {0};
 
+	look->tracker->effort += READING_EFFORT;
 	look->n_tuples = 0;
 	for (OffsetNumber offset = 1, last = PageGetMaxOffsetNumber(page); offset <= last; offset++)
 	{
@@ -182,9 +192,24 @@ find_visible_tuples(Look *look, Buffer buffer, BlockNumber block)
 	return summary;
 }
 
-/* Sets the summary's digest of newcomers, and lists them in the given room. */
 static void
-find_newcomers(Look *look, PageSummary *summary, uint32 *room)
+note_change(Look *look, uint32 item)
+{
+	if (look->changes.count < MAX_CHANGED_ITEMS)
+		look->tracker->changed_items[look->changes.count++] = item;
+	else
+		look->changes.all = true;
+}
+
+static void
+note_missed_change(Look *look)
+{
+	look->changes.all = look->tracker->missed_change = true;
+}
+
+/* Completes the summary of a changed page, whose newcomers are listed in the given room. */
+static void
+read_keys(Look *look, PageSummary *summary, uint32 *room)
 {
 	Tracker *tracker = look->tracker;
 	const BaseTable *base = &look->table->base;
@@ -196,10 +221,17 @@ find_newcomers(Look *look, PageSummary *summary, uint32 *room)
 		Datum key =
 			heap_getattr(&look->tuples[i], base->key, RelationGetDescr(look->relation), &null);
 		Id id;
+		uint32 item;
 
-		if (null || !id_from_datum(base->key_type, key, &id) ||
-			ids_find(tracker->numbering->known, &id) != NO_INDEX)
+		if (null || !id_from_datum(base->key_type, key, &id))
 			continue;
+		item = ids_find(tracker->numbering->known, &id);
+		if (item != NO_INDEX)
+		{
+			summary->known_digest += mix_bits((uint64) item + 1);
+			note_change(look, item);
+			continue;
+		}
 		summary->newcomers_digest += look->versions[i];
 		if (tracker->lists_newcomers)
 			room[summary->n_newcomers++] = numbering_add(tracker->numbering, &id, true);
@@ -207,10 +239,13 @@ find_newcomers(Look *look, PageSummary *summary, uint32 *room)
 }
 
 static void
-report_newcomers(const Tracker *tracker, const PageSummary *summary)
+report_newcomers(Look *look, const PageSummary *summary)
 {
 	for (uint32 i = 0; i < summary->n_newcomers; i++)
-		tracker->visitor(tracker->argument, summary->newcomers[i]);
+	{
+		look->tracker->visitor(look->tracker->argument, summary->newcomers[i]);
+		note_change(look, summary->newcomers[i]);
+	}
 }
 
 /* Reports a difference before it is forgotten, so that an error loses nothing. */
@@ -220,14 +255,16 @@ replace_summary(Look *look, PageSummary *old, PageSummary new)
 	Tracker *tracker = look->tracker;
 	size_t size = new.n_newcomers * sizeof(uint32);
 
-	look->changed = true;
 	if (new.newcomers_digest != old->newcomers_digest)
 	{
-		report_newcomers(tracker, old);
-		report_newcomers(tracker, &new);
-		tracker->missed_change |= !tracker->lists_newcomers;
+		report_newcomers(look, old);
+		report_newcomers(look, &new);
+		if (!tracker->lists_newcomers)
+			note_missed_change(look);
 	}
-	tracker->missed_change |= look->table->base.key == InvalidAttrNumber;
+	if (look->table->base.key == InvalidAttrNumber)
+		note_missed_change(look);
+	look->known_difference += new.known_digest - old->known_digest;
 
 	new.newcomers =
 		size > 0 ? memcpy(MemoryContextAlloc(tracker->context, size), new.newcomers, size) : NULL;
@@ -255,6 +292,7 @@ look_at_page(Look *look, BlockNumber block)
 	uint32 newcomers[MaxHeapTuplesPerPage];
 	PageSummary new;
 
+	look->tracker->effort++;
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	new = is_settled(look, old, buffer) ? *old : find_visible_tuples(look, buffer, block);
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
@@ -268,7 +306,7 @@ look_at_page(Look *look, BlockNumber block)
 		MemoryContext caller = MemoryContextSwitchTo(look->page_context);
 
 		if (look->table->base.key != InvalidAttrNumber)
-			find_newcomers(look, &new, newcomers);
+			read_keys(look, &new, newcomers);
 		replace_summary(look, old, new);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(look->page_context);
@@ -364,7 +402,7 @@ look_at_table(Look *look)
 	return true;
 }
 
-bool
+Changes
 tracker_look(Tracker *tracker)
 {
 	Look look;
@@ -372,20 +410,23 @@ tracker_look(Tracker *tracker)
 
 	look.tracker = tracker;
 	look.snapshot = GetActiveSnapshot();
-	look.changed = false;
+	look.changes = (Changes){.items = tracker->changed_items};
+	look.known_difference = 0;
 	if (TransactionIdPrecedes(look.snapshot->xmin, tracker->horizon))
 		tracker->horizon = look.snapshot->xmin;
 	tracker->is_blind = false;
+	tracker->effort = 0;
 
 	look.page_context =
 		AllocSetContextCreate(CurrentMemoryContext, "recsys page", ALLOCSET_DEFAULT_SIZES);
 	foreach(cell, tracker->tables)
 	{
+		tracker->effort += READING_EFFORT;
 		look.table = lfirst(cell);
 		look.relation = try_relation_open(look.table->base.relation, AccessShareLock);
 		if (look.relation == NULL || !look_at_table(&look))
 		{
-			look.changed = tracker->missed_change = true;
+			note_missed_change(&look);
 			tracker->is_blind |= look.table->base.key != InvalidAttrNumber;
 		}
 		if (look.relation != NULL)
@@ -393,5 +434,6 @@ tracker_look(Tracker *tracker)
 	}
 	MemoryContextDelete(look.page_context);
 	tracker->horizon = look.snapshot->xmin;
-	return look.changed;
+	look.changes.all |= look.known_difference != 0;
+	return look.changes;
 }

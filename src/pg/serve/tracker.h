@@ -8,6 +8,18 @@
 #include "pg/serve/footprint.h"
 #include "pg/serve/numbering.h"
 
+#define MAX_CHANGED_ITEMS 2048
+
+/* The items whose rows may have changed: these, which may repeat, or all. */
+typedef struct Changes
+{
+	bool all;
+	uint32 count;
+	const uint32 *items;
+} Changes;
+
+#define ALL_CHANGED ((Changes){.all = true})
+
 /* Is told of a newcomer that a changed page has, or had. */
 typedef void (*NewcomerVisitor)(void *argument, uint32 item);
 
@@ -29,6 +41,10 @@ typedef struct Tracker
 
 	/* Set when a change may bear on newcomers that the visitor was not told of. */
 	bool missed_change;
+
+	/* Of the last look. */
+	uint64 effort; /* in pages pinned, or the like */
+	uint32 changed_items[MAX_CHANGED_ITEMS];
 } Tracker;
 
 /* The tracker has a context of its own under the parent.  It has seen nothing yet. */
@@ -39,9 +55,10 @@ extern Tracker *tracker_create(MemoryContext parent, const Footprint *footprint,
 extern bool tracker_fits(const Tracker *tracker, const Footprint *footprint);
 
 /*
- * Returns whether the active snapshot may see other rows than that of the last
- * look did.  After an error, the next look takes up what is left.
+ * Compares what the active snapshot sees with what that of the last look did.
+ * After an error, the next look tells the visitor what is left, but its result
+ * is incomplete.
  */
-extern bool tracker_look(Tracker *tracker);
+extern Changes tracker_look(Tracker *tracker);
 
 #endif
