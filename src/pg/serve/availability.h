@@ -48,8 +48,7 @@ typedef struct Availability
  * answers are kept for the items that have not changed.
  */
 extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid view,
-										const Model *model, Numbering *numbering,
-										Changes changes);
+										const Model *model, Numbering *numbering, Changes changes);
 
 /* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
 extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,
