@@ -74,7 +74,7 @@ test_pairs(Job *job)
 	Pair pairs[3] = {0};
 	Matrix values;
 
-	CHECK(has_kinds(&dataset.log, 0, "bvvcbv") && events.values[1] == 3,
+	CHECK(has_kinds(&dataset.log, 0, "bvvcbv") && event_value(&events, 1) == 3,
 		  "without times, a pair has one event of each kind");
 	CHECK(dataset.kinds.commonest == BUY, "of two kinds as common, the first counts");
 	for (int k = 0; k < 3; k++)
@@ -195,7 +195,7 @@ test_storage(Job *job)
 	Dataset dataset = make_shop(job);
 	Options options;
 	Model model;
-	Model copy;
+	Model copy = {0};
 
 	options_init(&options);
 	options.history = HISTORY_STORED;

@@ -74,6 +74,12 @@ extern Status dataset_finish(DatasetBuilder *builder, Dataset *dataset, uint32_t
 /* The same for histories that are to be served, where no returned item is left out. */
 extern Status dataset_finish_history(DatasetBuilder *builder, Dataset *dataset);
 
+/* returns.c: drops the users without events, whose ids must not be prepared. */
+extern Status dataset_drop_empty_users(Job *job, Dataset *dataset);
+
+/* Sets the byte of each item that some user has kept, and drops the events of those left at 0. */
+extern Status log_drop_unkept_items(Job *job, Log *log, uint8_t *keep);
+
 /*
  * The dataset as it would be without the rows of returned pairs, which is what
  * models learn from.  It shares the items, and all else if nothing was returned.
