@@ -19,8 +19,7 @@ find_candidates(Scorer *scorer, const Profile *profile, Request request, uint32_
 	if (*list == NULL || request.count == 0)
 		return 0;
 	length = rank_available(scorer, profile, &request, *list);
-	return request.available != NULL ? add_newcomers(scorer, profile, &request, list, length) :
-									   length;
+	return add_newcomers(scorer, profile, &request, list, length);
 }
 
 ListPage
@@ -40,10 +39,9 @@ list_page(Scorer *scorer, const Request *request)
 		return page;
 
 	whole.count = request->diversity > 0 ? ROUND_UP(end, DIVERSITY_WINDOW) : end;
-	if (page.profile != NULL && is_reranked(model, page.profile) && whole.network == NULL)
-		whole.network = &model->second_stage.network;
-	reranks =
-		end > 0 && whole.network != NULL && page.profile != NULL && page.profile->outlook != NULL;
+	if (whole.network == NULL)
+whole.network = &model->second_stage.network;
+reranks = end > 0 && page.profile != NULL && network_has_say(whole.network, page.profile);
 	length = find_candidates(scorer, page.profile, whole, reranks ? RERANKED : 0, &page.items);
 
 	if (reranks && !job_failed(scorer->job))

@@ -30,7 +30,7 @@ typedef struct Request
 	const uint32_t *exclude; /* newcomers too */
 	uint32_t n_exclude;
 	bool include_seen;
-	ItemFilter *available; /* NULL if all of the model's items are, and no others */
+	ItemFilter *available; /* NULL if all of the model's items and of these newcomers are */
 
 	/*
 	 * The newcomers that compete by their scores if the filter passes them, each once and in
@@ -62,7 +62,7 @@ extern double item_similarity(Scorer *scorer, uint32_t item, uint32_t other);
 /* The item's largest item-item weight, or else 1, which is the scale of a cosine. */
 extern float similarity_scale(const Model *model, uint32_t item);
 
-/* The users that two items have in common, or -1 if it is not known. */
+/* support.c: the users that two items have in common, or -1 if it is not known. */
 extern int64_t item_support(const Model *model, uint32_t item, uint32_t other);
 
 #endif

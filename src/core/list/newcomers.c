@@ -54,12 +54,13 @@ find_closed(Scorer *scorer, const Request *request, const uint32_t *items, uint3
 	return closed;
 }
 
-static Ranked
-score_newcomer(Scorer *scorer, const Profile *profile, const Request *request, uint32_t item)
+static void
+score_newcomers(Scorer *scorer, const Profile *profile, const Request *request, const uint32_t *items, uint32_t count, Ranked *ranked)
 {
 	if (profile != NULL)
-		return formula_item(scorer, profile, item);
-	return (Ranked){item_similarity(scorer, *request->like, item), item, BASIS_CONTENT};
+		formula_newcomers(scorer, profile, items, count, ranked);
+	else
+		similar_newcomers(scorer, *request->like, items, count, ranked);
 }
 
 /* Appends the open newcomers that beat the end of a full list, and returns the new length. */
@@ -69,14 +70,13 @@ append_contenders(Scorer *scorer, const Profile *profile, const Request *request
 {
 	Closed closed = find_closed(scorer, request, request->newcomers, request->n_newcomers);
 	double threshold = length < request->count ? -INFINITY : list[length - 1].score;
+	Ranked *scored = list + length;
 
+	score_newcomers(scorer, profile, request, request->newcomers, request->n_newcomers, scored);
 	for (uint32_t k = 0; k < request->n_newcomers; k++)
-		if (close_newcomer(&closed, request->newcomers[k]))
-		{
-			list[length] = score_newcomer(scorer, profile, request, request->newcomers[k]);
-			length += list[length].score > threshold;
-		}
-	job_free(scorer->job, closed.flags);
+		if (scored[k].score > threshold && close_newcomer(&closed, scored[k].item))
+			list[length++] = scored[k];
+job_free(scorer->job, closed.flags);
 	return length;
 }
 
@@ -136,7 +136,9 @@ add_contenders(Scorer *scorer, const Profile *profile, const Request *request, R
 	if (longer == length)
 		return length;
 	sort_list(scorer->job, *list, longer);
-	return keep_available(scorer->job, request->available, *list, longer, request->count);
+	if (request->available == NULL)
+return MIN(longer, request->count);
+return keep_available(scorer->job, request->available, *list, longer, request->count);
 }
 
 static uint32_t
@@ -158,7 +160,7 @@ fill_list(Scorer *scorer, const Profile *profile, const Request *request, Ranked
 		{
 			Ranked *ranked = *list + length;
 
-			*ranked = score_newcomer(scorer, profile, request, NO_INDEX);
+			score_newcomers(scorer, profile, request, &(uint32_t){NO_INDEX}, 1, ranked);
 			ranked->item = others[k];
 			if (length++ > 0)
 				ranked->score = MIN(ranked->score, ranked[-1].score);
@@ -173,7 +175,7 @@ add_newcomers(Scorer *scorer, const Profile *profile, const Request *request, Ra
 {
 	if (request->n_newcomers > 0)
 		length = add_contenders(scorer, profile, request, list, length);
-	if (request->among != NULL || length == request->count)
+	if (request->available == NULL || request->among != NULL || length == request->count)
 		return length;
 	filter_complete(request->available);
 	return fill_list(scorer, profile, request, list, length);

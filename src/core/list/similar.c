@@ -3,16 +3,31 @@
  *		How alike two items are, and the items most like one.
  *
  * An item's behaviour is its item-item weights, or else the cosine of its factors.
- * Until it has enough users, the cosine of its description has a share too:
+ * Until it has enough users, the resemblance of descriptions has a share too:
  *
- *		trust * behaviour + (1 - trust) * scale * content
+ *		trust * behaviour + (1 - trust) * scale * resemblance
  *
- * The scale is the item's largest weight, or 1 for factors.  A list of similar
+ * The scale is the item's largest weight, or 1 for factors.  A new item has no behaviour, so
+ * that of its analogues stands in.  A list of similar
  * items is then ranked as a user's would be, for a user who has that one item,
  * with those terms and no prior.
  */
+#include <math.h>
+#include <string.h>
+
 #include "core/list/stages.h"
-#include "core/score/newcomer.h"
+#include "core/kernels/basic.h"
+#include "core/score/analogues.h"
+#include "core/score/resemblance.h"
+
+/* A new item whose analogue has this weight is as like it as its nearest neighbour is. */
+#define FULL_WEIGHT 0.3F
+
+/* With more items than this, only so many are compared by their embeddings. */
+#define MOST_EMBEDDINGS 6144
+
+/* Beside those, so are the items whose vectors have at least this cosine. */
+#define LEAST_COSINE 0.25F
 
 static Row
 weights_of(const Model *model, uint32_t item)
@@ -49,7 +64,8 @@ factors_of(const Model *model, uint32_t item)
 typedef struct Probe
 {
 	Row weights;
-	Row content; /* empty if it has no share */
+	Description description; /* empty if it has no share */
+float scale;
 	float trust;
 	uint32_t item;
 	Profile profile;
@@ -66,10 +82,11 @@ probe_init(Probe *probe, const Scorer *scorer, uint32_t item)
 	probe->weights = warm ? weights_of(model, item) : (Row){0};
 	factors = warm && probe->weights.count == 0 ? factors_of(model, item) : NULL;
 	probe->item = item;
-	probe->content = item_description(scorer, item).vector;
+	probe->description = item_description(scorer, item);
+probe->scale = warm ? similarity_scale(model, item) : 1;
 	if (probe->weights.count == 0 && factors == NULL)
 		probe->trust = 0;
-	else if (probe->content.count == 0)
+	else if (description_parts(probe->description) == 0)
 		probe->trust = 1;
 	else
 		probe->trust = evidence_trust(&model->evidence, model->item_users[item]);
@@ -80,10 +97,10 @@ probe_init(Probe *probe, const Scorer *scorer, uint32_t item)
 		.items = &probe->item,
 	};
 	if (probe->trust == 1)
-		probe->content = (Row){0};
+		probe->description = (Description){0};
 	else
 		probe->profile.content_weight = probe->profile.cold_weight =
-			(1 - probe->trust) * (warm ? similarity_scale(model, item) : 1);
+			(1 - probe->trust) * probe->scale / (float) MAX(description_parts(probe->description), 1);
 	if (factors != NULL)
 	{
 		const float *own = factors_vector(factors, item);
@@ -98,92 +115,161 @@ probe_init(Probe *probe, const Scorer *scorer, uint32_t item)
 	}
 }
 
+/* The cosine of the probe's factors with the sum of some analogues', times its trust. */
+static float
+analogues_cosine(const Probe *probe, Row analogues)
+{
+	const BasicKernels *kernels = basic_kernels();
+	const Factors *factors = probe->profile.factors;
+	size_t width = PADDED(factors->rank);
+	float sum[MAX_FACTORS] = {0};
+	float length;
+
+	kernels->add_rows(sum, factors->vectors, width, analogues.columns, analogues.values, analogues.count);
+	length = sqrtf(kernels->dot(sum, sum, width));
+	return isnormal(length) ? kernels->dot(probe->vector, sum, width) / length : 0;
+}
+
+/* What stands in for a new item's behaviour, if the probe is one of its analogues. */
+static float
+new_behaviour(const Scorer *scorer, const Probe *probe, uint32_t other)
+{
+	Row analogues = item_description(scorer, other).analogues;
+	int64_t e = probe->trust > 0 ? row_find(analogues, probe->item) : -1;
+	float share = e >= 0 ? item_novelty(scorer->model, other) * MIN(analogues.values[e] / FULL_WEIGHT, 1) : 0;
+
+	if (share <= 0 || !item_is_cold(scorer->model, other))
+		return 0;
+	if (probe->profile.factors == NULL)
+		return probe->trust * probe->scale * share;
+	return analogues_cosine(probe, analogues) * sqrtf(sqrtf(share));
+}
+
+/* Appends the items whose vectors are close, or to which a weight leads, and which are not listed yet. */
+static uint32_t
+add_touched(Scorer *scorer, uint32_t *items, uint32_t count)
+{
+	Accumulator *accumulator = &scorer->accumulator;
+	float *listed = scorer_by_item(scorer);
+	uint32_t end = count;
+
+	if (listed == NULL)
+		return count;
+	for (uint32_t k = 0; k < count; k++)
+		listed[items[k]] = 1;
+	accumulator_list_blocks(accumulator);
+	for (size_t k = 0; k < (size_t) accumulator->n_touched * ACCUMULATOR_BLOCK && end < 2 * MOST_EMBEDDINGS; k++)
+	{
+		uint32_t item = accumulator->blocks[k / ACCUMULATOR_BLOCK] * ACCUMULATOR_BLOCK + k % ACCUMULATOR_BLOCK;
+
+		if ((accumulator->neighbours[item] != 0 || accumulator->content[item] >= LEAST_COSINE) && listed[item] == 0)
+			items[end++] = item;
+	}
+	for (uint32_t k = 0; k < count; k++)
+		listed[items[k]] = 0;
+	return end;
+}
+
+/* Adds the cosines of the embeddings that among names, or else of those that may be near. */
+static void
+accumulate_embedding(Scorer *scorer, const Request *request, Coded embedding)
+{
+	const Model *model = scorer->model;
+	uint32_t count = request->among != NULL ? request->n_among : MAX(MOST_EMBEDDINGS, MIN(request->count, model->items.count));
+	uint32_t *items = job_alloc(scorer->job, (size_t) count + 2UL * MOST_EMBEDDINGS, sizeof(uint32_t) + sizeof(float));
+	float *done = scorer_by_item(scorer);
+	float *cosines;
+	CodeQuery query;
+
+	if (job_failed(scorer->job))
+		return;
+	query_from_codes(embedding, model->content.embeddings.items.width, &query);
+	if (request->among != NULL)
+		memcpy(items, request->among, count * sizeof(uint32_t));
+	else
+		count = add_touched(scorer, items, embedding_candidates(model, &query, false, count, items));
+	cosines = (float *) items + count;
+	table_cosines(&model->content.embeddings.items, &query, items, count, cosines);
+
+	/* An item may be named twice. */
+	for (uint32_t k = 0; k < count; k++)
+		if (done[items[k]]++ == 0)
+			accumulate_content(&scorer->accumulator, items[k], cosines[k]);
+	for (uint32_t k = 0; k < count; k++)
+		done[items[k]] = 0;
+	scorer->accumulator.has_content = true;
+	job_free(scorer->job, items);
+}
+
 uint32_t
 rank_similar(Scorer *scorer, const Request *request, Ranked *list)
 {
+	const Analogues *analogues = &scorer->model->analogues;
 	Accumulator *accumulator = &scorer->accumulator;
 	Request others = *request;
+	Row newer = {0};
 	Probe probe;
 
 	probe_init(&probe, scorer, *request->like);
 	for (uint32_t k = 0; k < probe.weights.count; k++)
-		accumulate_neighbour(accumulator, probe.weights.columns[k],
-							 probe.trust * probe.weights.values[k]);
-	content_accumulate_vector(scorer, probe.content, accumulator);
-
+		accumulate_neighbour(accumulator, probe.weights.columns[k], probe.trust * probe.weights.values[k]);
+	if (probe.trust > 0 && analogues_present(analogues))
+		newer = matrix_row(&analogues->targets, probe.item);
+	for (uint32_t k = 0; k < newer.count; k++)
+		accumulate_neighbour(accumulator, newer.columns[k], new_behaviour(scorer, &probe, newer.columns[k]));
+	content_accumulate_vector(scorer, probe.description.vector, accumulator);
+	if (probe.description.embedding.step > 0)
+		accumulate_embedding(scorer, request, probe.description.embedding);
 	others.include_seen = false;
 	return rank_proposed(scorer, &probe.profile, &others, list);
+}
+
+/*
+ * A trusted item's list has no place for descriptions.  But newcomers have nothing else, so there
+ * the cube of their resemblance orders those that it is no analogue of.
+ */
+void
+similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t count, Ranked *ranked)
+{
+	float *resemblances = NEW(scorer->job, float, count);
+	Probe probe;
+
+	probe_init(&probe, scorer, like);
+	if (resemblances != NULL)
+		measure_resemblance(scorer, item_description(scorer, like), items, count, resemblances);
+	for (uint32_t k = 0; k < count; k++)
+	{
+		double resemblance = resemblances != NULL ? resemblances[k] : 0;
+		double least = probe.trust * probe.scale * FULL_WEIGHT * resemblance * resemblance * resemblance;
+		double behaviour = new_behaviour(scorer, &probe, items[k]);
+
+		ranked[k] = (Ranked){(behaviour > 0 ? fmax(behaviour, least) : least) + (1 - probe.trust) * probe.scale * resemblance, items[k], BASIS_CONTENT};
+	}
+	job_free(scorer->job, resemblances);
 }
 
 double
 item_similarity(Scorer *scorer, uint32_t item, uint32_t other)
 {
 	const Model *model = scorer->model;
-	Row other_content = item_description(scorer, other).vector;
 	Addends addends = {0};
+	Ranked newcomer;
 	Probe probe;
 	Terms terms;
 	int64_t k;
 
-	probe_init(&probe, scorer, item);
-
-	/* A newcomer has nothing but its description to be compared by. */
 	if (!model_has_item(model, other))
-		return (probe.trust < 1 ? probe.profile.content_weight : 1.0) *
-			   content_cosine(item_description(scorer, item).vector, other_content);
+	{
+		similar_newcomers(scorer, item, &other, 1, &newcomer);
+		return newcomer.score;
+	}
+	probe_init(&probe, scorer, item);
 	k = probe.weights.count > 0 ? row_find(probe.weights, other) : -1;
-	addends.neighbours = k >= 0 ? probe.trust * probe.weights.values[k] : 0;
-	addends.content = content_cosine(probe.content, other_content);
+	addends.neighbours = (k >= 0 ? probe.trust * probe.weights.values[k] : 0) + new_behaviour(scorer, &probe, other);
+	measure_resemblance(scorer, probe.description, &other, 1, &addends.content);
+	addends.content *= (float) description_parts(probe.description);
 	signals_score(scorer, &probe.profile, other, true, &addends);
 	terms = formula_terms(model, &probe.profile, other, &addends);
 	return terms_ranked(model, &probe.profile, other, &terms).score;
 }
 
-static int64_t
-count_common(Row a, Row b)
-{
-	int64_t count = 0;
-
-	for (uint32_t i = 0, j = 0; i < a.count && j < b.count;)
-	{
-		uint32_t left = a.columns[i];
-		uint32_t right = b.columns[j];
-
-		count += left == right;
-		i += left <= right;
-		j += right <= left;
-	}
-	return count;
-}
-
-static int64_t
-stored_support(const ItemWeights *similar, uint32_t item, uint32_t other)
-{
-	int64_t k = row_find(matrix_row(&similar->weights, item), other);
-
-	return k < 0 ? -1 : (int64_t) similar->supports[similar->weights.starts[item] + k];
-}
-
-int64_t
-item_support(const Model *model, uint32_t item, uint32_t other)
-{
-	const ItemWeights *similar = model_item_weights(model);
-	uint32_t fewer;
-	int64_t support;
-
-	if (!model_has_item(model, item) || !model_has_item(model, other))
-		return -1;
-	fewer = MIN(model->item_users[item], model->item_users[other]);
-	if (fewer == 0)
-		return 0;
-
-	/* The support of an item with one user would tell what else that user has. */
-	if (model->owners.starts != NULL && fewer > MAX(model->evidence.cold_users, 1))
-		return count_common(matrix_row(&model->owners, item), matrix_row(&model->owners, other));
-	if (similar == NULL || similar->supports == NULL)
-		return -1;
-
-	/* A weight in either direction has it. */
-	support = stored_support(similar, item, other);
-	return support >= 0 ? support : stored_support(similar, other, item);
-}

@@ -9,8 +9,7 @@
 #ifndef RECSYS_CONTENT_H
 #define RECSYS_CONTENT_H
 
-#include "core/data/catalogue.h"
-#include "core/model/archive.h"
+#include "core/model/embeddings.h"
 
 /* Room for the name of any feature. */
 #define FEATURE_NAME_SIZE 32
@@ -37,7 +36,9 @@ typedef struct Content
 	float *projection;	 /* columns x PADDED(dimensions) */
 	Matrix descriptions; /* by item; they let explanations name terms */
 
-	uint32_t embedding_size; /* 0 without embeddings */
+	/* With embeddings alone, the vectors have no columns. */
+	uint32_t embedding_size; /* 0 without them */
+	Embeddings embeddings;
 
 	/* Derived: the transpose of all vectors, and of the cold items' alone. */
 	Matrix postings;

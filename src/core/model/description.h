@@ -24,6 +24,8 @@ extern float project_description(const Content *content, Row description, float 
 typedef struct Description
 {
 	Row vector;
+	Coded embedding;
+	Row analogues;
 } Description;
 
 /*

@@ -78,7 +78,7 @@ Rounding
 round_vector(const float *vector, size_t width, int limit, int8_t *codes)
 {
 	double length = length_of(vector, width);
-	float misses[MAX_FACTORS];
+	float misses[MAX(MAX_FACTORS, MAX_EMBEDDING_SIZE)];
 	uint32_t bits = 0;
 	float largest;
 	float scale;

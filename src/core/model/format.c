@@ -168,6 +168,18 @@ has_content(const Model *model)
 }
 
 static bool
+has_embeddings(const Model *model)
+{
+	return model->content.embedding_size > 0;
+}
+
+static bool
+has_analogues(const Model *model)
+{
+	return analogues_present(&model->analogues);
+}
+
+static bool
 has_short_history(const Model *model)
 {
 	return model->short_history.half_length > 0;
@@ -226,7 +238,9 @@ static const Section sections[] = {
 	{"RANK", archive_ranker, has_ranker, true},
 	{"PRED", archive_predictor, has_ratings, false},
 	{"CONT", archive_content, has_content, true},
-	{"EVID", archive_item_evidence, model_links_items, true},
+	{"EMBD", archive_embeddings, has_embeddings, true},
+{"ANLG", archive_analogues, has_analogues, true},
+{"EVID", archive_item_evidence, model_links_items, true},
 	{"SHRT", archive_short_history, has_short_history, true},
 	{"DISL", archive_dislikes, has_dislikes, true},
 	{"SGNL", archive_signals, has_further_signals, true},

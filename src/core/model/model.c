@@ -90,7 +90,7 @@ model_prepare(Job *job, Model *model)
 	estimator_prepare(job, model, &model->predictor);
 	if (content_present(&model->content) && !job_failed(job))
 		content_prepare(job, model);
-	return job->status;
+	return job_failed(job) ? job->status : analogues_prepare(job, &model->analogues);
 }
 
 Status

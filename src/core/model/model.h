@@ -17,6 +17,7 @@
 #include "core/data/kinds.h"
 #include "core/data/weighting.h"
 #include "core/model/affinities.h"
+#include "core/model/analogues.h"
 #include "core/model/content.h"
 #include "core/model/conversions.h"
 #include "core/model/estimator.h"
@@ -77,6 +78,7 @@ struct Model
 	Estimator ranker;
 	Estimator predictor;
 	Content content;
+	Analogues analogues;
 	ItemEvidence evidence;
 	ShortHistory short_history;
 	Dislikes dislikes;

@@ -6,8 +6,6 @@
 
 _Static_assert(N_FEATURES <= MAX_INPUTS, "a network can read every feature");
 
-const float unseen_traits[N_TRAITS] = {1, 1, 1, [TRAIT_ACTIVITY] = 1};
-
 static void
 archive_width(Archive *archive, uint32_t *width, uint32_t limit)
 {

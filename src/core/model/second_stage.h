@@ -28,9 +28,6 @@ typedef enum Trait
 	N_TRAITS
 } Trait;
 
-/* Those of an item without events. */
-extern const float unseen_traits[N_TRAITS];
-
 /* Ways to weigh a history by the age of its steps. */
 typedef enum Reading
 {
@@ -61,8 +58,14 @@ typedef enum Feature
 	FEATURE_ITEM_LENGTH,
 	FEATURE_TRAITS,
 
+	/* The item as a new one: 1, and the weighted sums of its analogues' 1, users and popularity. */
+	FEATURE_NEW = FEATURE_TRAITS + N_TRAITS,
+	FEATURE_ANALOGUES,
+	FEATURE_EXPECTED_USERS,
+	FEATURE_EXPECTED_POPULARITY,
+
 	/* The neighbours and the factors.  A link is a weight from an item of the history. */
-	FEATURE_PERSONAL = FEATURE_TRAITS + N_TRAITS, /* their sum, times the multiplier */
+	FEATURE_PERSONAL, /* their sum, times the multiplier */
 	FEATURE_NEIGHBOURS,
 	FEATURE_LINKS,
 	FEATURE_BEST_LINK,
@@ -84,6 +87,11 @@ typedef enum Feature
 	/* The description. */
 	FEATURE_CONTENT = FEATURE_ORDER_READINGS + N_READINGS,
 	FEATURE_LAST_CONTENT,
+	FEATURE_EMBEDDING,
+	FEATURE_LAST_EMBEDDING,
+	FEATURE_LIKENESS, /* this and the next two only of an item as a new one */
+	FEATURE_BEST_LIKENESS,
+	FEATURE_RECENT_LIKENESS,
 
 	/* The user's own steps on the item. */
 	FEATURE_OWN_STEPS,

@@ -112,23 +112,31 @@ pair_weight(const Model *model, const Profile *profile, uint32_t pair, float usu
 }
 
 static void
-sum_history(const Model *model, const Profile *profile, const Sums *sums)
+add_vector(const Sums *sums, Row vector, float weight)
 {
-	float usual_decay = model->feedback == FEEDBACK_EVENTS ? 1 : mean_decay(model, profile);
+	for (uint32_t e = 0; e < vector.count; e++)
+	{
+		uint32_t column = vector.columns[e];
+
+		sums->values[column] += weight * vector.values[e];
+		sums->touched[column / 64] |= UINT64_C(1) << (column % 64);
+	}
+}
+
+static void
+sum_history(const Scorer *scorer, const Profile *profile, const Sums *sums)
+{
+	const Model *model = scorer->model;
+	bool rated = model->feedback != FEEDBACK_EVENTS;
+	float usual_decay = rated ? mean_decay(model, profile) : 1;
+	Row newer = profile->newer;
 
 	for (uint32_t pair = 0; pair < profile->count; pair++)
-	{
-		Row vector = matrix_row(&model->content.vectors, profile->items[pair]);
-		float weight = pair_weight(model, profile, pair, usual_decay);
-
-		for (uint32_t e = 0; e < vector.count; e++)
-		{
-			uint32_t column = vector.columns[e];
-
-			sums->values[column] += weight * vector.values[e];
-			sums->touched[column / 64] |= UINT64_C(1) << (column % 64);
-		}
-	}
+		if (!profile_stands_in(profile, pair))
+			add_vector(sums, matrix_row(&model->content.vectors, profile->items[pair]), pair_weight(model, profile, pair, usual_decay));
+	for (uint32_t k = 0; k < newer.count; k++)
+		add_vector(sums, item_description(scorer, newer.columns[k]).vector,
+				   rated ? opinion_of(model, newer.values[k]) : pair_strength(&model->weighting, model->feedback, newer.values[k]));
 }
 
 /* Moves the sums into the taste, as a unit vector or an empty one. */
@@ -166,17 +174,15 @@ take_sums(const Sums *sums, size_t n_columns, Taste *taste)
 Row
 content_taste(Scorer *scorer, const Profile *profile)
 {
-	const Folded *folded = profile->folded;
-	Taste *taste;
+	const Folded *folded = profile_folded(profile, &content_scorer);
+Taste *taste;
 
-	while (folded->form != NULL && folded->form != &content_scorer)
-		folded++;
-	if (folded->form == NULL)
+if (folded == NULL)
 		return (Row){0};
 	taste = folded->state;
 	if (!taste->built && scorer_sums(scorer) != NULL)
 	{
-		sum_history(scorer->model, profile, scorer->scratch[FORM_CONTENT]);
+		sum_history(scorer, profile, scorer->scratch[FORM_CONTENT]);
 		take_sums(scorer->scratch[FORM_CONTENT], scorer->model->content.vectors.n_columns, taste);
 		taste->built = true;
 	}
@@ -194,7 +200,9 @@ fold_in(Scorer *scorer, Profile *profile, Folded *folded)
 		return false;
 	for (uint32_t pair = 0; pair < profile->count; pair++)
 		room += matrix_row(vectors, profile->items[pair]).count;
-	room = MIN(room, vectors->n_columns);
+	for (uint32_t k = 0; k < profile->newer.count; k++)
+room += item_description(scorer, profile->newer.columns[k]).vector.count;
+room = MIN(room, vectors->n_columns);
 
 	taste = job_alloc(scorer->job, 1, sizeof(Taste) + room * (sizeof(uint32_t) + sizeof(float)));
 	if (taste == NULL)
@@ -205,7 +213,7 @@ fold_in(Scorer *scorer, Profile *profile, Folded *folded)
 	return true;
 }
 
-float
+static float
 content_cosine(Row a, Row b)
 {
 	float sum = 0;
@@ -239,28 +247,23 @@ content_cosine(Row a, Row b)
 	return sum;
 }
 
-float
-content_score_vector(Scorer *scorer, const Profile *profile, Row vector)
-{
-	return vector.count > 0 ? content_cosine(vector, content_taste(scorer, profile)) : 0;
-}
-
 void
-content_add_cosines(Scorer *scorer, Row vector, const Row *others, uint32_t count, float *cosines,
+content_add_cosines(Scorer *scorer, Row vector, const uint32_t *items, uint32_t count, float *cosines,
 					size_t stride)
 {
-	const Sums *sums = scorer_sums(scorer);
+	const Sums *sums = vector.count > 0 ? scorer_sums(scorer) : NULL;
 
-	if (sums == NULL)
+if (sums == NULL)
 		return;
 	for (uint32_t e = 0; e < vector.count; e++)
 		sums->values[vector.columns[e]] = vector.values[e];
 	for (uint32_t k = 0; k < count; k++)
 	{
-		float sum = 0;
+		Row other = item_description(scorer, items[k]).vector;
+float sum = 0;
 
-		for (uint32_t e = 0; e < others[k].count; e++)
-			sum += others[k].values[e] * sums->values[others[k].columns[e]];
+for (uint32_t e = 0; e < other.count; e++)
+sum += other.values[e] * sums->values[other.columns[e]];
 		cosines[k * stride] += sum;
 	}
 	for (uint32_t e = 0; e < vector.count; e++)
@@ -270,9 +273,10 @@ content_add_cosines(Scorer *scorer, Row vector, const Row *others, uint32_t coun
 static void
 score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, Addends *addends)
 {
-	if (content_weight(scorer->model, profile, item) > 0)
-		addends->content = content_score_vector(scorer, profile,
-												matrix_row(&scorer->model->content.vectors, item));
+	Row vector = matrix_row(&scorer->model->content.vectors, item);
+
+if (vector.count > 0 && content_weight(scorer->model, profile, item) > 0)
+addends->content = content_cosine(vector, content_taste(scorer, profile));
 }
 
 /* A feature or a latent dimension lists runs of consecutive items, which vectorise. */

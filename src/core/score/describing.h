@@ -54,6 +54,7 @@ find_described(const Describing *work, Row row)
 }
 
 /* Each adds its own features, which are 0 until then.  Some of the items may be newcomers. */
+extern void add_description_features(Scorer *scorer, const Describing *work);
 extern void add_kind_features(const Describing *work);
 extern void add_affinity_features(const Describing *work);
 

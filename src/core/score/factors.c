@@ -19,7 +19,7 @@
 /*
  * What the k'th pair weighs in the right-hand side.  Under confidence a like has
  * the preference 1, a dislike -1, and both the confidence alpha |strength|.  In a faded
- * history the preference fades too.
+ * history, and for a stand-in, the preference fades too.
  */
 static float
 pair_pull(const Profile *profile, uint32_t k)
@@ -29,7 +29,7 @@ pair_pull(const Profile *profile, uint32_t k)
 
 	if (factors->fold_in != FOLD_IN_CONFIDENCE)
 		return strength;
-	if (profile->faded && strength > 0)
+	if ((profile->faded || profile_stands_in(profile, k)) && strength > 0)
 		return MIN(strength, 1) + factors->alpha * strength;
 	return (strength > 0) + factors->alpha * strength;
 }
@@ -51,11 +51,11 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 	};
 	Row row = {profile->count, profile->items, profile->strengths};
 	float pulls[MAX_FACTORS];
-	uint32_t *items = NULL;
+	bool differs = profile->faded || profile->sources != NULL;
+uint32_t *items = NULL;
 
-	if (scorer->model->feedback != FEEDBACK_EVENTS || profile->faded)
-	{
-		bool differs = profile->faded;
+	if (scorer->model->feedback != FEEDBACK_EVENTS || differs)
+{
 		float *weights;
 
 		items = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);

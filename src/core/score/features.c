@@ -11,7 +11,7 @@
 #include "core/kernels/basic.h"
 #include "core/score/describing.h"
 #include "core/score/dislikes.h"
-#include "core/score/newcomer.h"
+
 
 #define FAST_HALF_LIFE 0.4F
 #define SLOW_HALF_LIFE 3
@@ -199,22 +199,6 @@ prefetch_supports(const ItemWeights *similar, uint32_t item)
 }
 
 static void
-add_content(Scorer *scorer, const Describing *work)
-{
-	const Matrix *descriptions = &work->model->content.vectors;
-	Trail trail = work->profile->trail;
-	Row vectors[MAX_DESCRIBED];
-
-	for (uint32_t k = 0; k < work->count; k++)
-		vectors[k] = item_description(scorer, work->items[k]).vector;
-	content_add_cosines(scorer, content_taste(scorer, work->profile), vectors, work->count,
-						&work->rows[0][FEATURE_CONTENT], N_FEATURES);
-	if (work->profile->outlook->user[FEATURE_BASKET] == 1)
-		content_add_cosines(scorer, matrix_row(descriptions, trail.steps[0].item), vectors,
-							work->count, &work->rows[0][FEATURE_LAST_CONTENT], N_FEATURES);
-}
-
-static void
 add_history(Scorer *scorer, const Describing *work, const Order *order)
 {
 	const Profile *profile = work->profile;
@@ -230,10 +214,10 @@ add_history(Scorer *scorer, const Describing *work, const Order *order)
 	for (uint32_t k = 0; order != NULL && k < recent.count; k++)
 		add_order(work, order, &recent.steps[k]);
 	for (uint32_t k = 0; k < profile->trail.count; k++)
-		if (work->places[profile->trail.steps[k].item] != 0)
+		if (work->places[profile->trail.steps[k].item] != 0 && !profile_stands_in(profile, profile->trail.steps[k].pair))
 			add_own_step(work, &profile->trail.steps[k]);
 	if (content_present(&work->model->content))
-		add_content(scorer, work);
+		add_description_features(scorer, work);
 	add_kind_features(work);
 	add_affinity_features(work);
 }
@@ -271,10 +255,7 @@ features_of_items(Scorer *scorer, const Profile *profile, const uint32_t *items,
 		uint32_t item = items[k];
 
 		if (!model_has_item(model, item))
-		{
-			memcpy(scratch->rows[k] + FEATURE_TRAITS, unseen_traits, sizeof(unseen_traits));
-			continue;
-		}
+		continue;
 		scratch->places[item] = 0;
 		finish_item(&work, order, item, scratch->rows[k]);
 

@@ -49,4 +49,11 @@ paces_between(const Model *model, int64_t from, int64_t to)
 extern Features *features_of_items(Scorer *scorer, const Profile *profile, const uint32_t *items,
 								   uint32_t count);
 
+/*
+ * features_content.c: the network takes an item either as it is known, or as if it were new.
+ * Each of these blanks what belongs to the other view.
+ */
+extern void features_as_known(Features features);
+extern void features_as_new(Features features);
+
 #endif

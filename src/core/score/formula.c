@@ -9,7 +9,9 @@
 
 #include <math.h>
 
+#include "core/score/analogues.h"
 #include "core/score/dislikes.h"
+#include "core/score/stand_ins.h"
 #include "core/score/newcomer.h"
 #include "core/score/second_stage.h"
 
@@ -18,6 +20,8 @@
  * the history then chooses among them.  So only this share of it counts as basis.
  */
 #define STEADYING_SHARE 0.25
+
+
 
 double
 link_apply(const Model *model, const Link *link, double sum)
@@ -83,7 +87,13 @@ terms_basis(const Model *model, const Profile *profile, uint32_t item, const Ter
 	double content = fabs(terms->content);
 	double popular = profile->estimator == &model->predictor ? 0 : terms->prior;
 
-	if (terms->twin < 0)
+	/* All that p can hold for a cold item, or under the algorithm content, is its likeness. */
+if (profile->personal && analogues_present(&model->analogues) && (item_is_cold(model, item) || model->algorithm == ALGORITHM_CONTENT))
+{
+content += personal - terms->repeat;
+personal = terms->repeat;
+}
+if (terms->twin < 0)
 		return BASIS_POPULAR;
 	if (!model_has_item(model, item) || model->item_users[item] == 0)
 	{
@@ -116,28 +126,48 @@ new_item_weight(const Model *model, const Profile *profile)
 	return profile->cold_weight;
 }
 
-static Terms
-new_item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
+/* The terms of newcomers, for whom only descriptions speak. */
+static void
+newcomer_terms(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, Terms *terms)
 {
 	const Model *model = scorer->model;
 	double weight = new_item_weight(model, profile);
-	Terms terms = {0};
+	double prior = profile->estimator == &model->predictor ? model->baseline.mean + profile_bias(model, profile) : 0;
+	float cosines[NEWCOMERS_PER_BATCH] = {0};
+	float likenesses[NEWCOMERS_PER_BATCH];
 
-	if (profile->estimator == &model->predictor)
-		terms.prior = model->baseline.mean + profile_bias(model, profile);
 	if (weight > 0)
-		terms.content =
-			weight * content_score_vector(scorer, profile, item_description(scorer, item).vector);
-	return terms;
+		content_add_cosines(scorer, content_taste(scorer, profile), items, count, cosines, 1);
+	analogues_score_newcomers(scorer, profile, items, count, likenesses);
+	for (uint32_t k = 0; k < count; k++)
+		terms[k] = (Terms){.prior = prior, .personal = likenesses[k], .content = weight * cosines[k]};
+}
+
+void
+formula_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, Ranked *ranked)
+{
+	for (uint32_t first = 0; first < count; first += NEWCOMERS_PER_BATCH)
+	{
+		uint32_t size = MIN(count - first, NEWCOMERS_PER_BATCH);
+		Terms terms[NEWCOMERS_PER_BATCH];
+
+		newcomer_terms(scorer, profile, items + first, size, terms);
+		for (uint32_t k = 0; k < size; k++)
+			ranked[first + k] = terms_ranked(scorer->model, profile, items[first + k], &terms[k]);
+	}
 }
 
 static Terms
 item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	Addends addends = {0};
+Terms terms;
 
-	if (!model_has_item(scorer->model, item))
-		return new_item_terms(scorer, profile, item);
+if (!model_has_item(scorer->model, item))
+{
+newcomer_terms(scorer, profile, &item, 1, &terms);
+return terms;
+}
 	signals_score(scorer, profile, item, false, &addends);
 	return formula_terms(scorer->model, profile, item, &addends);
 }
@@ -156,7 +186,7 @@ score_item(Scorer *scorer, const Profile *profile, uint32_t item)
 	const Model *model = scorer->model;
 	double score;
 
-	if (!is_reranked(model, profile))
+	if (!network_has_say(&model->second_stage.network, profile))
 		return formula_item(scorer, profile, item).score;
 	second_stage_scores(scorer, profile, &model->second_stage.network, &item, 1, &score);
 	return score;
@@ -184,8 +214,9 @@ explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Explanati
 
 	if (is_new && terms.content != 0)
 		content_explain_item(scorer, profile, item, new_item_weight(model, profile), explanation);
-	for (const Folded *folded = profile->folded; !is_new && folded->form != NULL; folded++)
-		folded->form->explain(scorer, profile, folded, item, explanation);
+	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
+if (!is_new || folded->form == &analogues_scorer)
+folded->form->explain(scorer, profile, folded, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
 	explanation_add(explanation, REASON_TREND, NO_INDEX, terms.multiplied);
 	explanation_add(explanation,
@@ -199,9 +230,11 @@ Status
 explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	*explanation = (Explanation){.job = scorer->job};
-	if (is_reranked(scorer->model, profile))
-		return second_stage_explain(scorer, profile, item, explanation);
-	return explain_formula(scorer, profile, item, explanation);
+	if (network_has_say(&scorer->model->second_stage.network, profile))
+		second_stage_explain(scorer, profile, item, explanation);
+else
+explain_formula(scorer, profile, item, explanation);
+return stand_ins_explain(profile, explanation);
 }
 
 const char *

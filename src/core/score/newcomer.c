@@ -1,46 +1,64 @@
 /*
  * newcomer.c
- *		The description of any item, be it the model's or a newcomer.
+ *		Describes an item that the model has never seen, as training would have.
  */
 #include "core/score/newcomer.h"
 
 #include <string.h>
 
+#include "core/score/resemblance.h"
+
+/* Appends bytes to a block, and returns where they are. */
+static void *
+append(char **end, const void *bytes, size_t size)
+{
+	*end += size;
+	return size > 0 ? memcpy(*end - size, bytes, size) : *end;
+}
+
+static Row
+append_row(char **end, Row row)
+{
+	const uint32_t *columns = append(end, row.columns, row.count * sizeof(uint32_t));
+
+	return (Row){row.count, columns, append(end, row.values, row.count * sizeof(float))};
+}
+
+static Description *
+copy_description(Job *job, Description from, size_t width)
+{
+	size_t entries = from.vector.count + from.analogues.count;
+	Description *copy = job_alloc(job, 1, sizeof(Description) + entries * (sizeof(uint32_t) + sizeof(float)) + width);
+	char *end = (char *) copy + sizeof(Description);
+
+	if (copy == NULL)
+		return NULL;
+	copy->analogues = append_row(&end, from.analogues);
+	copy->vector = append_row(&end, from.vector);
+	copy->embedding = (Coded){append(&end, from.embedding.codes, width), from.embedding.step};
+	return copy;
+}
+
 Description *
 describe_newcomer(Scorer *scorer, const Catalogue *catalogue, Job *job)
 {
-	Description *description = NULL;
+	const Content *content = &scorer->model->content;
+	bool embedded = content->embedding_size > 0 && catalogue->embedding_size == content->embedding_size;
+	int8_t codes[MAX_EMBEDDING_SIZE];
+	Description description = {0};
+	Description *copy = NULL;
+	FoundAnalogues found;
 	Matrix vectors;
-	Row vector;
 
-	if (vectorise_items(scorer->job, &scorer->model->content, catalogue, &vectors) != JOB_OK)
+	if (vectorise_items(scorer->job, content, catalogue, &vectors) != JOB_OK)
 		return NULL;
-	vector = matrix_row(&vectors, 0);
-	if (vector.count > 0)
-		description = job_alloc(job, 1, sizeof(Description) + vector.count * 8UL);
-	if (description != NULL)
-	{
-		uint32_t *columns = memcpy(description + 1, vector.columns, vector.count * 4UL);
-
-		description->vector =
-			(Row){vector.count, columns,
-				  memcpy(columns + vector.count, vector.values, vector.count * 4UL)};
-	}
+	description.vector = matrix_row(&vectors, 0);
+	if (embedded)
+		description.embedding = (Coded){codes, embedding_encode(&content->embeddings, catalogue->embeddings, codes)};
+	if (analogues_present(&scorer->model->analogues))
+		description.analogues = find_analogues(scorer, description, NO_INDEX, 1, &found);
+	if (description_parts(description) > 0 && !job_failed(scorer->job))
+		copy = copy_description(job, description, embedded ? content->embeddings.items.width : 0);
 	matrix_free(scorer->job, &vectors);
-	return description;
-}
-
-Description
-item_description(const Scorer *scorer, uint32_t item)
-{
-	const Model *model = scorer->model;
-	const Newcomers *newcomers = scorer->newcomers;
-	uint32_t newcomer = item - model->items.count;
-
-	if (model_has_item(model, item) && content_present(&model->content))
-		return (Description){matrix_row(&model->content.vectors, item)};
-	if (newcomers == NULL || newcomer >= newcomers->count ||
-		newcomers->descriptions[newcomer] == NULL)
-		return (Description){0};
-	return *newcomers->descriptions[newcomer];
+	return copy;
 }

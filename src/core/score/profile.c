@@ -8,7 +8,10 @@
 #include <string.h>
 
 #include "core/score/affinities.h"
+#include "core/score/analogues.h"
 #include "core/score/dislikes.h"
+#include "core/score/newcomer.h"
+#include "core/score/stand_ins.h"
 #include "core/score/features.h"
 #include "core/score/visit.h"
 
@@ -26,11 +29,11 @@ carve(char **block, const void *source, size_t size)
 
 /* One block holds the profile, the events, and room for a pair per event. */
 static Profile *
-profile_allocate(Job *job, const Events *events)
+profile_allocate(Job *job, const Events *events, uint32_t n_newer, bool with_sources)
 {
 	size_t size = events->count * sizeof(float);
-	char *block = job_alloc(job,
-							sizeof(Profile) + (events->times != NULL ? 7 : 5) * size +
+	size_t newer_size = n_newer * sizeof(float);
+char *block = job_alloc(job, sizeof(Profile) + ((events->times != NULL ? 7 : 5) + with_sources) * size + 2 * newer_size +
 								(events->kinds != NULL ? 2UL * events->count : 0),
 							1);
 	Profile *profile;
@@ -44,7 +47,11 @@ profile_allocate(Job *job, const Events *events)
 	if (events->values != NULL)
 		profile->events.values = carve(&block, events->values, size);
 	profile->events.items = carve(&block, events->items, size);
-	profile->values = carve(&block, NULL, size);
+	if (with_sources)
+profile->sources = carve(&block, NULL, size);
+profile->newer.columns = carve(&block, NULL, newer_size);
+profile->newer.values = carve(&block, NULL, newer_size);
+profile->values = carve(&block, NULL, size);
 	profile->strengths = carve(&block, NULL, size);
 	profile->items = carve(&block, NULL, size);
 	profile->returned = profile->items + events->count; /* grows down, in what items leaves */
@@ -64,9 +71,20 @@ typedef struct Likes
 	float decayed;	/* the same after decay */
 } Likes;
 
-static Likes
-gather_pairs(const Model *model, const Events *events, Profile *profile)
+static void
+add_like(Likes *likes, float strength, float decayed)
 {
+	likes->count += strength > 0;
+	likes->strength += MAX(strength, 0);
+	likes->decayed += MAX(decayed, 0);
+}
+
+/* A stand-in is no further like: the item that it stands in for has been counted. */
+static Likes
+gather_pairs(const Model *model, const StandIns *stand_ins, Profile *profile)
+{
+	const Events *events = &stand_ins->events;
+	uint32_t n_met = 0;
 	const Weighting *weighting = &model->weighting;
 	bool decays = events->times != NULL && weighting->half_life > 0;
 	Likes likes = {0};
@@ -75,27 +93,43 @@ gather_pairs(const Model *model, const Events *events, Profile *profile)
 	while (events_next_had(model->feedback, events, &pair))
 	{
 		uint32_t k = profile->count;
-		float strength;
+		bool stands_in = n_met < stand_ins->count && stand_ins->entries[n_met].item == pair.item;
+float strength;
 
-		if (pair.returned)
+if (pair.returned)
 		{
 			*--profile->returned = pair.item;
 			profile->n_returned++;
 			continue;
 		}
-		strength = history_strength(model, pair.value);
-		profile->count++;
+		strength = stands_in ? stand_ins->entries[n_met].strength : history_strength(model, pair.value);
+if (profile->sources != NULL)
+profile->sources[k] = stands_in ? stand_ins->entries[n_met++].source : NO_INDEX;
+profile->count++;
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
 		if (profile->aside != NULL)
 			profile->aside[k] = pair.aside;
 		profile->strengths[k] =
 			decays ? strength * pair_decay(weighting, pair.time, profile->anchor) : strength;
-		likes.count += strength > 0;
-		likes.strength += MAX(strength, 0);
-		likes.decayed += MAX(profile->strengths[k], 0);
-	}
-	return likes;
+		if (!stands_in)
+add_like(&likes, strength, profile->strengths[k]);
+}
+return likes;
+}
+
+static void
+gather_newer(const Scorer *scorer, const Events *newer, Profile *profile, Likes *likes)
+{
+	for (Pair pair = {0}; events_next_pair(scorer->model->feedback, newer, &pair);)
+		if (!item_is_unknown(scorer, pair.item))
+		{
+			float strength = history_strength(scorer->model, pair.value);
+
+			((uint32_t *) profile->newer.columns)[profile->newer.count] = pair.item;
+			((float *) profile->newer.values)[profile->newer.count++] = pair.value;
+			add_like(likes, strength, strength);
+		}
 }
 
 float
@@ -127,8 +161,8 @@ follow_trail(Scorer *scorer, Profile *profile, Likes *likes)
 	for (uint32_t k = profile->trail.count; k-- > 0;)
 		profile->ages[profile->trail.steps[k].pair] = profile->trail.steps[k].age;
 
-	likes->decayed = 0;
-	for (uint32_t k = 0; k < profile->count; k++)
+	likes->decayed = profile->count > 0 ? 0 : likes->decayed;
+for (uint32_t k = 0; k < profile->count; k++)
 	{
 		if (profile->strengths[k] > 0)
 			likes->decayed += profile->strengths[k] *= profile_recency(model, profile, k);
@@ -152,7 +186,7 @@ missing_trust(const Model *model, const Profile *profile)
 	float missing = 1;
 
 	for (uint32_t k = 0; k < profile->count && missing > 0; k++)
-		if (profile->strengths[k] > 0)
+if (profile->strengths[k] > 0 && !profile_stands_in(profile, k))
 			missing -= evidence_trust(&model->evidence, model->item_users[profile->items[k]]);
 	return MAX(missing, 0);
 }
@@ -203,12 +237,12 @@ learns_without_likes(const Model *model, const Estimator *estimator)
 		   (estimator->content_weight > 0 && model->dislikes.span == 0);
 }
 
-Profile *
-profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *history)
+static Profile *
+fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *history, const StandIns *stand_ins)
 {
-	const Events *events = &history->events;
+const Events *events = &stand_ins->events;
 	const Model *model = scorer->model;
-	Profile *profile = profile_allocate(scorer->job, events);
+	Profile *profile = profile_allocate(scorer->job, events, history->newer.count, stand_ins->count > 0);
 	bool predicts = estimator == &model->predictor;
 	Folded *folded;
 	Likes likes;
@@ -218,7 +252,9 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 	profile->estimator = estimator;
 	profile->user = history->stored_user;
 	profile->anchor = events_anchor(&model->weighting, model->feedback, events);
-	likes = gather_pairs(model, events, profile);
+	likes = gather_pairs(model, stand_ins, profile);
+if (!predicts)
+gather_newer(scorer, &history->newer, profile, &likes);
 	profile->personal =
 		likes.count > 0 || (profile->count > 0 && learns_without_likes(model, estimator));
 	if (!profile->personal)
@@ -232,8 +268,8 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 	profile->prior_weight = estimator->prior_weight;
 	profile->content_weight = estimator->content_weight;
 	profile->cold_weight = estimator->cold_weight;
-	if (!predicts && history->visit.count > 0 && model_order(model) == NULL)
-		likes.decayed = visit_fade_history(scorer, &history->visit, profile);
+	if (!predicts && history->visit.count > 0 && profile->count > 0 && model_order(model) == NULL)
+likes.decayed = visit_fade_history(scorer, &stand_ins->visit, profile);
 	if (!predicts && !profile->faded &&
 		(model_order(model) != NULL || model_has_second_stage(model)))
 		follow_trail(scorer, profile, &likes);
@@ -250,13 +286,24 @@ profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *hi
 		*folded = (Folded){scorers[estimator->signals[i].form], &estimator->signals[i]};
 		folded += folded->form->fold_in(scorer, profile, folded);
 	}
-	folded->form = NULL;
+	folded += analogues_fold_in(scorer, profile, likes.count, folded);
+folded->form = NULL;
 	if (!predicts)
 		affinities_fold_in(scorer, profile, history->attributes, folded);
 	if (model_has_second_stage(model) && likes_warm_item(model, profile) &&
 		!job_failed(scorer->job))
 		profile->outlook = outlook_create(scorer, profile);
 	return job_failed(scorer->job) ? NULL : profile;
+}
+
+Profile *
+profile_create(Scorer *scorer, const Estimator *estimator, const UserHistory *history)
+{
+	StandIns stand_ins = stand_ins_find(scorer, history, estimator == &scorer->model->predictor);
+	Profile *profile = fold_in_history(scorer, estimator, history, &stand_ins);
+
+	stand_ins_free(scorer->job, &stand_ins);
+	return profile;
 }
 
 bool

@@ -28,6 +28,8 @@ typedef struct Scorer
 	Accumulator accumulator;
 	void *scratch[N_FORMS]; /* each form's own, made on first use */
 	FeatureScratch *features;
+	struct Likeness *likenesses; /* by item; all 0 between calls */
+float *by_item; /* see scorer_by_item */
 } Scorer;
 
 typedef struct UserHistory
@@ -77,6 +79,9 @@ typedef struct Profile
 	uint32_t *ages;	  /* by pair, of its latest step; past the oldest if it has none */
 	Outlook *outlook; /* NULL if the second stage has no say on this history */
 
+	/* The pairs with newcomers that have a description, as their numbers and values. */
+	Row newer;
+
 	/* The other items that the user has had, in no order. */
 	uint32_t n_returned;
 	uint32_t *returned;
@@ -94,13 +99,22 @@ typedef struct Profile
 	const Factors *factors;
 	bool by_cosine; /* for similar items: divide by each item's length */
 
-	Folded folded[MAX_SIGNALS + 2]; /* the signals that have a say; ended by one without a form */
+	Folded folded[MAX_SIGNALS + 3]; /* the signals that have a say; ended by one without a form */
 } Profile;
 
 static inline Scorer
 scorer_for(Job *job, const Model *model)
 {
 	return (Scorer){.job = job, .model = model};
+}
+
+/* A float for each of the model's items, all 0 between uses; NULL if the job failed. */
+static inline float *
+scorer_by_item(Scorer *scorer)
+{
+	if (scorer->by_item == NULL)
+		scorer->by_item = NEW_ZERO(scorer->job, float, scorer->model->items.count);
+	return scorer->by_item;
 }
 
 /*
@@ -122,6 +136,16 @@ static inline int64_t
 profile_find(const Profile *profile, uint32_t item)
 {
 	return row_find(profile_pairs(profile), item);
+}
+
+/* The profile's signal of a form, or NULL. */
+static inline const Folded *
+profile_folded(const Profile *profile, const FormScorer *form)
+{
+	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
+		if (folded->form == form)
+			return folded;
+	return NULL;
 }
 
 /* What order leaves of a pair's strength and of its own counts; 1 without order. */

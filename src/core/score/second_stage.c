@@ -11,14 +11,18 @@
 
 #include "core/kernels/basic.h"
 #include "core/score/affinities.h"
+#include "core/score/analogues.h"
 #include "core/score/dislikes.h"
-#include "core/score/newcomer.h"
+#include "core/score/resemblance.h"
 
 /* Keeps a score positive and finite, whatever a crafted model holds. */
 #define LOGIT_LIMIT 80.0F
 
-/* What a cold item's logit gains at least, for each unit of its cosine with the profile. */
+/* What a cold item's logit gains at least, for each unit of its match with the profile. */
 #define LEAST_CONTENT_GAIN 2
+
+/* How much more of an explanation a unit of likeness takes than one of a cosine. */
+#define LIKENESS_SHARE 4.0
 
 typedef enum Evidence
 {
@@ -57,21 +61,41 @@ mute(Features features, Evidence kind)
 }
 
 /*
- * The network learns mostly from items whose users say more than their descriptions,
- * and may make nothing of those.  A cold item has nothing else, so there they always count.
+ * The network learns mostly from items whose users say more than their descriptions, and may
+ * make nothing of those.  Where an item has nothing else, they always count.
  */
 static double
-logit_of(const Network *network, const Features features, bool cold)
+logit_by_description(const Network *network, const Features features)
 {
+	float match = features[FEATURE_CONTENT] + features[FEATURE_EMBEDDING] + features[FEATURE_LIKENESS];
 	float logit = network_logit(network, features);
 	Features plain;
 
-	if (!cold || features[FEATURE_CONTENT] == 0)
+	if (match == 0)
 		return logit;
 	memcpy(plain, features, sizeof(plain));
 	mute(plain, EVIDENCE_CONTENT);
-	return fmaxf(logit, network_logit(network, plain) +
-							fminf(features[FEATURE_CONTENT], 1) * LEAST_CONTENT_GAIN);
+	return fmaxf(logit, network_logit(network, plain) + fminf(match, 1) * LEAST_CONTENT_GAIN);
+}
+
+/* An item scores as it is known, or as a new one times its share, if that is more. */
+static double
+logit_of(const Model *model, const Network *network, uint32_t item, const Features features)
+{
+	float novelty = item_novelty(model, item);
+	Likeness likeness = {features[FEATURE_LIKENESS], features[FEATURE_BEST_LIKENESS]};
+double logit = -LOGIT_LIMIT;
+	Features view;
+
+	if (novelty == 0)
+		return item_is_cold(model, item) ? logit_by_description(network, features) : network_logit(network, features);
+	if (item_counts_as_known(model, item, features[FEATURE_OWN_STEPS] > 0))
+{
+features_as_known(memcpy(view, features, sizeof(view)));
+		logit = network_logit(network, view);
+	}
+	features_as_new(memcpy(view, features, sizeof(view)));
+	return fmax(logit, logit_by_description(network, view) + logf(novel_share(novelty, likeness)));
 }
 
 void
@@ -83,12 +107,12 @@ second_stage_scores(Scorer *scorer, const Profile *profile, const Network *netwo
 	for (uint32_t k = 0; k < count; k++)
 		scores[k] = rows == NULL || item_is_unknown(scorer, items[k]) ?
 						0 :
-						exp(logit_of(network, rows[k], item_is_cold(scorer->model, items[k])));
+						exp(logit_of(scorer->model, network, items[k], rows[k]));
 }
 
 /* The logit under those kinds of evidence whose bits are set. */
 static double
-logit_under(const Network *network, const Features features, bool cold, uint32_t kinds)
+logit_under(const Model *model, uint32_t item, const Features features, uint32_t kinds)
 {
 	Features some;
 
@@ -96,7 +120,7 @@ logit_under(const Network *network, const Features features, bool cold, uint32_t
 	for (Evidence kind = 0; kind < N_EVIDENCE; kind++)
 		if ((kinds & 1U << kind) == 0)
 			mute(some, kind);
-	return logit_of(network, some, cold);
+	return logit_of(model, &model->second_stage.network, item, some);
 }
 
 /* Where no weight leads to the item, the steps count by the cosines of their vectors. */
@@ -118,6 +142,35 @@ explain_by_vectors(const Model *model, const Profile *profile, uint32_t item,
 	}
 }
 
+/* By its terms, by its analogues in the history, and by the embeddings of the latest items. */
+static void
+explain_description(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
+{
+	Description description = item_description(scorer, item);
+	Trail recent = trail_recent(profile->trail);
+	CodeQuery query;
+
+	content_explain_item(scorer, profile, item, 1, explanation);
+	for (uint32_t e = 0; e < description.analogues.count && item_novelty(scorer->model, item) > 0; e++)
+	{
+		int64_t pair = profile_find(profile, description.analogues.columns[e]);
+
+		if (pair >= 0)
+			explanation_add(explanation, REASON_ITEM, profile->items[pair],
+							LIKENESS_SHARE * profile->strengths[pair] * description.analogues.values[e]);
+	}
+
+	query_from_codes(description.embedding, scorer->model->content.embeddings.items.width, &query);
+	for (const Step *step = recent.steps; step < recent.steps + recent.count; step++)
+	{
+		float cosine = 0;
+
+		embedding_add_cosines(scorer, &query, 1, &step->item, 1, &cosine, 1);
+		if (step->item != item && cosine > 0)
+			explanation_add(explanation, REASON_ITEM, step->item, cosine * cosine / sqrt(recent.count));
+	}
+}
+
 static bool
 gives_evidence(const FormScorer *form, Evidence kind)
 {
@@ -135,7 +188,7 @@ explain_evidence(Scorer *scorer, const Profile *profile, uint32_t item, Evidence
 	uint32_t first = explanation->count;
 
 	if (kind == EVIDENCE_CONTENT)
-		content_explain_item(scorer, profile, item, 1, explanation);
+explain_description(scorer, profile, item, explanation);
 	if (kind == EVIDENCE_OWN)
 		explanation_add(explanation, REASON_REPEAT, item, 1);
 	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
@@ -175,9 +228,9 @@ scale_reasons(Explanation *explanation, uint32_t first, double total)
 static double
 share_out(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
-	const Network *network = &scorer->model->second_stage.network;
-	Features *rows = features_of_items(scorer, profile, &item, 1);
-	bool cold = item_is_cold(scorer->model, item);
+	const Model *model = scorer->model;
+Features *rows = features_of_items(scorer, profile, &item, 1);
+	
 	double credit = 0;
 	double personal;
 	double all;
@@ -185,14 +238,14 @@ share_out(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *ex
 
 	if (rows == NULL)
 		return 0;
-	all = logit_under(network, rows[0], cold, ALL_EVIDENCE);
-	none = logit_under(network, rows[0], cold, 0);
+	all = logit_under(model, item, rows[0], ALL_EVIDENCE);
+	none = logit_under(model, item, rows[0], 0);
 
 	/* A kind is credited with what it adds both to no other and to all the others. */
 	for (Evidence kind = 0; kind < N_EVIDENCE; kind++)
 	{
-		double gain = (logit_under(network, rows[0], cold, 1U << kind) - none) +
-					  (all - logit_under(network, rows[0], cold, ALL_EVIDENCE ^ 1U << kind));
+		double gain = (logit_under(model, item, rows[0], 1U << kind) - none) +
+					  (all - logit_under(model, item, rows[0], ALL_EVIDENCE ^ 1U << kind));
 		uint32_t first = explanation->count;
 
 		if (gain * (all - none) <= 0)
@@ -216,13 +269,14 @@ second_stage_explain(Scorer *scorer, const Profile *profile, uint32_t item,
 	double score;
 	double forgiven;
 
-	second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &item, 1, &score);
-	if (score == 0)
-		return scorer->job->status;
+	if (item_is_unknown(scorer, item))
+return scorer->job->status;
 
 	/* A disliked item takes back what its twin would have gained. */
 	forgiving.twins = NULL;
-	forgiven = share_out(scorer, &forgiving, item, explanation);
+	score = forgiven = share_out(scorer, &forgiving, item, explanation);
+if (disliked != NO_INDEX)
+second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &item, 1, &score);
 	explanation_add(explanation, REASON_ITEM, disliked, score - forgiven);
 	return explanation_finish(explanation, score);
 }

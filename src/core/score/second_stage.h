@@ -17,9 +17,9 @@ extern Status second_stage_explain(Scorer *scorer, const Profile *profile, uint3
 								   Explanation *explanation);
 
 static inline bool
-is_reranked(const Model *model, const Profile *profile)
+network_has_say(const Network *network, const Profile *profile)
 {
-	return profile->outlook != NULL && model->second_stage.network.n_units > 0;
+return profile->outlook != NULL && network->n_units > 0;
 }
 
 #endif

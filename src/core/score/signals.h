@@ -57,14 +57,11 @@ extern void regression_explain(Scorer *scorer, const Profile *profile, uint32_t 
 							   Explanation *explanation);
 
 /*
- * content.c, for a unit vector over the model's terms, which may be an item's
- * that the model has never seen: its cosine with the profile, with every item, with
- * another such vector, and with several, whose results lie a stride apart.
+ * content.c, for a unit vector over the model's terms, which may be a newcomer's: its cosine
+ * with every item of the model, and with some of any kind, whose sums lie a stride apart.
  */
-extern float content_score_vector(Scorer *scorer, const Profile *profile, Row vector);
 extern void content_accumulate_vector(Scorer *scorer, Row vector, Accumulator *accumulator);
-extern float content_cosine(Row a, Row b);
-extern void content_add_cosines(Scorer *scorer, Row vector, const Row *others, uint32_t count,
+extern void content_add_cosines(Scorer *scorer, Row vector, const uint32_t *items, uint32_t count,
 								float *cosines, size_t stride);
 
 /* The profile as such a vector, and the reasons for its cosine with an item. */

@@ -9,6 +9,7 @@
 #include "core/base/tally.h"
 #include "core/list/bulk.h"
 #include "core/score/dislikes.h"
+#include "core/train/analogues.h"
 
 #define SAMPLE_USERS 101
 
@@ -261,6 +262,18 @@ weigh_order(Job *job, const Log *log, Model *unblended, Order *order)
 		MIN(ORDER_SHARE * others / typical_score(job, &alone, log, 1), MAX_SIMILARITY);
 }
 
+/* Without other signals there is nothing to measure likeness against, and it is worth a cosine. */
+static void
+blend_analogues(Job *job, const Log *log, const Options *options, const Model *unblended, float typical, Analogues *analogues)
+{
+	double cold = relative_cold_weight(options);
+
+	analogues->weight = typical;
+	if (model_links_items(unblended) && weigh_analogues(job, unblended, log, typical, analogues) == JOB_OK)
+		cold = option_value(options->cold_weight, DEFAULT_COLD_WEIGHT) / DEFAULT_COLD_WEIGHT;
+	analogues->weight = (float) MIN(analogues->weight * cold, MAX_SIMILARITY);
+}
+
 Status
 blend_model(Job *job, const Log *log, const Options *options, Model *model)
 {
@@ -270,11 +283,15 @@ blend_model(Job *job, const Log *log, const Options *options, Model *model)
 	if (model->ranker.prior != NULL && !job_failed(job))
 	{
 		Signal *signal = estimator_find(&model->ranker, FORM_ORDER);
+		float typical;
 
-		blend_estimator(&unblended.ranker, options, 0);
+blend_estimator(&unblended.ranker, options, 0);
 		if (signal != NULL)
 			weigh_order(job, log, &unblended, &signal->order);
-		blend_estimator(&model->ranker, options, typical_score(job, &unblended, log, 1));
+		typical = typical_score(job, &unblended, log, 1);
+blend_estimator(&model->ranker, options, typical);
+if (analogues_present(&model->analogues))
+blend_analogues(job, log, options, &unblended, typical, &model->analogues);
 		if (model_links_items(model))
 			model->short_history = fit_short_history(job, log, options, &unblended);
 	}

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "core/train/analogues.h"
 #include "core/train/blend.h"
 #include "core/train/ensemble.h"
 #include "core/train/evidence.h"
@@ -94,7 +95,11 @@ training_begin(Training *training)
 	if (!algorithms[training->algorithm].links_no_items)
 		fit_item_evidence(training);
 	fit_dislikes(training);
-	return fit_content(training);
+	if (training->content == NULL)
+return fit_content(training);
+ASSERT(training->content->postings.starts == NULL);
+model->content = *training->content;
+return JOB_OK;
 }
 
 static Status
@@ -158,20 +163,34 @@ training_finish(Training *training, const Dataset *history)
 	if (fit_conversions(training) != JOB_OK || fit_affinities(training) != JOB_OK)
 		return job->status;
 	job_progress(job, "indexing", 0, 0);
-	model_prepare(job, model);
-	blend_model(job, &training->dataset->log, &training->settings->used, model);
+	if (model_prepare(job, model) == JOB_OK)
+fit_analogues(training);
+blend_model(job, &training->dataset->log, &training->settings->used, model);
 	model->settings = ""; /* whoever stores the model writes them out */
 	return job->status;
 }
 
-Status
-fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options,
-		  Model *model)
+static Status
+fit(Training training)
 {
-	Training training = {job, dataset, &(Settings){*options}, model, algorithm};
+	const Dataset *dataset = training.dataset;
 	Dataset kept;
 
 	if (training_check(&training, &kept) == JOB_OK)
 		training_begin(&training);
 	return training_finish(&training, dataset);
+}
+
+Status
+fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options, Model *model)
+{
+	return fit((Training){job, dataset, &(Settings){*options}, model, algorithm});
+}
+
+Status
+fit_on_part(const Training *whole, const Dataset *part, Model *model)
+{
+	Settings settings = *whole->settings;
+
+	return fit((Training){whole->job, part, &settings, model, whole->algorithm, &whole->model->content});
 }

@@ -21,6 +21,7 @@ typedef struct Training
 	Settings *settings;
 	Model *model;
 	AlgorithmId algorithm;
+	const Content *content; /* NULL, or that of a model with the same catalogue, to share */
 } Training;
 
 /* The value of an option.  If that is open, the default is taken and recorded. */
@@ -58,6 +59,9 @@ extern Status algorithm_check(Job *job, AlgorithmId algorithm, Feedback feedback
  */
 extern Status fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm,
 						const Options *options, Model *model);
+
+/* The same on part of a training's rows, with its algorithm, settings and content. */
+extern Status fit_on_part(const Training *whole, const Dataset *part, Model *model);
 
 /*
  * Its three steps.  The first checks the dataset, which gives way to kept, without

@@ -25,6 +25,9 @@ extern Status train_content_regression(Training *training);
 /* content.c: fills the model's content, if the catalogue has any. */
 extern Status fit_content(Training *training);
 
+/* embeddings.c: its part of that. */
+extern Status fit_embeddings(Job *job, const Catalogue *catalogue, Content *content);
+
 /* affinities.c and conversions.c: for a model that has its signals, and may lack their inputs. */
 extern Status fit_affinities(Training *training);
 extern Status fit_conversions(Training *training);

@@ -5,10 +5,15 @@
  * An example holds the first stage's candidates for a question: all the hits and
  * the leading ones, and a sample of the others.  among and predict also bring items
  * that it would never propose, so some arbitrary ones join, and some hits that it missed.
+ *
+ * New items are too few to learn from, so in some questions a sample of the known ones is
+ * disguised as new.
  */
 #include "core/tune/examples.h"
 
 #include "core/base/random.h"
+#include "core/score/analogues.h"
+
 
 /* Of many questions, only one in so many candidates is kept, past the leading ones. */
 #define MANY_QUESTIONS 12000
@@ -17,6 +22,11 @@
 
 #define ARBITRARY_ITEMS 8
 #define MISSED_HITS 3
+
+/* The share of the items that are decoys, at most so many, in one of so many questions. */
+#define DECOY_SHARE 0.1
+#define MOST_DECOYS 1000
+#define DECOY_QUESTIONS 3
 
 /* The questions on which the inputs are chosen. */
 #define SAMPLED_QUESTIONS 320
@@ -33,12 +43,42 @@ typedef struct Rows
 typedef struct Gathering
 {
 	const Answers *answers;
-	bool is_short;
+const Decoys *decoys;
+bool is_short;
 	uint32_t thinning;
 	const Network *network; /* NULL while the features are sampled */
 	Example *examples;
 	Features *sample; /* MAX_DESCRIBED rows for each question */
 } Gathering;
+
+static bool
+has_decoys(const Gathering *work, size_t position)
+{
+	return work->decoys->newcomers.count > 0 && random_bits(position, 0) % DECOY_QUESTIONS == 0;
+}
+
+/* The number under which an item takes part in a question. */
+static uint32_t
+disguised(const Gathering *work, size_t position, uint32_t item)
+{
+	const Decoys *decoys = work->decoys;
+	int64_t k = has_decoys(work, position) ? row_find((Row){decoys->newcomers.count, decoys->items, NULL}, item) : -1;
+
+	return k >= 0 ? decoys->numbers[k] : item;
+}
+
+static uint32_t
+revealed(const Model *model, const Gathering *work, uint32_t item)
+{
+	return model_has_item(model, item) ? item : work->decoys->items[item - model->items.count];
+}
+
+/* The model's own new items teach only how many were launched in the held-out rows. */
+static bool
+is_left_out(const Model *model, const ListPage *page, uint32_t item)
+{
+	return model_has_item(model, item) && !item_counts_as_known(model, item, profile_find(page->profile, item) >= 0);
+}
 
 static void
 add_row(Rows *rows, uint32_t item, uint32_t misses)
@@ -61,16 +101,18 @@ is_taken(const ListPage *page, const Rows *rows, uint32_t first, uint32_t item)
 
 /* Returns the hits among them.  Without one the candidates teach nothing, and are left out. */
 static uint32_t
-add_candidates(const Gathering *work, size_t position, const ListPage *page, Rows *rows)
+add_candidates(const Model *model, const Gathering *work, size_t position, const ListPage *page, Rows *rows)
 {
 	uint32_t hits = 0;
 
 	for (uint32_t k = 0; k < page->count; k++)
 	{
 		uint32_t item = page->items[k].item;
-		bool is_hit = answers_contain(work->answers, position, item);
+		bool is_hit = answers_contain(work->answers, position, revealed(model, work, item));
 
-		hits += is_hit;
+		if (is_left_out(model, page, item))
+continue;
+hits += is_hit;
 		if (is_hit || k < LEADING || (k + position) % work->thinning == 0)
 			add_row(rows, item, is_hit ? 0 : k < LEADING ? 1 : work->thinning);
 	}
@@ -80,7 +122,7 @@ add_candidates(const Gathering *work, size_t position, const ListPage *page, Row
 
 /* Half are drawn evenly from the items, and half evenly from the logarithm of their rank. */
 static void
-add_arbitrary(const Model *model, const Answers *answers, size_t position, const ListPage *page,
+add_arbitrary(const Model *model, const Gathering *work, size_t position, const ListPage *page,
 			  Rows *rows)
 {
 	uint32_t n_items = model->items.count;
@@ -92,25 +134,27 @@ add_arbitrary(const Model *model, const Answers *answers, size_t position, const
 		double rank = k % 2 == 0 ? draw * n_items : pow(n_items + 1.0, draw) - 1;
 		uint32_t item = model->by_popularity[MIN((uint32_t) rank, n_items - 1)];
 
-		if (!is_taken(page, rows, first, item) && !answers_contain(answers, position, item) &&
-			!profile_has_had(page->profile, item))
-			add_row(rows, item, 1);
+		uint32_t number = disguised(work, position, item);
+
+if (!is_taken(page, rows, first, number) && !answers_contain(work->answers, position, item) && !profile_has_had(page->profile, item) && !is_left_out(model, page, item))
+add_row(rows, number, 1);
 	}
 }
 
 static void
-add_missed(const Answers *answers, size_t position, const ListPage *page, Rows *rows)
+add_missed(const Model *model, const Gathering *work, size_t position, const ListPage *page, Rows *rows)
 {
+const Answers *answers = work->answers;
 	const uint64_t *starts = answers->items.starts + position;
 	uint64_t n_hits = starts[1] - starts[0];
 	uint32_t first = rows->count;
 
 	for (uint32_t k = 0; k < MIN(n_hits, MISSED_HITS); k++)
 	{
-		uint32_t item = answers->items.columns[starts[0] + random_bits(~position, k) % n_hits];
+		uint32_t item = disguised(work, position, answers->items.columns[starts[0] + random_bits(~position, k) % n_hits]);
 
-		if (!is_taken(page, rows, first, item))
-			add_row(rows, item, 0);
+		if (!is_taken(page, rows, first, item) && !is_left_out(model, page, item))
+add_row(rows, item, 0);
 	}
 }
 
@@ -140,13 +184,13 @@ choose_rows(const Model *model, const Gathering *work, size_t position, const Li
 			Rows *rows)
 {
 	const Answers *answers = work->answers;
-	uint32_t hits = add_candidates(work, position, page, rows);
+	uint32_t hits = add_candidates(model, work, position, page, rows);
 	Example example = {user_group(answers->users[position]), rows->count,
 					   .relevant = answers->relevant[position]};
 
-	add_arbitrary(model, answers, position, page, rows);
+	add_arbitrary(model, work, position, page, rows);
 	example.n_arbitrary = rows->count - example.n_candidates;
-	add_missed(answers, position, page, rows);
+	add_missed(model, work, position, page, rows);
 	example.n_rows = rows->count > example.n_arbitrary ? rows->count : 0;
 	example.weight = sqrtf((float) MIN(hits, VALIDATION_CUTOFF) /
 						   (float) MIN(example.relevant, VALIDATION_CUTOFF));
@@ -156,14 +200,34 @@ choose_rows(const Model *model, const Gathering *work, size_t position, const Li
 	return example;
 }
 
+/* A decoy that the user has had keeps its own number, under which it counts as seen. */
+static ListPage
+list_candidates(Scorer *scorer, const Gathering *work, const UserHistory *history, size_t position)
+{
+	Request request = {RERANKED, .history = *history, .include_seen = work->answers->include_seen};
+	Row had = {history->events.count, history->events.items, NULL};
+	const Decoys *decoys = work->decoys;
+	uint32_t numbers[MOST_DECOYS];
+	uint32_t items[MOST_DECOYS];
+
+	for (uint32_t k = 0; has_decoys(work, position) && k < decoys->newcomers.count; k++)
+		if (row_find(had, decoys->items[k]) < 0)
+		{
+			numbers[request.n_newcomers++] = decoys->numbers[k];
+			items[request.n_exclude++] = decoys->items[k];
+		}
+	request.newcomers = numbers;
+	request.exclude = items;
+	return list_page(scorer, &request);
+}
+
 static void
 gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_t position)
 {
 	const Gathering *work = argument;
-	Request request = {RERANKED, .history = *history, .include_seen = work->answers->include_seen};
-	ListPage page = list_page(scorer, &request);
+	ListPage page = list_candidates(scorer, work, history, position);
 	Example *example = &work->examples[position];
-	const Features *features = NULL;
+	Features *features = NULL;
 	Rows rows;
 
 	rows.count = 0;
@@ -172,7 +236,10 @@ gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_
 		*example = choose_rows(scorer->model, work, position, &page, &rows);
 	if (example->n_rows > 0)
 		features = features_of_items(scorer, page.profile, rows.items, rows.count);
-	if (features != NULL && work->network != NULL)
+	for (uint32_t row = 0; features != NULL && row < rows.count; row++)
+if (model_has_item(scorer->model, rows.items[row]))
+features_as_known(features[row]);
+if (features != NULL && work->network != NULL)
 		keep_rows(scorer->job, work->network, &rows, features, example);
 	else if (features != NULL)
 		memcpy(work->sample + position * MAX_DESCRIBED, features, rows.count * sizeof(Features));
@@ -187,7 +254,18 @@ gather(Job *job, const Model *model, Gathering *work)
 	if (job_failed(job))
 		return;
 	answers_bulk(job, model, work->answers, &bulk);
+bulk_describe(&bulk, &work->decoys->newcomers);
 	bulk_visit(&bulk, work->answers->users, work->answers->count, gather_example, work);
+}
+
+Status
+examples_decoys(Job *job, const Model *model, Decoys *decoys)
+{
+	uint32_t n_warm = 0;
+
+	for (uint32_t item = 0; item < model->items.count; item++)
+		n_warm += !item_is_cold(model, item);
+	return decoys_create(job, model, (uint32_t) MIN(ceil(DECOY_SHARE * n_warm), MOST_DECOYS), decoys);
 }
 
 static void
@@ -200,7 +278,7 @@ choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *networ
 	{
 		Example examples[SAMPLED_QUESTIONS] = {0};
 		Answers some;
-		Gathering work = {&some, false, THINNING, NULL, examples, sample + count};
+		Gathering work = {&some, lessons[lesson].decoys, false, THINNING, NULL, examples, sample + count};
 
 		answers_sample(job, &lessons[lesson].answers, SAMPLED_QUESTIONS / n_lessons, &some);
 		gather(job, lessons[lesson].model, &work);
@@ -225,7 +303,7 @@ examples_gather(Job *job, const Lesson *lessons, size_t n_lessons, Network *netw
 	for (size_t lesson = 0, first = 0; lesson < n_lessons && !job_failed(job);
 		 first += lessons[lesson++].answers.count)
 		gather(job, lessons[lesson].model,
-			   &(Gathering){&lessons[lesson].answers, lessons[lesson].kind == LESSON_SHORT,
+			   &(Gathering){&lessons[lesson].answers, lessons[lesson].decoys, lessons[lesson].kind == LESSON_SHORT,
 							*count > MANY_QUESTIONS ? THINNING : 1, network, examples + first});
 	return job_failed(job) ? NULL : examples;
 }

@@ -6,6 +6,7 @@
 #define RECSYS_EXAMPLES_H
 
 #include "core/eval/fold.h"
+#include "core/train/analogues.h"
 #include "core/train/network.h"
 
 typedef enum LessonKind
@@ -20,9 +21,13 @@ typedef enum LessonKind
 typedef struct Lesson
 {
 	const Model *model;
-	LessonKind kind;
+const Decoys *decoys;
+LessonKind kind;
 	Answers answers;
 } Lesson;
+
+/* The items of a model that its examples disguise as new. */
+extern Status examples_decoys(Job *job, const Model *model, Decoys *decoys);
 
 /*
  * Chooses a network's inputs on a sample of the lessons, and makes an example of each

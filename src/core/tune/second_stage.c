@@ -43,6 +43,7 @@ typedef struct Course
 	int n_folds;
 	Fold folds[MOST_FOLDS];
 	Model models[MOST_FOLDS];
+Decoys decoys[MOST_FOLDS];
 
 	size_t n_lessons;
 	Lesson lessons[MOST_FOLDS * (2 + MOST_DRAWS)];
@@ -54,7 +55,7 @@ typedef struct Course
 static Answers *
 add_lesson(Course *course, const Model *model, LessonKind kind)
 {
-	course->lessons[course->n_lessons] = (Lesson){model, kind};
+	course->lessons[course->n_lessons] = (Lesson){model, &course->decoys[model - course->models], kind};
 	return &course->lessons[course->n_lessons++].answers;
 }
 
@@ -112,7 +113,7 @@ add_folds(Course *course, const Training *training, size_t model_size)
 
 		if (fold_next(job, training->dataset, fold - 1, fold) != JOB_OK ||
 			fold->answers.count < LEAST_JUDGED_USERS ||
-			fit_model(job, &fold->dataset, ALGORITHM_AUTO, &training->settings->used,
+			fit_on_part(training, &fold->dataset,
 					  &course->models[course->n_folds]) != JOB_OK)
 			return;
 		users += fold->answers.count;
@@ -136,9 +137,9 @@ learn_members(Course *course, Settings *settings, double pace)
 		Model *model = &course->models[i];
 
 		if (job_failed(job) ||
-			fit_traits(&(Training){job, &fold->dataset, settings, model}, pace) != JOB_OK)
-			return job->status;
-		add_whole_histories(course, fold, model, (uint32_t) (share * WHOLE_QUESTIONS));
+			fit_traits(&(Training){job, &fold->dataset, settings, model}, pace) != JOB_OK || examples_decoys(job, model, &course->decoys[i]) != JOB_OK)
+return job->status;
+add_whole_histories(course, fold, model, (uint32_t) (share * WHOLE_QUESTIONS));
 		add_short_histories(course, fold, model, (uint32_t) (share * SHORT_QUESTIONS) + 1);
 	}
 	course->examples =
@@ -189,7 +190,7 @@ take_course(Course *course, Training *training, Learnt *learnt, Validation *vali
 	Options *options = &training->settings->used;
 	size_t available = job_available(job);
 
-	if (fit_model(job, &course->folds[0].dataset, ALGORITHM_AUTO, options, course->models) !=
+	if (fit_on_part(training, &course->folds[0].dataset, course->models) !=
 		JOB_OK)
 		return;
 	if (job_available(job) < LEAST_MEMORY)

@@ -1,0 +1,99 @@
+/*
+ * features_content.c
+ *		The second stage's features that come from the items' descriptions.
+ */
+#include "core/score/analogues.h"
+#include "core/score/describing.h"
+#include "core/score/resemblance.h"
+
+/* The most steps whose embeddings make up a user's taste. */
+#define EMBEDDED_STEPS 64
+
+static void
+add_embeddings(const Scorer *scorer, const Describing *work)
+{
+	const CodeTable *table = &work->model->content.embeddings.items;
+	Trail recent = trail_recent(work->profile->trail);
+	uint32_t count = MIN(recent.count, EMBEDDED_STEPS);
+	float taste[MAX_EMBEDDING_SIZE];
+	CodeQuery query;
+
+	memset(taste, 0, table->width * sizeof(float));
+	for (size_t k = 0; k < count; k++)
+	{
+		const Step *step = &recent.steps[k * recent.count / count];
+
+		add_coded(taste, table_row(table, step->item), table->width, work->profile->strengths[step->pair]);
+	}
+	query_from_floats(taste, table->width, &query);
+	embedding_add_cosines(scorer, &query, 1, work->items, work->count, &work->rows[0][FEATURE_EMBEDDING], N_FEATURES);
+	if (work->profile->outlook->user[FEATURE_BASKET] > 1)
+		return;
+	query_from_codes(table_row(table, recent.steps[0].item), table->width, &query);
+	embedding_add_cosines(scorer, &query, 1, work->items, work->count, &work->rows[0][FEATURE_LAST_EMBEDDING], N_FEATURES);
+}
+
+static void
+add_analogues(const Describing *work, Row analogues, float *features)
+{
+	const Model *model = work->model;
+	const Profile *profile = work->profile;
+
+	for (uint32_t e = 0; e < analogues.count; e++)
+	{
+		uint32_t item = analogues.columns[e];
+		float weight = analogues.values[e];
+		int64_t pair = profile_find(profile, item);
+		float strength = pair >= 0 ? profile->strengths[pair] : 0;
+
+		features[FEATURE_ANALOGUES] += weight;
+		features[FEATURE_EXPECTED_USERS] += weight * relative_users(model, item);
+		features[FEATURE_EXPECTED_POPULARITY] += weight * model->popularity[item];
+		features[FEATURE_LIKENESS] += weight * strength;
+		features[FEATURE_BEST_LIKENESS] = MAX(features[FEATURE_BEST_LIKENESS], weight * strength);
+		if (strength > 0)
+			features[FEATURE_RECENT_LIKENESS] += weight / (float) (profile->ages[pair] + 1);
+	}
+}
+
+void
+add_description_features(Scorer *scorer, const Describing *work)
+{
+	const Model *model = work->model;
+	const Profile *profile = work->profile;
+
+	content_add_cosines(scorer, content_taste(scorer, profile), work->items, work->count,
+						&work->rows[0][FEATURE_CONTENT], N_FEATURES);
+	if (profile->outlook->user[FEATURE_BASKET] == 1)
+		content_add_cosines(scorer, matrix_row(&model->content.vectors, profile->trail.steps[0].item), work->items,
+							work->count, &work->rows[0][FEATURE_LAST_CONTENT], N_FEATURES);
+	if (model->content.embedding_size > 0)
+		add_embeddings(scorer, work);
+	for (uint32_t k = 0; k < work->count; k++)
+		if (item_novelty(model, work->items[k]) > 0)
+		{
+			work->rows[k][FEATURE_NEW] = 1;
+			add_analogues(work, item_description(scorer, work->items[k]).analogues, work->rows[k]);
+		}
+}
+
+static void
+blank(Features features, Feature first, Feature end)
+{
+	memset(features + first, 0, (end - first) * sizeof(float));
+}
+
+void
+features_as_known(Features features)
+{
+	blank(features, FEATURE_NEW, FEATURE_PERSONAL);
+	blank(features, FEATURE_LIKENESS, FEATURE_OWN_STEPS);
+}
+
+void
+features_as_new(Features features)
+{
+	blank(features, FEATURE_USERS, FEATURE_NEW);
+	blank(features, FEATURE_PERSONAL, FEATURE_CONTENT);
+	blank(features, FEATURE_OWN_STEPS, N_FEATURES);
+}
