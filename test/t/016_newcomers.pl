@@ -86,12 +86,12 @@ like($reader->error(q{INSERT INTO products VALUES (70007, 'comet'); COMMIT}),
 # The scans of the catalogue, its index scans and its buffers that one list takes after a change.
 sub cost_after
 {
-	my ($change) = @_;
+	my ($change, $query) = (@_, $LIST);
 	my $counts = q{SELECT pg_stat_get_xact_numscans(t), pg_stat_get_xact_numscans('products_pkey'::regclass),
 						  pg_stat_get_xact_blocks_fetched(t) FROM CAST('products' AS regclass) t};
 
 	$writer->query($change);
-	my ($before, undef, $after) = split /\n/, $reader->query("BEGIN; $counts; $LIST; $counts; COMMIT");
+	my ($before, undef, $after) = split /\n/, $reader->query("BEGIN; $counts; $query; $counts; COMMIT");
 	my @before = split /\|/, $before;
 	return map { $_ - shift @before } split /\|/, $after;
 }
@@ -112,6 +112,11 @@ for my $item (25000, 60500)
 	ok($scans == 0 && $buffers < 100, "new stock of item $item takes no pass")
 	  or diag "$scans scans, $lookups lookups, $buffers buffers";
 }
+
+my $many_lists = 'SELECT ' . join ', ', ("($LIST)") x 8;
+cost_after('SELECT', $many_lists);
+($scans, $lookups, $buffers) = cost_after('SELECT', $many_lists);
+ok($scans == 0 && $buffers < 200, 'nor does a query with many lists') or diag "$buffers buffers";
 
 # Calls that are cancelled at any point leave the next one a sound roster.
 $writer->query(q{INSERT INTO products SELECT i, 'topic' || i % 50 || ' ' || i FROM generate_series(62001, 68000) i;

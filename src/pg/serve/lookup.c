@@ -1,6 +1,6 @@
 /*
  * lookup.c
- *		LookupPlan reads of one of a model's views: by key, or whole.
+ *		Prepared reads of one of a model's views: by key, or whole.
  *
  * Every name in a query is qualified, and the key is compared in its column's
  * own type with that type's operator, so an index applies and no search_path

@@ -12,8 +12,12 @@
 #include "pg/common/backend.h"
 #include "pg/serve/state.h"
 
-/* Enough for a query that calls several functions of one model. */
-#define MAX_IDLE_STATES 4
+/*
+ * Enough for a query that calls many functions of one model.  Only the first few
+ * keep their scratch space; the rest are kept to spare a pass over the catalogue.
+ */
+#define MAX_IDLE_STATES 64
+#define MAX_IDLE_SCRATCH 4
 
 /* A new state is put among the idle ones once it is whole. */
 static void
@@ -77,7 +81,6 @@ serve_begin_value(struct varlena *value)
 	return serve_begin(cache_find_value(value), InvalidOid, false);
 }
 
-/* An error may have left the scratch space dirty, or memory with the scorer's job. */
 static void
 discard_scratch(ServeState *state)
 {
@@ -92,6 +95,34 @@ discard_scratch(ServeState *state)
 						  .statement = state->statement};
 }
 
+static int
+count_idle_scratch(CachedModel *cached)
+{
+	dlist_iter iterator;
+	int count = 0;
+
+	dlist_foreach(iterator, &cached->idle)
+		count += dlist_container(ServeState, link, iterator.cur)->scorer.job != NULL;
+	return count;
+}
+
+/* An error may have left the scratch space dirty, or memory with the scorer's job. */
+static void
+make_idle(ServeState *state)
+{
+	CachedModel *cached = state->cached;
+	bool is_spare = count_idle_scratch(cached) >= MAX_IDLE_SCRATCH;
+
+	MemoryContextReset(state->statement);
+	if (state->in_call || is_spare)
+		discard_scratch(state);
+	if (is_spare)
+		dlist_push_tail(&cached->idle, &state->link);
+	else
+		dlist_push_head(&cached->idle, &state->link);
+	cached->n_idle++;
+}
+
 void
 serve_end(ServeState *state)
 {
@@ -102,13 +133,7 @@ serve_end(ServeState *state)
 		(state->roster != NULL && roster_is_worn(state->roster)))
 		MemoryContextDelete(state->home);
 	else
-	{
-		MemoryContextReset(state->statement);
-		if (state->in_call)
-			discard_scratch(state);
-		dlist_push_head(&cached->idle, &state->link);
-		cached->n_idle++;
-	}
+		make_idle(state);
 	cache_unpin(cached);
 }
 
