@@ -67,8 +67,9 @@ dataset_of(Job *job, const KindRow *rows, size_t count, bool has_times, uint32_t
 static Dataset
 shop_dataset(Job *job, Shop shop, uint32_t targets)
 {
-	static const Kind kinds[] = {BUY,	BUY,   BUY,	  CART,	 CART,	VIEW,  VIEW,  VIEW,	 VIEW,	SHOWN,
-								 SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN};
+	static const Kind kinds[] = {BUY,	BUY,   BUY,	  CART,	 CART,	VIEW,  VIEW,
+								 VIEW,	VIEW,  SHOWN, SHOWN, SHOWN, SHOWN, SHOWN,
+								 SHOWN, SHOWN, SHOWN, SHOWN, SHOWN, SHOWN};
 	KindRow *rows = NEW(job, KindRow, 2 * LENGTH_OF(kinds) * shop.n_users);
 	size_t count = 0;
 	Dataset dataset;
@@ -116,7 +117,8 @@ check_worth_without_target(Job *job)
 
 	CHECK(dataset.kinds.scales[SHOWN] > 0 && dataset.kinds.scales[SHOWN] < 0.02,
 		  "without a target, noise counts for little but still counts");
-	CHECK(dataset.kinds.scales[VIEW] < dataset.kinds.scales[BUY], "and a view for less than a purchase");
+	CHECK(dataset.kinds.scales[VIEW] < dataset.kinds.scales[BUY],
+		  "and a view for less than a purchase");
 }
 
 static Model
@@ -264,7 +266,8 @@ make_shop(Job *job, int variant, Dataset *dataset, Model *model)
 		options.horizon = HORIZON_NEXT;
 	*dataset = shop_dataset(job, (Shop){variant & SMALL ? 20 : 150, 90, variant & WITH_TIMES},
 							variant & UNAIMED ? 0 : 1 << BUY);
-	if (!job_failed(job) && fixture_train(job, dataset, ALGORITHM_AUTO, &options, model) == JOB_OK &&
+	if (!job_failed(job) &&
+		fixture_train(job, dataset, ALGORITHM_AUTO, &options, model) == JOB_OK &&
 		(variant & WITH_NETWORK))
 		fixture_add_second_stage(job, dataset, model);
 }

@@ -17,7 +17,9 @@
 #include "core/train/sample.h"
 #include "core/train/trainers.h"
 
+/* The sample has at most so many events, and so many products of one user's attributes. */
 #define SAMPLED_EVENTS 2e7
+#define SAMPLED_PRODUCTS 2e9
 
 /* The regression takes as many of the most popular items as fit in so many coefficients. */
 #define MOST_COEFFICIENTS 8e6
@@ -284,6 +286,8 @@ static bool
 regress(Job *job, const Log *log, Regressing *work)
 {
 	Ridge *ridge = &work->ridge;
+	double products = pow((double) matrix_entries(work->attributes), 2) / log->n_users + 1;
+	double events = MIN(SAMPLED_EVENTS, (double) log_size(log) * SAMPLED_PRODUCTS / products);
 	float *importance = NEW(job, float, log->n_items);
 
 	work->means = NEW_ZERO(job, double, ridge->width);
@@ -291,7 +295,7 @@ regress(Job *job, const Log *log, Regressing *work)
 	work->shares = NEW_ZERO(job, float, log->n_items);
 	work->items = NEW(job, uint32_t, log->n_items);
 	work->scratch = NEW_ROWS(job, double, job->threads, ridge->width);
-	sample_pairs(job, log, &(Sampling){like_of, work, SAMPLED_EVENTS, UINT32_MAX}, &work->likes);
+	sample_pairs(job, log, &(Sampling){like_of, work, events, UINT32_MAX}, &work->likes);
 	weigh_users(job, work);
 	if (matrix_transpose(job, &work->likes, &work->likers) != JOB_OK)
 		return false;
