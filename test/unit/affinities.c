@@ -146,7 +146,7 @@ static void
 check_serving(Job *job)
 {
 	Dataset dataset;
-	Model model;
+	Model model = {0};
 	Scorer scorer = scorer_for(job, &model);
 	Request request = {.count = 5, .history.stored_user = NO_INDEX};
 	uint32_t country = 2;
@@ -156,6 +156,8 @@ check_serving(Job *job)
 	ListPage page;
 
 	make_people(job, ALGORITHM_ITEM_KNN, &dataset, &model);
+	if (dataset.log.starts == NULL || job_failed(job))
+		return;
 	page = list_page(&scorer, &request);
 	for (uint32_t k = 0; k < page.count; k++)
 		as_popular &= page.items[k].score == model.popularity[model.by_popularity[k]];
@@ -191,7 +193,7 @@ check_silence(Job *job)
 	for (uint64_t seed = 0; seed < 8; seed++)
 	{
 		Dataset dataset = people_dataset(job, UNRELATED, seed);
-		Model model;
+		Model model = {0};
 
 		train(job, ALGORITHM_POPULAR, &dataset, &model);
 		speaking += model.affinities.weights.starts != NULL;

@@ -79,7 +79,7 @@ shop_dataset(Job *job, Shop shop, uint32_t targets)
 		KindRow row = {(int64_t) (k / LENGTH_OF(kinds)), 0, kinds[k % LENGTH_OF(kinds)],
 					   100 * random_unit(1, k)};
 
-		row.item = (int64_t) (shop.n_items * random_unit(2, k) * sqrt(random_unit(3, k)));
+		row.item = (int64_t) (shop.n_items * random_unit(2, k) * sqrtf(random_unit(3, k)));
 		if (row.kind < SHOWN || (row.kind == VIEW && k % 2 == 0))
 			row.item += row.user % TASTES - row.item % TASTES;
 		rows[count++] = row;
@@ -103,7 +103,7 @@ check_worth(Job *job)
 		CHECK(scales[BUY] == 1 && scales[REFUND] == 1,
 			  check_name("%s: the target has scale 1, and so has what takes it back", label));
 		CHECK(scales[CART] > 0.6, check_name("%s: a cart is worth about a purchase", label));
-		CHECK_NEAR(sqrt(scales[VIEW]), 0.5, 0.12,
+		CHECK_NEAR(sqrtf(scales[VIEW]), 0.5, 0.12,
 				   check_name("%s: a kind that is half noise is worth half", label));
 		CHECK(dataset.kinds.commonest == VIEW && scales[SHOWN] == 0,
 			  check_name("%s: noise is worth nothing, and is not a visit's kind", label));
