@@ -11,6 +11,10 @@ DATA_built = $(INSTALL_SCRIPT_FILE) $(UPDATE_SCRIPT_FILE)
 PG_CONFIG ?= pg_config
 BUILD = build/objects
 
+# C23, with the GNU extensions that the server's headers and the kernels use.
+STANDARD = -std=gnu23
+LEAST_GCC = 16
+
 # The kernels are compiled once for each instruction set, and the core picks
 # one at run time.  So a binary runs on any CPU of its architecture.
 ARCHITECTURE := $(shell uname -m)
@@ -60,14 +64,16 @@ all install installcheck clean:
 	$(error PGXS is missing: install postgresql-server-dev-VERSION, or set PG_CONFIG)
 endif
 
-COMPILE = $(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+COMPILE = $(CC) $(STANDARD) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 
 # Writes its argument to the target unless that holds it already, so that
 # whatever depends on the target is rebuilt when the text changes.
 record = @mkdir -p $(@D); echo '$(subst ',,$1)' | cmp -s - $@ || echo '$(subst ',,$1)' > $@
 
 $(BUILD)/flags: FORCE
-	$(call record,$(CC) $(CFLAGS) $(CPPFLAGS) $(CORE_CFLAGS) $(KERNEL_CFLAGS))
+	@[ "$$($(CC) -dumpversion | cut -d. -f1)" -ge $(LEAST_GCC) ] || \
+	  { echo "recsys needs GCC $(LEAST_GCC) or later, or clang 22: name one with CC=" >&2; exit 1; }
+	$(call record,$(CC) $(STANDARD) $(CFLAGS) $(CPPFLAGS) $(CORE_CFLAGS) $(KERNEL_CFLAGS))
 
 $(BUILD)/sources: FORCE
 	$(call record,$(OBJS) $(SQL_SOURCES))

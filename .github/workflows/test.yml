@@ -10,7 +10,7 @@ jobs:
     name: ${{ matrix.command }}
     runs-on: ubuntu-latest
     container:
-      image: debian:12
+      image: gcc:16
       # The sanitizers turn off address randomisation, which the default profile forbids.
       options: --init --security-opt seccomp=unconfined
     strategy:

@@ -55,11 +55,11 @@ need_packages() {
 	as_root "$ROOT/test/scripts/install-packages" "${missing[@]}" >&2
 }
 
-# Makes sure of a compiler, OpenBLAS, and a PostgreSQL server with its headers:
+# Makes sure of make, OpenBLAS, and a PostgreSQL server with its headers:
 # the one that PG_CONFIG names, or else the distribution's.
 need_postgresql() {
 	local version
-	need_packages gcc libc6-dev make libopenblas0-pthread
+	need_packages libc6-dev make libopenblas0-pthread
 	if [[ ${PG_CONFIG#/usr/bin/} == pg_config ]] && ! has_postgresql; then
 		need_packages postgresql-common
 		version=$(find /usr/lib/postgresql/*/bin/postgres 2>/dev/null | cut -d/ -f5 | sort -n | tail -1) ||

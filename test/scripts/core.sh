@@ -10,8 +10,8 @@ export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 # sanitizers cannot place their shadow memory in a fully randomised address space.
 choose_sanitizers() {
 	need_postgresql
-	need_packages clang libclang-rt-dev llvm
-	MAKE_ARGUMENTS=(PG_CONFIG="$PG_CONFIG" CC=clang CORE_CFLAGS=-fno-math-errno
+	need_packages clang-22 libclang-rt-22-dev llvm-22
+	MAKE_ARGUMENTS=(PG_CONFIG="$PG_CONFIG" CC=clang-22  CORE_CFLAGS=-fno-math-errno
 		CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fno-strict-aliasing -Wno-psabi -DRECSYS_ASSERT $*")
 	LAUNCHER=(setarch --addr-no-randomize)
 }
@@ -50,15 +50,16 @@ need_arm64_openblas() {
 	rm -r "$folder/apt" "$folder"/*.deb
 }
 
+# Debian has no cross-compiler of GCC 16, so clang builds these.
 suite_aarch64() {
 	local libraries=$RECSYS_CACHE/arm64/root/usr/lib/aarch64-linux-gnu
 	need_postgresql
-	need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	need_packages clang-22 binutils-aarch64-linux-gnu libgcc-12-dev-arm64-cross libc6-dev-arm64-cross qemu-user
 	need_arm64_openblas
 	LAUNCHER=(qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -U OPENBLAS_CORETYPE
 		-E "LD_LIBRARY_PATH=$libraries:$libraries/openblas-pthread")
 	run_unit_tests aarch64 build/aarch64 PG_CONFIG="$PG_CONFIG" ARCHITECTURE=aarch64 \
-		CC=aarch64-linux-gnu-gcc CFLAGS="$STRICT_CFLAGS"
+		CC="clang-22 --target=aarch64-linux-gnu" CFLAGS="$STRICT_CFLAGS"
 }
 
 # The corpus grows under build/fuzz, where an input that fails is also left.

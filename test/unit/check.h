@@ -13,7 +13,6 @@
 #ifndef RECSYS_TEST_CHECK_H
 #define RECSYS_TEST_CHECK_H
 
-#include <stdbool.h>
 
 #define CHECK(condition, name) check_true((condition), #condition, (name), __FILE__, __LINE__)
 

@@ -22,7 +22,7 @@
 
 typedef struct Block
 {
-	_Alignas(ALIGNMENT) struct Block *older;
+	alignas(ALIGNMENT) struct Block *older;
 	struct Block *newer;
 	size_t size; /* with this header */
 	JobMark serial;

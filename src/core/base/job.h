@@ -11,7 +11,6 @@
 #define RECSYS_JOB_H
 
 #include <float.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -28,7 +28,7 @@ typedef struct Header
 	char reserved[32];
 } Header;
 
-_Static_assert(sizeof(Header) == FORMAT_HEADER_SIZE, "the header is packed");
+static_assert(sizeof(Header) == FORMAT_HEADER_SIZE, "the header is packed");
 
 /* Each starts at a multiple of its own size. */
 typedef struct SectionHeader

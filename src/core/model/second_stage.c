@@ -4,7 +4,7 @@
  */
 #include "core/model/model.h"
 
-_Static_assert(N_FEATURES <= MAX_INPUTS, "a network can read every feature");
+static_assert(N_FEATURES <= MAX_INPUTS, "a network can read every feature");
 
 static void
 archive_width(Archive *archive, uint32_t *width, uint32_t limit)

@@ -54,7 +54,7 @@ typedef struct Spread
 
 typedef struct ThreadSums
 {
-	_Alignas(64) Spread users;
+	alignas(64) Spread users;
 	int64_t item_total;
 } ThreadSums;
 

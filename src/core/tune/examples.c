@@ -31,7 +31,7 @@
 /* The questions on which the inputs are chosen. */
 #define SAMPLED_QUESTIONS 320
 
-_Static_assert(RERANKED + ARBITRARY_ITEMS + MISSED_HITS <= MAX_DESCRIBED, "an example fits");
+static_assert(RERANKED + ARBITRARY_ITEMS + MISSED_HITS <= MAX_DESCRIBED, "an example fits");
 
 typedef struct Rows
 {

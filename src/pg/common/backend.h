@@ -35,7 +35,7 @@ extern void backend_report_begin(Job *job, const char *activity);
 extern void backend_report_end(Job *job);
 
 /* Raises the failure of a job as an error. */
-extern void backend_raise(const Job *job) __attribute__((noreturn));
+[[noreturn]] extern void backend_raise(const Job *job);
 
 static inline void
 backend_check(const Job *job)

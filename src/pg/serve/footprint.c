@@ -14,7 +14,6 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -26,6 +25,7 @@
 #include "utils/rel.h"
 #include "utils/rls.h"
 
+#include "pg/common/walker.h"
 #include "pg/serve/footprint.h"
 #include "pg/serve/pruning.h"
 #include "pg/source/shortcut.h"
@@ -188,7 +188,7 @@ survey_node(Node *node, void *argument)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, survey_node, survey, QTW_EXAMINE_RTES_BEFORE);
+		return query_tree_walker((Query *) node, AS_WALKER(survey_node), survey, QTW_EXAMINE_RTES_BEFORE);
 	if (IsA(node, RangeTblEntry))
 	{
 		const RangeTblEntry *entry = (const RangeTblEntry *) node;
@@ -205,7 +205,7 @@ survey_node(Node *node, void *argument)
 		note_keyword(survey->footprint, (const SQLValueFunction *) node);
 	else
 		check_functions_in_node(node, note_function, survey->footprint);
-	return expression_tree_walker(node, survey_node, survey);
+	return expression_tree_walker(node, AS_WALKER(survey_node), survey);
 }
 
 static bool has_custom_scan(const Plan *plan);

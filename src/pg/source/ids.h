@@ -62,7 +62,7 @@ extern bool label_from_datum(IdType type, Datum datum, Id *label);
 extern char *label_to_cstring(IdType type, Datum datum);
 
 /* The error for such an id, where it would go into a model. */
-extern void id_raise_too_long(void) __attribute__((noreturn));
+[[noreturn]] extern void id_raise_too_long(void);
 
 /* The Id needs its label.  An integer that the type cannot hold is an error. */
 extern Datum id_to_datum(IdType type, const Id *id);

@@ -21,6 +21,6 @@ extern bool snapshot_predates(Oid relation);
 extern void snapshot_push_latest(void);
 
 /* The serialization failure for a table whose rows the snapshot cannot see. */
-extern void snapshot_raise_too_old(Oid table) __attribute__((noreturn));
+[[noreturn]] extern void snapshot_raise_too_old(Oid table);
 
 #endif

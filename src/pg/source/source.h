@@ -22,7 +22,7 @@ typedef struct Source
 extern char *relation_name(Oid relation);
 
 /* The serialization failure for a name that has passed to another relation since. */
-extern void raise_renamed(void) __attribute__((noreturn));
+[[noreturn]] extern void raise_renamed(void);
 
 /* Names are resolved by the current search_path.  Nothing is executed. */
 extern Source *source_parse(const char *argument, const char *name_or_query);

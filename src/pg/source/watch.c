@@ -11,7 +11,6 @@
 
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -19,6 +18,7 @@
 #include "utils/syscache.h"
 
 #include "core/base/job.h"
+#include "pg/common/walker.h"
 #include "pg/source/snapshot.h"
 #include "pg/source/watch.h"
 
@@ -48,9 +48,9 @@ calls_reading_function(Node *node, void *context)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, calls_reading_function, context, 0);
+		return query_tree_walker((Query *) node, AS_WALKER(calls_reading_function), context, 0);
 	return check_functions_in_node(node, may_read_tables, context) ||
-		   expression_tree_walker(node, calls_reading_function, context);
+		   expression_tree_walker(node, AS_WALKER(calls_reading_function), context);
 }
 
 bool

@@ -73,7 +73,7 @@ extern size_t store_size(Oid oid, const StoredVersion *version);
 extern Jsonb *store_facts(Oid oid, const StoredVersion *version);
 
 /* The error for a model whose table holds no version. */
-extern void store_raise_empty(Oid table) __attribute__((noreturn));
+[[noreturn]] extern void store_raise_empty(Oid table);
 
 /* One of the model's views, locked for reading, or InvalidOid.  A new definition has a new OID. */
 extern Oid store_find_view(Oid table, const char *name);
