@@ -13,7 +13,6 @@
 #ifndef RECSYS_TEST_CHECK_H
 #define RECSYS_TEST_CHECK_H
 
-
 #define CHECK(condition, name) check_true((condition), #condition, (name), __FILE__, __LINE__)
 
 /* Passes if |actual - expected| <= tolerance, so never for a NaN. */

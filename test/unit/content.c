@@ -71,10 +71,21 @@ shop_model(Job *job, Shop shop, AlgorithmId algorithm, uint32_t dimensions)
 }
 
 static double
+product_of(Row a, Row b)
+{
+	double sum = 0;
+
+	for (uint32_t i = 0; i < a.count; i++)
+		for (uint32_t j = 0; j < b.count; j++)
+			sum += a.columns[i] == b.columns[j] ? (double) a.values[i] * b.values[j] : 0;
+	return sum;
+}
+
+static double
 cosine_of(const Model *model, uint32_t a, uint32_t b)
 {
-	return content_cosine(matrix_row(&model->content.vectors, a),
-						  matrix_row(&model->content.vectors, b));
+	return product_of(matrix_row(&model->content.vectors, a),
+					  matrix_row(&model->content.vectors, b));
 }
 
 static UserHistory
@@ -230,7 +241,7 @@ live_row_matches(Job *job, const Model *model, const Product *product)
 	}
 	return vectorise_items(job, &model->content, &catalogue, &live) == JOB_OK &&
 		   matrix_entries(&live) == trained.count &&
-		   fabsf(content_cosine(matrix_row(&live, 0), trained) - 1) < TOLERANCE;
+		   fabs(product_of(matrix_row(&live, 0), trained) - 1) < TOLERANCE;
 }
 
 static void

@@ -141,7 +141,7 @@ check_by_hand(Job *job)
 		{2, 0, BUY, 4},	 {2, 3, CART, 4}, {2, 3, VIEW, 4}, {3, 4, CART, 4},
 	};
 	Dataset dataset = dataset_of(job, rows, LENGTH_OF(rows), true, 1 << BUY);
-	Model model;
+	Model model = {0};
 	Scorer scorer = scorer_for(job, &model);
 	Request request = {.count = 3};
 	ListPage page;

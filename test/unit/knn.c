@@ -157,7 +157,8 @@ test_fault(Fault fault)
 
 	/* The writer makes the reader's checks. */
 	model_encode(job, &model, LAYOUT_STORED, &size);
-	CHECK(job->status == JOB_CORRUPT, check_name("a model with %s is refused", names[fault]));
+	CHECK(job->status == JOB_CORRUPT,
+		  check_name("a model with %s is refused", names[fault % N_FAULTS]));
 	job_destroy(job);
 }
 

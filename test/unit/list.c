@@ -74,8 +74,11 @@ is_part(ListPage page, ListPage whole, const Request *request, const Shop *shop)
 
 	for (uint32_t k = 0; k < whole.count && matched < request->count; k++)
 		if (in_stock(shop, whole.items[k].item) && place++ >= request->skip)
-			if (matched == page.count || page.items[matched++].item != whole.items[k].item)
+		{
+			if (matched == page.count || page.items[matched].item != whole.items[k].item)
 				return false;
+			matched++;
+		}
 	return matched == page.count;
 }
 
@@ -121,7 +124,7 @@ test_further_signal(Job *job, const Dataset *dataset)
 	Model model = train(job, dataset, ALGORITHM_ITEM_KNN);
 	uint32_t item = 0;
 	UserHistory history = {{1, &item, &model.weighting.unit}, .stored_user = NO_INDEX};
-	Model opened;
+	Model opened = {0};
 	Scorer before = scorer_for(job, &model);
 	Scorer after = scorer_for(job, &opened);
 	Profile *profile = profile_create(&before, &model.ranker, &history);

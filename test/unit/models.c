@@ -91,7 +91,8 @@ is_best(const Model *model, double *scores, ListPage page)
 										 (scores[item] == scores[best] &&
 										  model->popularity[item] > model->popularity[best])))
 				best = item;
-		if (place >= page.count || list[place].item != best || list[place].score != scores[best])
+		if (best == NO_INDEX || place >= page.count || list[place].item != best ||
+			list[place].score != scores[best])
 			return false;
 		scores[best] = NAN;
 	}

@@ -16,7 +16,7 @@
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define ROUND_UP(n, step) (((n) + (step) -1) / (step) * (step))
+#define ROUND_UP(n, step) (((n) + (step) - 1) / (step) * (step))
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define MAX_THREADS 64

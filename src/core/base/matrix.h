@@ -51,8 +51,8 @@ matrix_row(const Matrix *matrix, size_t row)
 {
 	uint64_t start = matrix->starts[row];
 
-	return (Row){(uint32_t) (matrix->starts[row + 1] - start), matrix->columns + start,
-				 matrix->values + start};
+	return (Row) {(uint32_t) (matrix->starts[row + 1] - start), matrix->columns + start,
+				  matrix->values + start};
 }
 
 #endif

@@ -52,7 +52,7 @@ extern void selector_close_row(Selector *selector, uint32_t subject);
 static inline void
 selector_send(Selector *selector, uint32_t subject, Candidate candidate)
 {
-	selector->outbox[selector->n_letters++] = (Letter){subject, candidate};
+	selector->outbox[selector->n_letters++] = (Letter) {subject, candidate};
 	if (selector->n_letters == OUTBOX_SIZE)
 		selector_deliver(selector);
 }

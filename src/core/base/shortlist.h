@@ -40,7 +40,7 @@ extern void shortlist_cut(Shortlist *list);
 static inline Shortlist
 shortlist_in(Candidate *candidates, uint32_t kept, uint32_t room)
 {
-	return (Shortlist){candidates, UINT32_MAX, 0, kept, room};
+	return (Shortlist) {candidates, UINT32_MAX, 0, kept, room};
 }
 
 static inline void
@@ -59,7 +59,7 @@ candidate_of(float weight, uint32_t index, uint32_t support)
 	uint32_t bits;
 
 	memcpy(&bits, &weight, sizeof(bits));
-	return (Candidate){(uint64_t) (bits & INT32_MAX) << 32 | ~index, support, bits >> 31};
+	return (Candidate) {(uint64_t) (bits & INT32_MAX) << 32 | ~index, support, bits >> 31};
 }
 
 static inline uint32_t

@@ -33,7 +33,7 @@ static inline void
 top_offer(Top *top, double score, uint32_t tie, uint32_t index)
 {
 	if (score >= top->threshold)
-		top_insert(top, (Scored){score, tie, index});
+		top_insert(top, (Scored) {score, tie, index});
 }
 
 #endif

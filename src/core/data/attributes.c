@@ -274,10 +274,11 @@ Status
 attributes_translate(Job *job, const Attributes *from, const Matrix *rows, const Attributes *to,
 					 Matrix *translated)
 {
-	AttributeBuilder *builder;
+	AttributeBuilder *builder =
+		from->n_columns > 0 && to->n_columns > 0 ? attributes_begin(job, to) : NULL;
 
 	*translated = (Matrix){0};
-	if (from->n_columns == 0 || to->n_columns == 0 || (builder = attributes_begin(job, to)) == NULL)
+	if (builder == NULL)
 		return job->status;
 	for (uint32_t row = 0; row < rows->n_rows && !job_stops_at(job, row * 16UL); row++)
 		add_row(builder, from, matrix_row(rows, row), row);

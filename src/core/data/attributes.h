@@ -65,7 +65,7 @@ extern Status attributes_keep_rows(Job *job, const Matrix *rows, const uint8_t *
 static inline Row
 attributes_row(const Matrix *rows, uint32_t row)
 {
-	return rows->starts != NULL && row != NO_INDEX ? matrix_row(rows, row) : (Row){0};
+	return rows->starts != NULL && row != NO_INDEX ? matrix_row(rows, row) : (Row) {0};
 }
 
 /*

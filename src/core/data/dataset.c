@@ -265,7 +265,9 @@ finish_kinds(DatasetBuilder *builder, Kinds *kinds)
 
 	if (builder->kind_names == NULL)
 		*kinds = *builder->shape.known_kinds;
-	else if ((indexes = dictionary_finish(builder->kind_names, &kinds->names)) == NULL)
+	else
+		indexes = dictionary_finish(builder->kind_names, &kinds->names);
+	if (job_failed(builder->job))
 		return;
 
 	for (uint32_t k = 0; indexes != NULL && k < kinds->names.count; k++)

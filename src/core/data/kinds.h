@@ -27,11 +27,11 @@ kinds_present(const Kinds *kinds)
 	return kinds->names.count > 0;
 }
 
-/* The targets if lists aim at every kind, of which there must be one. */
+/* The targets if lists aim at every kind. */
 static inline uint32_t
 kinds_all(const Kinds *kinds)
 {
-	return UINT32_MAX >> (MAX_KINDS - kinds->names.count);
+	return (uint32_t) ((UINT64_C(1) << kinds->names.count) - 1);
 }
 
 static inline bool

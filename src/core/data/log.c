@@ -54,7 +54,7 @@ extract_event(const Extract *extract, uint64_t position, const Events *events, u
 	if (extract->to->times != NULL)
 		extract->to->times[position] = event_time(events, k);
 	if (extract->to->kinds != NULL)
-		extract->to->kinds[position] = events->kinds[k];
+		extract->to->kinds[position] = event_kind_byte(events, k);
 }
 
 /* Returns the position after the user's events. */

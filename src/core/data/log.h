@@ -129,6 +129,13 @@ event_value(const Events *events, uint32_t k)
 	return events->values != NULL ? events->values[k] : 1;
 }
 
+/* The kind's number and its flag. */
+static inline uint8_t
+event_kind_byte(const Events *events, uint32_t k)
+{
+	return events->kinds != NULL ? events->kinds[k] : 0;
+}
+
 static inline int64_t
 event_time(const Events *events, uint32_t k)
 {
@@ -161,10 +168,10 @@ events_first_target(const Events *events, uint32_t first, uint32_t end)
 static inline Events
 events_slice(const Events *events, uint64_t first, uint64_t end)
 {
-	return (Events){(uint32_t) (end - first), events->items + first,
-					events->values != NULL ? events->values + first : NULL,
-					events->times != NULL ? events->times + first : NULL,
-					events->kinds != NULL ? events->kinds + first : NULL};
+	return (Events) {(uint32_t) (end - first), events->items + first,
+					 events->values != NULL ? events->values + first : NULL,
+					 events->times != NULL ? events->times + first : NULL,
+					 events->kinds != NULL ? events->kinds + first : NULL};
 }
 
 /*
@@ -191,7 +198,7 @@ events_next_had(uint32_t feedback, const Events *events, Pair *pair)
 		*pair = reduced;
 		return found;
 	}
-	*pair = (Pair){events->items[k], event_value(events, k), event_time(events, k), k, k + 1};
+	*pair = (Pair) {events->items[k], event_value(events, k), event_time(events, k), k, k + 1};
 	pair->aside = !event_is_target(events, k);
 	return true;
 }

@@ -202,7 +202,7 @@ drop_zeros(Job *job, Matrix *matrix)
 Status
 log_to_strengths(Job *job, const Log *log, const Weighting *weighting, Matrix *strengths)
 {
-	if (log_to_matrix(job, log, weighting, strengths) == JOB_OK &&
+	if (log_to_matrix(job, log, weighting, strengths) == JOB_OK && strengths->starts != NULL &&
 		log->feedback != FEEDBACK_EVENTS && weighting->low_strength <= 0)
 		drop_zeros(job, strengths);
 	return job->status;

@@ -92,4 +92,8 @@ extern Status fold_shorten(Job *job, const Fold *fold, const Shortening *cut, ui
 extern Status fold_validate(Job *job, const Fold *fold, const Model *model, const Network *members,
 							Validation *validation);
 
+/* The nDCG of each question's list, under members as above, in an array of the job's. */
+extern double *list_scores(Job *job, const Model *model, const Answers *answers,
+						   const Network *members);
+
 #endif

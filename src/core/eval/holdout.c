@@ -75,7 +75,7 @@ holdout_join(Job *job, const Holdout *holdout, bool everyone, Log *joined)
 				joined->values[size] = event_value(&parts[part], k);
 				joined->times[size] = event_time(&parts[part], k);
 				if (joined->kinds != NULL)
-					joined->kinds[size] = parts[part].kinds[k];
+					joined->kinds[size] = event_kind_byte(&parts[part], k);
 				size += joined->items[size] != NO_INDEX;
 			}
 		joined->starts[user + 1] = size;

@@ -38,7 +38,7 @@ score_list(void *argument, Scorer *scorer, const UserHistory *history, size_t po
 	page_free(scorer, &page);
 }
 
-static double *
+double *
 list_scores(Job *job, const Model *model, const Answers *answers, const Network *members)
 {
 	Scoring work = {answers, members, NEW(job, double, answers->count)};

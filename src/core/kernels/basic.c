@@ -49,7 +49,7 @@ add_rows(float *sum, const float *table, size_t width, const uint32_t *rows, con
 	size_t done = 0;
 
 #define ADD_STRIPS(n) \
-	for (; width - done >= (size_t) (n) *LANES; done += (size_t) (n) *LANES) \
+	for (; width - done >= (size_t) (n) * LANES; done += (size_t) (n) * LANES) \
 	add_strip(sum + done, table + done, width, rows, weights, count, n)
 
 	ADD_STRIPS(8);

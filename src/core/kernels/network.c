@@ -71,7 +71,7 @@ logit(const Network *network, const float *inputs)
 	size_t done = 0;
 
 #define ADD_STRIPS(n) \
-	for (; network->n_units - done >= (size_t) (n) *LANES; done += (size_t) (n) *LANES) \
+	for (; network->n_units - done >= (size_t) (n) * LANES; done += (size_t) (n) * LANES) \
 	total += strip_outputs(network, inputs, done, n)
 
 	ADD_STRIPS(8);

@@ -32,7 +32,7 @@ typedef uint32_t WordVector __attribute__((vector_size(LANES * 4)));
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (IntVector){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (IntVector) {__VA_ARGS__})
 #endif
 
 ALWAYS_INLINE Vector
@@ -88,7 +88,7 @@ vector_at_least(Vector vector, float threshold)
 #elif LANES == 8
 	return (uint32_t) _mm256_movemask_ps((Vector) (vector >= threshold));
 #else
-	IntVector bits = (vector >= threshold) & (IntVector){1, 2, 4, 8};
+	IntVector bits = (vector >= threshold) & (IntVector) {1, 2, 4, 8};
 
 	return (uint32_t) (bits[0] | bits[1] | bits[2] | bits[3]);
 #endif

@@ -72,7 +72,7 @@ events_within(const Bulk *bulk, const Events *events, Window window)
 		within.values[within.count] = event_value(events, k);
 		within.times[within.count] = event_time(events, k);
 		if (within.kinds != NULL)
-			within.kinds[within.count] = events->kinds[k];
+			within.kinds[within.count] = event_kind_byte(events, k);
 		within.count +=
 			event_time(events, k) >= window.from && event_time(events, k) < window.before;
 	}

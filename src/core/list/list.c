@@ -40,8 +40,8 @@ list_page(Scorer *scorer, const Request *request)
 
 	whole.count = request->diversity > 0 ? ROUND_UP(end, DIVERSITY_WINDOW) : end;
 	if (whole.network == NULL)
-whole.network = &model->second_stage.network;
-reranks = end > 0 && page.profile != NULL && network_has_say(whole.network, page.profile);
+		whole.network = &model->second_stage.network;
+	reranks = end > 0 && page.profile != NULL && network_has_say(whole.network, page.profile);
 	length = find_candidates(scorer, page.profile, whole, reranks ? RERANKED : 0, &page.items);
 
 	if (reranks && !job_failed(scorer->job))

@@ -55,7 +55,8 @@ find_closed(Scorer *scorer, const Request *request, const uint32_t *items, uint3
 }
 
 static void
-score_newcomers(Scorer *scorer, const Profile *profile, const Request *request, const uint32_t *items, uint32_t count, Ranked *ranked)
+score_newcomers(Scorer *scorer, const Profile *profile, const Request *request,
+				const uint32_t *items, uint32_t count, Ranked *ranked)
 {
 	if (profile != NULL)
 		formula_newcomers(scorer, profile, items, count, ranked);
@@ -76,7 +77,7 @@ append_contenders(Scorer *scorer, const Profile *profile, const Request *request
 	for (uint32_t k = 0; k < request->n_newcomers; k++)
 		if (scored[k].score > threshold && close_newcomer(&closed, scored[k].item))
 			list[length++] = scored[k];
-job_free(scorer->job, closed.flags);
+	job_free(scorer->job, closed.flags);
 	return length;
 }
 
@@ -137,8 +138,8 @@ add_contenders(Scorer *scorer, const Profile *profile, const Request *request, R
 		return length;
 	sort_list(scorer->job, *list, longer);
 	if (request->available == NULL)
-return MIN(longer, request->count);
-return keep_available(scorer->job, request->available, *list, longer, request->count);
+		return MIN(longer, request->count);
+	return keep_available(scorer->job, request->available, *list, longer, request->count);
 }
 
 static uint32_t

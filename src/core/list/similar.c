@@ -65,7 +65,7 @@ typedef struct Probe
 {
 	Row weights;
 	Description description; /* empty if it has no share */
-float scale;
+	float scale;
 	float trust;
 	uint32_t item;
 	Profile profile;
@@ -83,7 +83,7 @@ probe_init(Probe *probe, const Scorer *scorer, uint32_t item)
 	factors = warm && probe->weights.count == 0 ? factors_of(model, item) : NULL;
 	probe->item = item;
 	probe->description = item_description(scorer, item);
-probe->scale = warm ? similarity_scale(model, item) : 1;
+	probe->scale = warm ? similarity_scale(model, item) : 1;
 	if (probe->weights.count == 0 && factors == NULL)
 		probe->trust = 0;
 	else if (description_parts(probe->description) == 0)
@@ -100,7 +100,8 @@ probe->scale = warm ? similarity_scale(model, item) : 1;
 		probe->description = (Description){0};
 	else
 		probe->profile.content_weight = probe->profile.cold_weight =
-			(1 - probe->trust) * probe->scale / (float) MAX(description_parts(probe->description), 1);
+			(1 - probe->trust) * probe->scale /
+			(float) MAX(description_parts(probe->description), 1);
 	if (factors != NULL)
 	{
 		const float *own = factors_vector(factors, item);
@@ -125,7 +126,8 @@ analogues_cosine(const Probe *probe, Row analogues)
 	float sum[MAX_FACTORS] = {0};
 	float length;
 
-	kernels->add_rows(sum, factors->vectors, width, analogues.columns, analogues.values, analogues.count);
+	kernels->add_rows(sum, factors->vectors, width, analogues.columns, analogues.values,
+					  analogues.count);
 	length = sqrtf(kernels->dot(sum, sum, width));
 	return isnormal(length) ? kernels->dot(probe->vector, sum, width) / length : 0;
 }
@@ -135,8 +137,9 @@ static float
 new_behaviour(const Scorer *scorer, const Probe *probe, uint32_t other)
 {
 	Row analogues = item_description(scorer, other).analogues;
-	int64_t e = probe->trust > 0 ? row_find(analogues, probe->item) : -1;
-	float share = e >= 0 ? item_novelty(scorer->model, other) * MIN(analogues.values[e] / FULL_WEIGHT, 1) : 0;
+	int64_t e = probe->trust > 0 && analogues.count > 0 ? row_find(analogues, probe->item) : -1;
+	float share =
+		e >= 0 ? item_novelty(scorer->model, other) * MIN(analogues.values[e] / FULL_WEIGHT, 1) : 0;
 
 	if (share <= 0 || !item_is_cold(scorer->model, other))
 		return 0;
@@ -145,7 +148,8 @@ new_behaviour(const Scorer *scorer, const Probe *probe, uint32_t other)
 	return analogues_cosine(probe, analogues) * sqrtf(sqrtf(share));
 }
 
-/* Appends the items whose vectors are close, or to which a weight leads, and which are not listed yet. */
+/* Appends the items whose vectors are close, or to which a weight leads, and which are not listed
+ * yet. */
 static uint32_t
 add_touched(Scorer *scorer, uint32_t *items, uint32_t count)
 {
@@ -158,11 +162,14 @@ add_touched(Scorer *scorer, uint32_t *items, uint32_t count)
 	for (uint32_t k = 0; k < count; k++)
 		listed[items[k]] = 1;
 	accumulator_list_blocks(accumulator);
-	for (size_t k = 0; k < (size_t) accumulator->n_touched * ACCUMULATOR_BLOCK && end < 2 * MOST_EMBEDDINGS; k++)
+	for (size_t k = 0;
+		 k < (size_t) accumulator->n_touched * ACCUMULATOR_BLOCK && end < 2 * MOST_EMBEDDINGS; k++)
 	{
-		uint32_t item = accumulator->blocks[k / ACCUMULATOR_BLOCK] * ACCUMULATOR_BLOCK + k % ACCUMULATOR_BLOCK;
+		uint32_t item =
+			accumulator->blocks[k / ACCUMULATOR_BLOCK] * ACCUMULATOR_BLOCK + k % ACCUMULATOR_BLOCK;
 
-		if ((accumulator->neighbours[item] != 0 || accumulator->content[item] >= LEAST_COSINE) && listed[item] == 0)
+		if ((accumulator->neighbours[item] != 0 || accumulator->content[item] >= LEAST_COSINE) &&
+			listed[item] == 0)
 			items[end++] = item;
 	}
 	for (uint32_t k = 0; k < count; k++)
@@ -175,8 +182,11 @@ static void
 accumulate_embedding(Scorer *scorer, const Request *request, Coded embedding)
 {
 	const Model *model = scorer->model;
-	uint32_t count = request->among != NULL ? request->n_among : MAX(MOST_EMBEDDINGS, MIN(request->count, model->items.count));
-	uint32_t *items = job_alloc(scorer->job, (size_t) count + 2UL * MOST_EMBEDDINGS, sizeof(uint32_t) + sizeof(float));
+	uint32_t count = request->among != NULL ?
+						 request->n_among :
+						 MAX(MOST_EMBEDDINGS, MIN(request->count, model->items.count));
+	uint32_t *items = job_alloc(scorer->job, (size_t) count + 2UL * MOST_EMBEDDINGS,
+								sizeof(uint32_t) + sizeof(float));
 	float *done = scorer_by_item(scorer);
 	float *cosines;
 	CodeQuery query;
@@ -187,7 +197,8 @@ accumulate_embedding(Scorer *scorer, const Request *request, Coded embedding)
 	if (request->among != NULL)
 		memcpy(items, request->among, count * sizeof(uint32_t));
 	else
-		count = add_touched(scorer, items, embedding_candidates(model, &query, false, count, items));
+		count =
+			add_touched(scorer, items, embedding_candidates(model, &query, false, count, items));
 	cosines = (float *) items + count;
 	table_cosines(&model->content.embeddings.items, &query, items, count, cosines);
 
@@ -212,11 +223,13 @@ rank_similar(Scorer *scorer, const Request *request, Ranked *list)
 
 	probe_init(&probe, scorer, *request->like);
 	for (uint32_t k = 0; k < probe.weights.count; k++)
-		accumulate_neighbour(accumulator, probe.weights.columns[k], probe.trust * probe.weights.values[k]);
+		accumulate_neighbour(accumulator, probe.weights.columns[k],
+							 probe.trust * probe.weights.values[k]);
 	if (probe.trust > 0 && analogues_present(analogues))
 		newer = matrix_row(&analogues->targets, probe.item);
 	for (uint32_t k = 0; k < newer.count; k++)
-		accumulate_neighbour(accumulator, newer.columns[k], new_behaviour(scorer, &probe, newer.columns[k]));
+		accumulate_neighbour(accumulator, newer.columns[k],
+							 new_behaviour(scorer, &probe, newer.columns[k]));
 	content_accumulate_vector(scorer, probe.description.vector, accumulator);
 	if (probe.description.embedding.step > 0)
 		accumulate_embedding(scorer, request, probe.description.embedding);
@@ -229,7 +242,8 @@ rank_similar(Scorer *scorer, const Request *request, Ranked *list)
  * the cube of their resemblance orders those that it is no analogue of.
  */
 void
-similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t count, Ranked *ranked)
+similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t count,
+				  Ranked *ranked)
 {
 	float *resemblances = NEW(scorer->job, float, count);
 	Probe probe;
@@ -240,10 +254,13 @@ similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t
 	for (uint32_t k = 0; k < count; k++)
 	{
 		double resemblance = resemblances != NULL ? resemblances[k] : 0;
-		double least = probe.trust * probe.scale * FULL_WEIGHT * resemblance * resemblance * resemblance;
+		double least =
+			probe.trust * probe.scale * FULL_WEIGHT * resemblance * resemblance * resemblance;
 		double behaviour = new_behaviour(scorer, &probe, items[k]);
 
-		ranked[k] = (Ranked){(behaviour > 0 ? fmax(behaviour, least) : least) + (1 - probe.trust) * probe.scale * resemblance, items[k], BASIS_CONTENT};
+		ranked[k] = (Ranked){(behaviour > 0 ? fmax(behaviour, least) : least) +
+								 (1 - probe.trust) * probe.scale * resemblance,
+							 items[k], BASIS_CONTENT};
 	}
 	job_free(scorer->job, resemblances);
 }
@@ -265,11 +282,11 @@ item_similarity(Scorer *scorer, uint32_t item, uint32_t other)
 	}
 	probe_init(&probe, scorer, item);
 	k = probe.weights.count > 0 ? row_find(probe.weights, other) : -1;
-	addends.neighbours = (k >= 0 ? probe.trust * probe.weights.values[k] : 0) + new_behaviour(scorer, &probe, other);
+	addends.neighbours =
+		(k >= 0 ? probe.trust * probe.weights.values[k] : 0) + new_behaviour(scorer, &probe, other);
 	measure_resemblance(scorer, probe.description, &other, 1, &addends.content);
 	addends.content *= (float) description_parts(probe.description);
 	signals_score(scorer, &probe.profile, other, true, &addends);
 	terms = formula_terms(model, &probe.profile, other, &addends);
 	return terms_ranked(model, &probe.profile, other, &terms).score;
 }
-

@@ -29,7 +29,8 @@ extern uint32_t rank_available(Scorer *scorer, const Profile *profile, const Req
 							   Ranked *list);
 
 /* similar.c: the score of each newcomer in the list of the items like one. */
-extern void similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t count, Ranked *ranked);
+extern void similar_newcomers(Scorer *scorer, uint32_t like, const uint32_t *items, uint32_t count,
+							  Ranked *ranked);
 
 /* similar.c and candidates.c: the same, as if all were available. */
 extern uint32_t rank_similar(Scorer *scorer, const Request *request, Ranked *list);

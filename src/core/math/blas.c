@@ -145,7 +145,9 @@ open_library(Job *job)
 
 	for (size_t i = 0; found && i < LENGTH_OF(symbols); i++)
 		found = find_symbol(handle, symbols[i].name, symbols[i].function);
-	if (found && (build = blas.get_parallel()) == BUILD_OPENMP)
+	if (found)
+		build = blas.get_parallel();
+	if (found && build == BUILD_OPENMP)
 		found = find_symbol(handle, "omp_set_num_threads", &omp_set_num_threads);
 	if (!found)
 		return job_fail(job, JOB_NO_BLAS,

@@ -11,6 +11,7 @@ archive_analogues(Archive *archive, Model *model)
 	uint32_t n_items = model->items.count;
 
 	archive_require(archive, content_present(&model->content), "its analogues have no content");
+	archive_float_within(archive, &analogues->novelty, LEAST_NOVELTY, 1);
 	archive_float_within(archive, &analogues->least_share, 0, 1);
 	archive_float_within(archive, &analogues->weight, 0, FLT_MAX);
 	archive_float_within(archive, &analogues->exponent, -1, 1);
@@ -23,5 +24,7 @@ archive_analogues(Archive *archive, Model *model)
 Status
 analogues_prepare(Job *job, Analogues *analogues)
 {
-	return analogues_present(analogues) ? matrix_transpose(job, &analogues->weights, &analogues->targets) : job->status;
+	return analogues_present(analogues) ?
+			   matrix_transpose(job, &analogues->weights, &analogues->targets) :
+			   job->status;
 }

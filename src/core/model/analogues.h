@@ -12,11 +12,13 @@
 
 #define MAX_ANALOGUES 32
 #define MAX_ANALOGUE_WEIGHT 2
+#define LEAST_NOVELTY 0.01F
 
 typedef struct Analogues
 {
-	Matrix weights;	  /* row j has the analogues of j; starts is NULL without them */
-	float *novelties; /* by item, from 0 to 1: how far it is taken for new */
+	Matrix weights;	   /* row j has the analogues of j; starts is NULL without them */
+	float *novelties;  /* by item, from 0 to 1: how far it is taken for new */
+	float novelty;	   /* multiplies those, and is that of a newcomer */
 	float least_share; /* of its likeness that an item gets, where its novelty is less */
 
 	/* In a history of n likes, p gains weight * n ^ exponent for each unit of likeness. */

@@ -265,7 +265,7 @@ check_kinds(Archive *archive, const Log *log)
 			uint32_t kind = event_kind(&events, k);
 
 			valid = kind < archive->kinds->names.count &&
-					events.kinds[k] == kind_byte(archive->kinds, kind) &&
+					event_kind_byte(&events, k) == kind_byte(archive->kinds, kind) &&
 					(k == 0 || events.times != NULL || events.items[k - 1] < events.items[k] ||
 					 event_kind(&events, k - 1) < kind);
 		}

@@ -102,8 +102,7 @@ content_prepare(Job *job, Model *model)
 	if (content->postings.starts != NULL)
 		return job->status;
 
-	if (ids_prepare(job, &content->terms) != JOB_OK ||
-embeddings_prepare(job, model) != JOB_OK ||
+	if (ids_prepare(job, &content->terms) != JOB_OK || embeddings_prepare(job, model) != JOB_OK ||
 		matrix_transpose(job, &content->vectors, &content->postings) != JOB_OK)
 		return job->status;
 	return index_cold_items(job, model);

@@ -54,7 +54,8 @@ list_members(Job *job, const Model *model, bool only_warm, Matrix *members)
 		return;
 	for (uint32_t item = 0; item < n_items; item++)
 	{
-		bool belongs = embeddings->items.steps[item] > 0 && !(only_warm && item_is_cold(model, item));
+		bool belongs =
+			embeddings->items.steps[item] > 0 && !(only_warm && item_is_cold(model, item));
 
 		cells.columns[cells.starts[item]] = embeddings->cells[item];
 		cells.values[cells.starts[item]] = 1;
@@ -101,7 +102,8 @@ query_from_floats(const float *vector, uint32_t width, CodeQuery *query)
 {
 	int8_t codes[MAX_EMBEDDING_SIZE];
 
-	query_from_codes((Coded){codes, round_vector(vector, width, ITEM_CODE_LIMIT, codes).step}, width, query);
+	query_from_codes((Coded){codes, round_vector(vector, width, ITEM_CODE_LIMIT, codes).step},
+					 width, query);
 }
 
 void

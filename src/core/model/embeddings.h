@@ -70,7 +70,7 @@ extern void centroid_cosines(const Embeddings *embeddings, const CodeQuery *quer
 static inline Coded
 table_row(const CodeTable *table, size_t row)
 {
-	return (Coded){(const int8_t *) table->codes + row * table->width, table->steps[row]};
+	return (Coded) {(const int8_t *) table->codes + row * table->width, table->steps[row]};
 }
 
 static inline void

@@ -7,10 +7,8 @@
 #include "core/base/sort.h"
 #include "core/model/model.h"
 
-#define DECLARE_STORAGE(number, name, Data) extern const FormStorage name##_storage;
 #define LIST_STORAGE(number, name, Data) &name##_storage,
 
-FORMS(DECLARE_STORAGE)
 const FormStorage content_storage = {0};
 const FormStorage repeats_storage = {0};
 static const FormStorage *const storage[N_FORMS] = {FORMS(LIST_STORAGE)};

@@ -92,6 +92,9 @@ typedef struct FormStorage
 	void (*free)(Job *job, Signal *signal);
 } FormStorage;
 
+#define DECLARE_STORAGE(number, name, Data) extern const FormStorage name##_storage;
+FORMS(DECLARE_STORAGE)
+
 /* One with only the signals that have no data, and weights of 0. */
 extern Estimator estimator_create(float *prior);
 

@@ -89,7 +89,8 @@ typedef enum Feature
 	FEATURE_LAST_CONTENT,
 	FEATURE_EMBEDDING,
 	FEATURE_LAST_EMBEDDING,
-	FEATURE_LIKENESS, /* this and the next two only of an item as a new one */
+	FEATURE_LIKENESS, /* this and the next three only of an item as a new one */
+	FEATURE_KIN,
 	FEATURE_BEST_LIKENESS,
 	FEATURE_RECENT_LIKENESS,
 

@@ -57,7 +57,8 @@ choose_best(const Model *model, const uint32_t *items, const float *scores, uint
 }
 
 static void
-propose(const Model *model, const uint32_t *items, const float *scores, uint32_t count, Proposals *proposals)
+propose(const Model *model, const uint32_t *items, const float *scores, uint32_t count,
+		Proposals *proposals)
 {
 	Candidate best[2 * PROPOSED];
 	uint32_t earlier = proposals->count;
@@ -79,7 +80,8 @@ propose(const Model *model, const uint32_t *items, const float *scores, uint32_t
  * a posting is too long for the budget, an even sample of it is the last.
  */
 static uint32_t
-walk_postings(const Matrix *postings, Row vector, uint32_t budget, uint64_t *words, float *sums, uint32_t *met)
+walk_postings(const Matrix *postings, Row vector, uint32_t budget, uint64_t *words, float *sums,
+			  uint32_t *met)
 {
 	uint32_t n_met = 0;
 
@@ -154,7 +156,8 @@ propose_by_embedding(const Model *model, Coded embedding, uint32_t n_searches, P
 
 /* Replaces each item's resemblance to the description by its weight. */
 static void
-solve_weights(Scorer *scorer, Description description, const uint32_t *items, uint32_t count, double *weights)
+solve_weights(Scorer *scorer, Description description, const uint32_t *items, uint32_t count,
+			  double *weights)
 {
 	double kernel[MAX_ANALOGUES * MAX_ANALOGUES];
 
@@ -193,13 +196,15 @@ drop_light(const double *weights, uint32_t count, FoundAnalogues *found)
 		if (fabs(weights[k]) > least)
 		{
 			found->items[kept] = found->items[k];
-			found->weights[kept++] = (float) MIN(MAX(weights[k], -MAX_ANALOGUE_WEIGHT), MAX_ANALOGUE_WEIGHT);
+			found->weights[kept++] =
+				(float) MIN(MAX(weights[k], -MAX_ANALOGUE_WEIGHT), MAX_ANALOGUE_WEIGHT);
 		}
 	return (Row){kept, found->items, found->weights};
 }
 
 Row
-find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint32_t n_searches, FoundAnalogues *found)
+find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint32_t n_searches,
+			   FoundAnalogues *found)
 {
 	Proposals proposals = {left_out};
 	float resemblances[LENGTH_OF(proposals.items)];
@@ -213,7 +218,8 @@ find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint3
 	if (description.embedding.step > 0)
 		propose_by_embedding(scorer->model, description.embedding, n_searches, &proposals);
 	measure_resemblance(scorer, description, proposals.items, proposals.count, resemblances);
-	count = choose_best(scorer->model, proposals.items, resemblances, proposals.count, MAX_ANALOGUES, best);
+	count = choose_best(scorer->model, proposals.items, resemblances, proposals.count,
+						MAX_ANALOGUES, best);
 
 	for (uint32_t k = 0; k < count; k++)
 		words[k] = SORT_WORD(best[k].support, k);

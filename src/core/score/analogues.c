@@ -16,14 +16,13 @@
 /* Where the formula only finds candidates, it is to miss none that a second stage would lift. */
 #define CANDIDATE_GAIN 3
 
-/* A user collects an item's kind from so many of its analogues on, and wholly with more. */
-#define FEW_ANALOGUES 1.9F
-#define MANY_ANALOGUES 3.2F
-#define CLOSE_LIKENESS 0.5F
+/* A user collects an item's kind from so many close analogues on, and wholly with more. */
+#define FEW_KIN 2.2F
+#define MANY_KIN 3.5F
 
-/* What that adds to the share: so many times the root of the novelty, and at most. */
-#define DEMAND_GAIN 9
-#define MOST_DEMAND 4
+/* What that adds to the share: so many times the novelty, and at most. */
+#define DEMAND_GAIN 12
+#define MOST_DEMAND 3
 
 /* The folded state. */
 typedef struct Links
@@ -41,13 +40,11 @@ typedef struct Links
 float
 novel_share(float novelty, Likeness likeness)
 {
-	float collects;
+	float collects = MIN((likeness.kin - FEW_KIN) / (MANY_KIN - FEW_KIN), 1);
 
-	if (!(likeness.sum > FEW_ANALOGUES * likeness.best))
+	if (collects <= 0)
 		return novelty;
-	collects = MIN((likeness.sum / likeness.best - FEW_ANALOGUES) / (MANY_ANALOGUES - FEW_ANALOGUES), 1);
-	collects *= MIN(likeness.sum * likeness.sum / (CLOSE_LIKENESS * CLOSE_LIKENESS), 1);
-	return novelty + collects * MIN(DEMAND_GAIN * sqrtf(novelty), MOST_DEMAND);
+	return novelty + collects * MIN(DEMAND_GAIN * novelty, MOST_DEMAND);
 }
 
 bool
@@ -59,14 +56,19 @@ analogues_fold_in(Scorer *scorer, Profile *profile, uint32_t n_likes, Folded *fo
 	Links *links;
 
 	/* A predictor has ways of its own with words and features. */
-	if (!analogues_present(analogues) || (predicts ? model->content.embedding_size == 0 : analogues->weight == 0))
+	if (!analogues_present(analogues) ||
+		(predicts ? model->content.embedding_size == 0 : analogues->weight == 0))
 		return false;
-	links = job_alloc(scorer->job, 1, sizeof(Links) + (predicts ? profile->count * sizeof(float) : 0));
+	links =
+		job_alloc(scorer->job, 1, sizeof(Links) + (predicts ? profile->count * sizeof(float) : 0));
 	if (links == NULL)
 		return false;
 	*folded = (Folded){&analogues_scorer, NULL, links};
 
-	*links = (Links){1, predicts, {profile->count, profile->items, predicts ? links->residuals : profile->strengths}};
+	*links =
+		(Links){1,
+				predicts,
+				{profile->count, profile->items, predicts ? links->residuals : profile->strengths}};
 	if (predicts)
 		user_residuals(model, CENTERING_BASELINE, profile_pairs(profile), links->residuals);
 	else
@@ -74,13 +76,6 @@ analogues_fold_in(Scorer *scorer, Profile *profile, uint32_t n_likes, Folded *fo
 	if (model_has_second_stage(model) && profile->trail.count > 0)
 		links->weight *= CANDIDATE_GAIN;
 	return true;
-}
-
-static inline void
-likeness_add(Likeness *likeness, float vote)
-{
-	likeness->sum += vote;
-	likeness->best = MAX(likeness->best, vote);
 }
 
 /* What the item gains for each unit of its likeness. */
@@ -91,13 +86,16 @@ unit_gain(const Model *model, const Links *links, uint32_t item, Likeness likene
 		return item_is_cold(model, item) ? 1 : 0;
 	if (model->analogues.least_share > 0 && !model_links_items(model))
 		return links->weight * model->analogues.least_share;
-	return links->weight * fmaxf(novel_share(item_novelty(model, item), likeness), model->analogues.least_share);
+	return links->weight *
+		   fmaxf(novel_share(item_novelty(model, item), likeness), model->analogues.least_share);
 }
 
 static float
 own_gain(const Profile *profile, const Links *links, uint32_t pair)
 {
-	return profile_stands_in(profile, pair) && !links->predicts ? links->weight * links->items.values[pair] : 0;
+	return profile_stands_in(profile, pair) && !links->predicts ?
+			   links->weight * links->items.values[pair] :
+			   0;
 }
 
 static void
@@ -114,7 +112,8 @@ propose(Scorer *scorer, const Profile *profile, const Folded *folded, Accumulato
 		Row targets = matrix_row(&model->analogues.targets, links->items.columns[k]);
 
 		for (uint32_t e = 0; e < targets.count; e++)
-			likeness_add(&likenesses[targets.columns[e]], links->items.values[k] * targets.values[e]);
+			likeness_add(&likenesses[targets.columns[e]], links->items.values[k],
+						 targets.values[e]);
 	}
 	for (uint32_t k = 0; k < links->items.count && likenesses != NULL; k++)
 	{
@@ -127,7 +126,8 @@ propose(Scorer *scorer, const Profile *profile, const Folded *folded, Accumulato
 
 			likenesses[item] = (Likeness){0};
 			if (likeness.sum != 0)
-				accumulate_neighbour(accumulator, item, likeness.sum * unit_gain(model, links, item, likeness));
+				accumulate_neighbour(accumulator, item,
+									 likeness.sum * unit_gain(model, links, item, likeness));
 		}
 	}
 	for (uint32_t k = 0; profile->sources != NULL && k < links->items.count; k++)
@@ -145,7 +145,7 @@ likeness_of(const Links *links, Row analogues)
 		int64_t link = row_find(links->items, analogues.columns[e]);
 
 		if (link >= 0)
-			likeness_add(&likeness, links->items.values[link] * analogues.values[e]);
+			likeness_add(&likeness, links->items.values[link], analogues.values[e]);
 	}
 	return likeness;
 }
@@ -164,7 +164,8 @@ score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t ite
 }
 
 static void
-explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item, Explanation *explanation)
+explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t item,
+		Explanation *explanation)
 {
 	const Links *links = folded->state;
 	Row analogues = item_description(scorer, item).analogues;
@@ -176,7 +177,8 @@ explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t i
 		int64_t link = row_find(links->items, analogues.columns[e]);
 
 		if (link >= 0)
-			explanation_add(explanation, REASON_ITEM, analogues.columns[e], gain * links->items.values[link] * analogues.values[e]);
+			explanation_add(explanation, REASON_ITEM, analogues.columns[e],
+							gain * links->items.values[link] * analogues.values[e]);
 	}
 	if (pair >= 0)
 		explanation_add(explanation, REASON_ITEM, item, own_gain(profile, links, (uint32_t) pair));
@@ -185,7 +187,8 @@ explain(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t i
 const FormScorer analogues_scorer = {NULL, propose, score, explain, .accumulates = true};
 
 void
-newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t count, Likeness *likenesses)
+newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t count,
+					Likeness *likenesses)
 {
 	float *values = scorer_by_item(scorer);
 
@@ -200,7 +203,7 @@ newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t
 		Likeness likeness = {0};
 
 		for (uint32_t e = 0; e < analogues.count; e++)
-			likeness_add(&likeness, values[analogues.columns[e]] * analogues.values[e]);
+			likeness_add(&likeness, values[analogues.columns[e]], analogues.values[e]);
 		likenesses[k] = likeness;
 	}
 	for (uint32_t k = 0; k < history.count; k++)
@@ -208,7 +211,8 @@ newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t
 }
 
 void
-analogues_score_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, float *scores)
+analogues_score_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items,
+						  uint32_t count, float *scores)
 {
 	const Folded *folded = profile_folded(profile, &analogues_scorer);
 	Likeness likenesses[NEWCOMERS_PER_BATCH];
@@ -220,5 +224,6 @@ analogues_score_newcomers(Scorer *scorer, const Profile *profile, const uint32_t
 	newcomer_likenesses(scorer, ((const Links *) folded->state)->items, items, count, likenesses);
 	for (uint32_t k = 0; k < count; k++)
 		if (likenesses[k].sum != 0)
-			scores[k] = likenesses[k].sum * unit_gain(scorer->model, folded->state, items[k], likenesses[k]);
+			scores[k] = likenesses[k].sum *
+						unit_gain(scorer->model, folded->state, items[k], likenesses[k]);
 }

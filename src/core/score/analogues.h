@@ -7,12 +7,24 @@
 
 #include "core/score/signals.h"
 
-/* What a history gives an item through its analogues: in all, and through the best. */
+/* What a history gives an item through its analogues: and how many close ones it has. */
 typedef struct Likeness
 {
 	float sum;
-	float best;
+	float kin;
 } Likeness;
+
+/* An analogue of this weight counts as one of the kin, and a lighter one as much less. */
+#define CLOSE_WEIGHT 0.1F
+
+static inline void
+likeness_add(Likeness *likeness, float strength, float weight)
+{
+	float closeness = strength > 0 ? MIN(MAX(weight / CLOSE_WEIGHT, 0), 1) : 0;
+
+	likeness->sum += strength * weight;
+	likeness->kin += closeness * closeness;
+}
 
 /* What a new item scores, over what a known one of that likeness would. */
 extern float novel_share(float novelty, Likeness likeness);
@@ -23,7 +35,8 @@ extern bool analogues_fold_in(Scorer *scorer, Profile *profile, uint32_t n_likes
 extern const FormScorer analogues_scorer;
 
 /* The likeness of each newcomer to a row of items and their strengths. */
-extern void newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t count, Likeness *likenesses);
+extern void newcomer_likenesses(Scorer *scorer, Row history, const uint32_t *items, uint32_t count,
+								Likeness *likenesses);
 
 /* What p holds for each of a batch of newcomers. */
 #define NEWCOMERS_PER_BATCH 256
@@ -34,9 +47,11 @@ extern void analogues_score_newcomers(Scorer *scorer, const Profile *profile, co
 static inline float
 item_novelty(const Model *model, uint32_t item)
 {
-	if (!model_has_item(model, item))
-		return 1;
-	return analogues_present(&model->analogues) ? model->analogues.novelties[item] : 0;
+	const Analogues *analogues = &model->analogues;
+
+	if (!analogues_present(analogues))
+		return !model_has_item(model, item);
+	return analogues->novelty * (model_has_item(model, item) ? analogues->novelties[item] : 1);
 }
 
 /* Whether the second stage has anything but its description to judge an item by. */

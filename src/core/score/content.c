@@ -133,10 +133,12 @@ sum_history(const Scorer *scorer, const Profile *profile, const Sums *sums)
 
 	for (uint32_t pair = 0; pair < profile->count; pair++)
 		if (!profile_stands_in(profile, pair))
-			add_vector(sums, matrix_row(&model->content.vectors, profile->items[pair]), pair_weight(model, profile, pair, usual_decay));
+			add_vector(sums, matrix_row(&model->content.vectors, profile->items[pair]),
+					   pair_weight(model, profile, pair, usual_decay));
 	for (uint32_t k = 0; k < newer.count; k++)
 		add_vector(sums, item_description(scorer, newer.columns[k]).vector,
-				   rated ? opinion_of(model, newer.values[k]) : pair_strength(&model->weighting, model->feedback, newer.values[k]));
+				   rated ? opinion_of(model, newer.values[k]) :
+						   pair_strength(&model->weighting, model->feedback, newer.values[k]));
 }
 
 /* Moves the sums into the taste, as a unit vector or an empty one. */
@@ -175,9 +177,9 @@ Row
 content_taste(Scorer *scorer, const Profile *profile)
 {
 	const Folded *folded = profile_folded(profile, &content_scorer);
-Taste *taste;
+	Taste *taste;
 
-if (folded == NULL)
+	if (folded == NULL)
 		return (Row){0};
 	taste = folded->state;
 	if (!taste->built && scorer_sums(scorer) != NULL)
@@ -201,8 +203,8 @@ fold_in(Scorer *scorer, Profile *profile, Folded *folded)
 	for (uint32_t pair = 0; pair < profile->count; pair++)
 		room += matrix_row(vectors, profile->items[pair]).count;
 	for (uint32_t k = 0; k < profile->newer.count; k++)
-room += item_description(scorer, profile->newer.columns[k]).vector.count;
-room = MIN(room, vectors->n_columns);
+		room += item_description(scorer, profile->newer.columns[k]).vector.count;
+	room = MIN(room, vectors->n_columns);
 
 	taste = job_alloc(scorer->job, 1, sizeof(Taste) + room * (sizeof(uint32_t) + sizeof(float)));
 	if (taste == NULL)
@@ -248,22 +250,22 @@ content_cosine(Row a, Row b)
 }
 
 void
-content_add_cosines(Scorer *scorer, Row vector, const uint32_t *items, uint32_t count, float *cosines,
-					size_t stride)
+content_add_cosines(Scorer *scorer, Row vector, const uint32_t *items, uint32_t count,
+					float *cosines, size_t stride)
 {
 	const Sums *sums = vector.count > 0 ? scorer_sums(scorer) : NULL;
 
-if (sums == NULL)
+	if (sums == NULL)
 		return;
 	for (uint32_t e = 0; e < vector.count; e++)
 		sums->values[vector.columns[e]] = vector.values[e];
 	for (uint32_t k = 0; k < count; k++)
 	{
 		Row other = item_description(scorer, items[k]).vector;
-float sum = 0;
+		float sum = 0;
 
-for (uint32_t e = 0; e < other.count; e++)
-sum += other.values[e] * sums->values[other.columns[e]];
+		for (uint32_t e = 0; e < other.count; e++)
+			sum += other.values[e] * sums->values[other.columns[e]];
 		cosines[k * stride] += sum;
 	}
 	for (uint32_t e = 0; e < vector.count; e++)
@@ -275,8 +277,8 @@ score(Scorer *scorer, const Profile *profile, const Folded *folded, uint32_t ite
 {
 	Row vector = matrix_row(&scorer->model->content.vectors, item);
 
-if (vector.count > 0 && content_weight(scorer->model, profile, item) > 0)
-addends->content = content_cosine(vector, content_taste(scorer, profile));
+	if (vector.count > 0 && content_weight(scorer->model, profile, item) > 0)
+		addends->content = content_cosine(vector, content_taste(scorer, profile));
 }
 
 /* A feature or a latent dimension lists runs of consecutive items, which vectorise. */

@@ -104,7 +104,7 @@ add_walks(const Describing *work, uint32_t pair)
 	for (WalkStart start = 0; start < N_WALKS; start++)
 	{
 		Row row = matrix_row(&work->model->conversions.walks[start], profile->items[pair]);
-		Feature feature = FEATURE_KIND_TASTE + 2 * start + aside;
+		uint32_t feature = FEATURE_KIND_TASTE + 2 * start + aside;
 		uint32_t count = find_described(work, row);
 
 		for (const uint32_t *at = work->found; at < work->found + count; at++)
@@ -115,8 +115,8 @@ add_walks(const Describing *work, uint32_t pair)
 static void
 add_traits(const Describing *work, PairCounts counts)
 {
-	static const float unseen[N_KIND_TRAITS] = {
-		[KIND_TRAIT_CONVERSION] = 1, [KIND_TRAIT_LED_HITS] = 1};
+	static const float unseen[N_KIND_TRAITS] = {[KIND_TRAIT_CONVERSION] = 1,
+												[KIND_TRAIT_LED_HITS] = 1};
 
 	for (uint32_t k = 0; k < work->count; k++)
 	{

@@ -52,10 +52,10 @@ solve_for_user(Scorer *scorer, const Profile *profile, const float *right, float
 	Row row = {profile->count, profile->items, profile->strengths};
 	float pulls[MAX_FACTORS];
 	bool differs = profile->faded || profile->sources != NULL;
-uint32_t *items = NULL;
+	uint32_t *items = NULL;
 
 	if (scorer->model->feedback != FEEDBACK_EVENTS || differs)
-{
+	{
 		float *weights;
 
 		items = NEW(scorer->job, uint32_t, 2 * (size_t) profile->count);

@@ -12,7 +12,6 @@
 #include "core/score/describing.h"
 #include "core/score/dislikes.h"
 
-
 #define FAST_HALF_LIFE 0.4F
 #define SLOW_HALF_LIFE 3
 
@@ -214,7 +213,8 @@ add_history(Scorer *scorer, const Describing *work, const Order *order)
 	for (uint32_t k = 0; order != NULL && k < recent.count; k++)
 		add_order(work, order, &recent.steps[k]);
 	for (uint32_t k = 0; k < profile->trail.count; k++)
-		if (work->places[profile->trail.steps[k].item] != 0 && !profile_stands_in(profile, profile->trail.steps[k].pair))
+		if (work->places[profile->trail.steps[k].item] != 0 &&
+			!profile_stands_in(profile, profile->trail.steps[k].pair))
 			add_own_step(work, &profile->trail.steps[k]);
 	if (content_present(&work->model->content))
 		add_description_features(scorer, work);
@@ -255,7 +255,7 @@ features_of_items(Scorer *scorer, const Profile *profile, const uint32_t *items,
 		uint32_t item = items[k];
 
 		if (!model_has_item(model, item))
-		continue;
+			continue;
 		scratch->places[item] = 0;
 		finish_item(&work, order, item, scratch->rows[k]);
 

@@ -23,14 +23,17 @@ add_embeddings(const Scorer *scorer, const Describing *work)
 	{
 		const Step *step = &recent.steps[k * recent.count / count];
 
-		add_coded(taste, table_row(table, step->item), table->width, work->profile->strengths[step->pair]);
+		add_coded(taste, table_row(table, step->item), table->width,
+				  work->profile->strengths[step->pair]);
 	}
 	query_from_floats(taste, table->width, &query);
-	embedding_add_cosines(scorer, &query, 1, work->items, work->count, &work->rows[0][FEATURE_EMBEDDING], N_FEATURES);
+	embedding_add_cosines(scorer, &query, 1, work->items, work->count,
+						  &work->rows[0][FEATURE_EMBEDDING], N_FEATURES);
 	if (work->profile->outlook->user[FEATURE_BASKET] > 1)
 		return;
 	query_from_codes(table_row(table, recent.steps[0].item), table->width, &query);
-	embedding_add_cosines(scorer, &query, 1, work->items, work->count, &work->rows[0][FEATURE_LAST_EMBEDDING], N_FEATURES);
+	embedding_add_cosines(scorer, &query, 1, work->items, work->count,
+						  &work->rows[0][FEATURE_LAST_EMBEDDING], N_FEATURES);
 }
 
 static void
@@ -38,6 +41,7 @@ add_analogues(const Describing *work, Row analogues, float *features)
 {
 	const Model *model = work->model;
 	const Profile *profile = work->profile;
+	Likeness likeness = {0};
 
 	for (uint32_t e = 0; e < analogues.count; e++)
 	{
@@ -49,11 +53,13 @@ add_analogues(const Describing *work, Row analogues, float *features)
 		features[FEATURE_ANALOGUES] += weight;
 		features[FEATURE_EXPECTED_USERS] += weight * relative_users(model, item);
 		features[FEATURE_EXPECTED_POPULARITY] += weight * model->popularity[item];
-		features[FEATURE_LIKENESS] += weight * strength;
+		likeness_add(&likeness, strength, weight);
 		features[FEATURE_BEST_LIKENESS] = MAX(features[FEATURE_BEST_LIKENESS], weight * strength);
 		if (strength > 0)
 			features[FEATURE_RECENT_LIKENESS] += weight / (float) (profile->ages[pair] + 1);
 	}
+	features[FEATURE_LIKENESS] = likeness.sum;
+	features[FEATURE_KIN] = likeness.kin;
 }
 
 void
@@ -65,8 +71,9 @@ add_description_features(Scorer *scorer, const Describing *work)
 	content_add_cosines(scorer, content_taste(scorer, profile), work->items, work->count,
 						&work->rows[0][FEATURE_CONTENT], N_FEATURES);
 	if (profile->outlook->user[FEATURE_BASKET] == 1)
-		content_add_cosines(scorer, matrix_row(&model->content.vectors, profile->trail.steps[0].item), work->items,
-							work->count, &work->rows[0][FEATURE_LAST_CONTENT], N_FEATURES);
+		content_add_cosines(
+			scorer, matrix_row(&model->content.vectors, profile->trail.steps[0].item), work->items,
+			work->count, &work->rows[0][FEATURE_LAST_CONTENT], N_FEATURES);
 	if (model->content.embedding_size > 0)
 		add_embeddings(scorer, work);
 	for (uint32_t k = 0; k < work->count; k++)

@@ -21,8 +21,6 @@
  */
 #define STEADYING_SHARE 0.25
 
-
-
 double
 link_apply(const Model *model, const Link *link, double sum)
 {
@@ -88,12 +86,13 @@ terms_basis(const Model *model, const Profile *profile, uint32_t item, const Ter
 	double popular = profile->estimator == &model->predictor ? 0 : terms->prior;
 
 	/* All that p can hold for a cold item, or under the algorithm content, is its likeness. */
-if (profile->personal && analogues_present(&model->analogues) && (item_is_cold(model, item) || model->algorithm == ALGORITHM_CONTENT))
-{
-content += personal - terms->repeat;
-personal = terms->repeat;
-}
-if (terms->twin < 0)
+	if (profile->personal && analogues_present(&model->analogues) &&
+		(item_is_cold(model, item) || model->algorithm == ALGORITHM_CONTENT))
+	{
+		content += personal - terms->repeat;
+		personal = terms->repeat;
+	}
+	if (terms->twin < 0)
 		return BASIS_POPULAR;
 	if (!model_has_item(model, item) || model->item_users[item] == 0)
 	{
@@ -128,11 +127,14 @@ new_item_weight(const Model *model, const Profile *profile)
 
 /* The terms of newcomers, for whom only descriptions speak. */
 static void
-newcomer_terms(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, Terms *terms)
+newcomer_terms(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count,
+			   Terms *terms)
 {
 	const Model *model = scorer->model;
 	double weight = new_item_weight(model, profile);
-	double prior = profile->estimator == &model->predictor ? model->baseline.mean + profile_bias(model, profile) : 0;
+	double prior = profile->estimator == &model->predictor ?
+					   model->baseline.mean + profile_bias(model, profile) :
+					   0;
 	float cosines[NEWCOMERS_PER_BATCH] = {0};
 	float likenesses[NEWCOMERS_PER_BATCH];
 
@@ -140,11 +142,13 @@ newcomer_terms(Scorer *scorer, const Profile *profile, const uint32_t *items, ui
 		content_add_cosines(scorer, content_taste(scorer, profile), items, count, cosines, 1);
 	analogues_score_newcomers(scorer, profile, items, count, likenesses);
 	for (uint32_t k = 0; k < count; k++)
-		terms[k] = (Terms){.prior = prior, .personal = likenesses[k], .content = weight * cosines[k]};
+		terms[k] =
+			(Terms){.prior = prior, .personal = likenesses[k], .content = weight * cosines[k]};
 }
 
 void
-formula_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, Ranked *ranked)
+formula_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count,
+				  Ranked *ranked)
 {
 	for (uint32_t first = 0; first < count; first += NEWCOMERS_PER_BATCH)
 	{
@@ -161,13 +165,13 @@ static Terms
 item_terms(Scorer *scorer, const Profile *profile, uint32_t item)
 {
 	Addends addends = {0};
-Terms terms;
+	Terms terms;
 
-if (!model_has_item(scorer->model, item))
-{
-newcomer_terms(scorer, profile, &item, 1, &terms);
-return terms;
-}
+	if (!model_has_item(scorer->model, item))
+	{
+		newcomer_terms(scorer, profile, &item, 1, &terms);
+		return terms;
+	}
 	signals_score(scorer, profile, item, false, &addends);
 	return formula_terms(scorer->model, profile, item, &addends);
 }
@@ -215,8 +219,8 @@ explain_formula(Scorer *scorer, const Profile *profile, uint32_t item, Explanati
 	if (is_new && terms.content != 0)
 		content_explain_item(scorer, profile, item, new_item_weight(model, profile), explanation);
 	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
-if (!is_new || folded->form == &analogues_scorer)
-folded->form->explain(scorer, profile, folded, item, explanation);
+		if (!is_new || folded->form == &analogues_scorer)
+			folded->form->explain(scorer, profile, folded, item, explanation);
 	explanation_add(explanation, REASON_ITEM, disliked_twin(profile, item), terms.twin);
 	explanation_add(explanation, REASON_TREND, NO_INDEX, terms.multiplied);
 	explanation_add(explanation,
@@ -232,9 +236,9 @@ explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation 
 	*explanation = (Explanation){.job = scorer->job};
 	if (network_has_say(&scorer->model->second_stage.network, profile))
 		second_stage_explain(scorer, profile, item, explanation);
-else
-explain_formula(scorer, profile, item, explanation);
-return stand_ins_explain(profile, explanation);
+	else
+		explain_formula(scorer, profile, item, explanation);
+	return stand_ins_explain(profile, explanation);
 }
 
 const char *

@@ -54,7 +54,8 @@ extern double score_item(Scorer *scorer, const Profile *profile, uint32_t item);
 extern Ranked formula_item(Scorer *scorer, const Profile *profile, uint32_t item);
 
 /* The same for several newcomers, which is quicker. */
-extern void formula_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items, uint32_t count, Ranked *ranked);
+extern void formula_newcomers(Scorer *scorer, const Profile *profile, const uint32_t *items,
+							  uint32_t count, Ranked *ranked);
 
 /* A rating, a probability or a score, for a profile of model_predictor. */
 extern double predict_item(Scorer *scorer, const Profile *profile, uint32_t item);

@@ -28,7 +28,8 @@ static Description *
 copy_description(Job *job, Description from, size_t width)
 {
 	size_t entries = from.vector.count + from.analogues.count;
-	Description *copy = job_alloc(job, 1, sizeof(Description) + entries * (sizeof(uint32_t) + sizeof(float)) + width);
+	Description *copy = job_alloc(
+		job, 1, sizeof(Description) + entries * (sizeof(uint32_t) + sizeof(float)) + width);
 	char *end = (char *) copy + sizeof(Description);
 
 	if (copy == NULL)
@@ -43,7 +44,8 @@ Description *
 describe_newcomer(Scorer *scorer, const Catalogue *catalogue, Job *job)
 {
 	const Content *content = &scorer->model->content;
-	bool embedded = content->embedding_size > 0 && catalogue->embedding_size == content->embedding_size;
+	bool embedded =
+		content->embedding_size > 0 && catalogue->embedding_size == content->embedding_size;
 	int8_t codes[MAX_EMBEDDING_SIZE];
 	Description description = {0};
 	Description *copy = NULL;
@@ -54,7 +56,8 @@ describe_newcomer(Scorer *scorer, const Catalogue *catalogue, Job *job)
 		return NULL;
 	description.vector = matrix_row(&vectors, 0);
 	if (embedded)
-		description.embedding = (Coded){codes, embedding_encode(&content->embeddings, catalogue->embeddings, codes)};
+		description.embedding =
+			(Coded){codes, embedding_encode(&content->embeddings, catalogue->embeddings, codes)};
 	if (analogues_present(&scorer->model->analogues))
 		description.analogues = find_analogues(scorer, description, NO_INDEX, 1, &found);
 	if (description_parts(description) > 0 && !job_failed(scorer->job))

@@ -24,8 +24,10 @@ item_description(const Scorer *scorer, uint32_t item)
 	Description description = {0};
 
 	if (!model_has_item(model, item))
-		return newcomers != NULL && newcomer < newcomers->count && newcomers->descriptions[newcomer] != NULL ?
-				   *newcomers->descriptions[newcomer] : description;
+		return newcomers != NULL && newcomer < newcomers->count &&
+					   newcomers->descriptions[newcomer] != NULL ?
+				   *newcomers->descriptions[newcomer] :
+				   description;
 	if (content_present(content))
 		description.vector = matrix_row(&content->vectors, item);
 	if (content->embedding_size > 0)
@@ -46,7 +48,8 @@ description_parts(Description description)
 static inline bool
 item_is_unknown(const Scorer *scorer, uint32_t item)
 {
-	return !model_has_item(scorer->model, item) && description_parts(item_description(scorer, item)) == 0;
+	return !model_has_item(scorer->model, item) &&
+		   description_parts(item_description(scorer, item)) == 0;
 }
 
 #endif

@@ -33,9 +33,11 @@ profile_allocate(Job *job, const Events *events, uint32_t n_newer, bool with_sou
 {
 	size_t size = events->count * sizeof(float);
 	size_t newer_size = n_newer * sizeof(float);
-char *block = job_alloc(job, sizeof(Profile) + ((events->times != NULL ? 7 : 5) + with_sources) * size + 2 * newer_size +
-								(events->kinds != NULL ? 2UL * events->count : 0),
-							1);
+	char *block =
+		job_alloc(job,
+				  sizeof(Profile) + ((events->times != NULL ? 7 : 5) + with_sources) * size +
+					  2 * newer_size + (events->kinds != NULL ? 2UL * events->count : 0),
+				  1);
 	Profile *profile;
 
 	if (block == NULL)
@@ -48,10 +50,10 @@ char *block = job_alloc(job, sizeof(Profile) + ((events->times != NULL ? 7 : 5) 
 		profile->events.values = carve(&block, events->values, size);
 	profile->events.items = carve(&block, events->items, size);
 	if (with_sources)
-profile->sources = carve(&block, NULL, size);
-profile->newer.columns = carve(&block, NULL, newer_size);
-profile->newer.values = carve(&block, NULL, newer_size);
-profile->values = carve(&block, NULL, size);
+		profile->sources = carve(&block, NULL, size);
+	profile->newer.columns = carve(&block, NULL, newer_size);
+	profile->newer.values = carve(&block, NULL, newer_size);
+	profile->values = carve(&block, NULL, size);
 	profile->strengths = carve(&block, NULL, size);
 	profile->items = carve(&block, NULL, size);
 	profile->returned = profile->items + events->count; /* grows down, in what items leaves */
@@ -94,18 +96,19 @@ gather_pairs(const Model *model, const StandIns *stand_ins, Profile *profile)
 	{
 		uint32_t k = profile->count;
 		bool stands_in = n_met < stand_ins->count && stand_ins->entries[n_met].item == pair.item;
-float strength;
+		float strength;
 
-if (pair.returned)
+		if (pair.returned)
 		{
 			*--profile->returned = pair.item;
 			profile->n_returned++;
 			continue;
 		}
-		strength = stands_in ? stand_ins->entries[n_met].strength : history_strength(model, pair.value);
-if (profile->sources != NULL)
-profile->sources[k] = stands_in ? stand_ins->entries[n_met++].source : NO_INDEX;
-profile->count++;
+		strength =
+			stands_in ? stand_ins->entries[n_met].strength : history_strength(model, pair.value);
+		if (profile->sources != NULL)
+			profile->sources[k] = stands_in ? stand_ins->entries[n_met++].source : NO_INDEX;
+		profile->count++;
 		profile->items[k] = pair.item;
 		profile->values[k] = pair.value;
 		if (profile->aside != NULL)
@@ -113,9 +116,9 @@ profile->count++;
 		profile->strengths[k] =
 			decays ? strength * pair_decay(weighting, pair.time, profile->anchor) : strength;
 		if (!stands_in)
-add_like(&likes, strength, profile->strengths[k]);
-}
-return likes;
+			add_like(&likes, strength, profile->strengths[k]);
+	}
+	return likes;
 }
 
 static void
@@ -162,7 +165,7 @@ follow_trail(Scorer *scorer, Profile *profile, Likes *likes)
 		profile->ages[profile->trail.steps[k].pair] = profile->trail.steps[k].age;
 
 	likes->decayed = profile->count > 0 ? 0 : likes->decayed;
-for (uint32_t k = 0; k < profile->count; k++)
+	for (uint32_t k = 0; k < profile->count; k++)
 	{
 		if (profile->strengths[k] > 0)
 			likes->decayed += profile->strengths[k] *= profile_recency(model, profile, k);
@@ -186,7 +189,7 @@ missing_trust(const Model *model, const Profile *profile)
 	float missing = 1;
 
 	for (uint32_t k = 0; k < profile->count && missing > 0; k++)
-if (profile->strengths[k] > 0 && !profile_stands_in(profile, k))
+		if (profile->strengths[k] > 0 && !profile_stands_in(profile, k))
 			missing -= evidence_trust(&model->evidence, model->item_users[profile->items[k]]);
 	return MAX(missing, 0);
 }
@@ -238,11 +241,13 @@ learns_without_likes(const Model *model, const Estimator *estimator)
 }
 
 static Profile *
-fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *history, const StandIns *stand_ins)
+fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *history,
+				const StandIns *stand_ins)
 {
-const Events *events = &stand_ins->events;
+	const Events *events = &stand_ins->events;
 	const Model *model = scorer->model;
-	Profile *profile = profile_allocate(scorer->job, events, history->newer.count, stand_ins->count > 0);
+	Profile *profile =
+		profile_allocate(scorer->job, events, history->newer.count, stand_ins->count > 0);
 	bool predicts = estimator == &model->predictor;
 	Folded *folded;
 	Likes likes;
@@ -253,8 +258,8 @@ const Events *events = &stand_ins->events;
 	profile->user = history->stored_user;
 	profile->anchor = events_anchor(&model->weighting, model->feedback, events);
 	likes = gather_pairs(model, stand_ins, profile);
-if (!predicts)
-gather_newer(scorer, &history->newer, profile, &likes);
+	if (!predicts)
+		gather_newer(scorer, &history->newer, profile, &likes);
 	profile->personal =
 		likes.count > 0 || (profile->count > 0 && learns_without_likes(model, estimator));
 	if (!profile->personal)
@@ -269,7 +274,7 @@ gather_newer(scorer, &history->newer, profile, &likes);
 	profile->content_weight = estimator->content_weight;
 	profile->cold_weight = estimator->cold_weight;
 	if (!predicts && history->visit.count > 0 && profile->count > 0 && model_order(model) == NULL)
-likes.decayed = visit_fade_history(scorer, &stand_ins->visit, profile);
+		likes.decayed = visit_fade_history(scorer, &stand_ins->visit, profile);
 	if (!predicts && !profile->faded &&
 		(model_order(model) != NULL || model_has_second_stage(model)))
 		follow_trail(scorer, profile, &likes);
@@ -287,7 +292,7 @@ likes.decayed = visit_fade_history(scorer, &stand_ins->visit, profile);
 		folded += folded->form->fold_in(scorer, profile, folded);
 	}
 	folded += analogues_fold_in(scorer, profile, likes.count, folded);
-folded->form = NULL;
+	folded->form = NULL;
 	if (!predicts)
 		affinities_fold_in(scorer, profile, history->attributes, folded);
 	if (model_has_second_stage(model) && likes_warm_item(model, profile) &&

@@ -29,7 +29,7 @@ typedef struct Scorer
 	void *scratch[N_FORMS]; /* each form's own, made on first use */
 	FeatureScratch *features;
 	struct Likeness *likenesses; /* by item; all 0 between calls */
-float *by_item; /* see scorer_by_item */
+	float *by_item;				 /* see scorer_by_item */
 } Scorer;
 
 typedef struct UserHistory
@@ -105,7 +105,7 @@ typedef struct Profile
 static inline Scorer
 scorer_for(Job *job, const Model *model)
 {
-	return (Scorer){.job = job, .model = model};
+	return (Scorer) {.job = job, .model = model};
 }
 
 /* A float for each of the model's items, all 0 between uses; NULL if the job failed. */
@@ -128,7 +128,7 @@ extern void profile_free(Scorer *scorer, Profile *profile);
 static inline Row
 profile_pairs(const Profile *profile)
 {
-	return (Row){profile->count, profile->items, profile->values};
+	return (Row) {profile->count, profile->items, profile->values};
 }
 
 /* The position of the item among the pairs, or -1. */

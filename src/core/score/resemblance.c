@@ -30,7 +30,8 @@ embedding_add_cosines(const Scorer *scorer, const CodeQuery *query, float factor
 
 			if (own.step == 0)
 				continue;
-			table_cosines(&(CodeTable){table->width, (char *) own.codes, &own.step}, query, &(uint32_t){0}, 1, cosines);
+			table_cosines(&(CodeTable){table->width, (char *) own.codes, &own.step}, query,
+						  &(uint32_t){0}, 1, cosines);
 		}
 		for (uint32_t k = first; k < end; k++)
 			sums[k * stride] += factor * cosines[k - first];
@@ -53,7 +54,8 @@ measure_resemblance(Scorer *scorer, Description description, const uint32_t *ite
 }
 
 uint32_t
-embedding_candidates(const Model *model, const CodeQuery *query, bool only_warm, uint32_t most, uint32_t *items)
+embedding_candidates(const Model *model, const CodeQuery *query, bool only_warm, uint32_t most,
+					 uint32_t *items)
 {
 	const Embeddings *embeddings = &model->content.embeddings;
 	float cosines[MAX_CELLS];
@@ -66,7 +68,8 @@ embedding_candidates(const Model *model, const CodeQuery *query, bool only_warm,
 	sort_words(words, words + MAX_CELLS, embeddings->n_cells);
 	for (uint32_t k = 0; k < embeddings->n_cells && count < most; k++)
 	{
-		Row members = matrix_row(only_warm ? &embeddings->warm_members : &embeddings->members, WORD_INDEX(words[k]));
+		Row members = matrix_row(only_warm ? &embeddings->warm_members : &embeddings->members,
+								 WORD_INDEX(words[k]));
 		uint32_t taken = MIN(members.count, most - count);
 
 		memcpy(items + count, members.columns, taken * sizeof(uint32_t));

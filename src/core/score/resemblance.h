@@ -12,7 +12,8 @@
 
 /* The cosine of a query with each item's embedding, times a factor, is added a stride apart. */
 extern void embedding_add_cosines(const Scorer *scorer, const CodeQuery *query, float factor,
-								  const uint32_t *items, uint32_t count, float *sums, size_t stride);
+								  const uint32_t *items, uint32_t count, float *sums,
+								  size_t stride);
 
 /* Each item's resemblance to a description.  Here and above they may be newcomers. */
 extern void measure_resemblance(Scorer *scorer, Description description, const uint32_t *items,

@@ -67,7 +67,8 @@ mute(Features features, Evidence kind)
 static double
 logit_by_description(const Network *network, const Features features)
 {
-	float match = features[FEATURE_CONTENT] + features[FEATURE_EMBEDDING] + features[FEATURE_LIKENESS];
+	float match =
+		features[FEATURE_CONTENT] + features[FEATURE_EMBEDDING] + features[FEATURE_LIKENESS];
 	float logit = network_logit(network, features);
 	Features plain;
 
@@ -83,15 +84,16 @@ static double
 logit_of(const Model *model, const Network *network, uint32_t item, const Features features)
 {
 	float novelty = item_novelty(model, item);
-	Likeness likeness = {features[FEATURE_LIKENESS], features[FEATURE_BEST_LIKENESS]};
-double logit = -LOGIT_LIMIT;
+	Likeness likeness = {features[FEATURE_LIKENESS], features[FEATURE_KIN]};
+	double logit = -LOGIT_LIMIT;
 	Features view;
 
 	if (novelty == 0)
-		return item_is_cold(model, item) ? logit_by_description(network, features) : network_logit(network, features);
+		return item_is_cold(model, item) ? logit_by_description(network, features) :
+										   network_logit(network, features);
 	if (item_counts_as_known(model, item, features[FEATURE_OWN_STEPS] > 0))
-{
-features_as_known(memcpy(view, features, sizeof(view)));
+	{
+		features_as_known(memcpy(view, features, sizeof(view)));
 		logit = network_logit(network, view);
 	}
 	features_as_new(memcpy(view, features, sizeof(view)));
@@ -151,13 +153,15 @@ explain_description(Scorer *scorer, const Profile *profile, uint32_t item, Expla
 	CodeQuery query;
 
 	content_explain_item(scorer, profile, item, 1, explanation);
-	for (uint32_t e = 0; e < description.analogues.count && item_novelty(scorer->model, item) > 0; e++)
+	for (uint32_t e = 0; e < description.analogues.count && item_novelty(scorer->model, item) > 0;
+		 e++)
 	{
 		int64_t pair = profile_find(profile, description.analogues.columns[e]);
 
 		if (pair >= 0)
 			explanation_add(explanation, REASON_ITEM, profile->items[pair],
-							LIKENESS_SHARE * profile->strengths[pair] * description.analogues.values[e]);
+							LIKENESS_SHARE * profile->strengths[pair] *
+								description.analogues.values[e]);
 	}
 
 	query_from_codes(description.embedding, scorer->model->content.embeddings.items.width, &query);
@@ -167,7 +171,8 @@ explain_description(Scorer *scorer, const Profile *profile, uint32_t item, Expla
 
 		embedding_add_cosines(scorer, &query, 1, &step->item, 1, &cosine, 1);
 		if (step->item != item && cosine > 0)
-			explanation_add(explanation, REASON_ITEM, step->item, cosine * cosine / sqrt(recent.count));
+			explanation_add(explanation, REASON_ITEM, step->item,
+							cosine * cosine / sqrt(recent.count));
 	}
 }
 
@@ -188,7 +193,7 @@ explain_evidence(Scorer *scorer, const Profile *profile, uint32_t item, Evidence
 	uint32_t first = explanation->count;
 
 	if (kind == EVIDENCE_CONTENT)
-explain_description(scorer, profile, item, explanation);
+		explain_description(scorer, profile, item, explanation);
 	if (kind == EVIDENCE_OWN)
 		explanation_add(explanation, REASON_REPEAT, item, 1);
 	for (const Folded *folded = profile->folded; folded->form != NULL; folded++)
@@ -229,8 +234,8 @@ static double
 share_out(Scorer *scorer, const Profile *profile, uint32_t item, Explanation *explanation)
 {
 	const Model *model = scorer->model;
-Features *rows = features_of_items(scorer, profile, &item, 1);
-	
+	Features *rows = features_of_items(scorer, profile, &item, 1);
+
 	double credit = 0;
 	double personal;
 	double all;
@@ -270,13 +275,14 @@ second_stage_explain(Scorer *scorer, const Profile *profile, uint32_t item,
 	double forgiven;
 
 	if (item_is_unknown(scorer, item))
-return scorer->job->status;
+		return scorer->job->status;
 
 	/* A disliked item takes back what its twin would have gained. */
 	forgiving.twins = NULL;
 	score = forgiven = share_out(scorer, &forgiving, item, explanation);
-if (disliked != NO_INDEX)
-second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &item, 1, &score);
+	if (disliked != NO_INDEX)
+		second_stage_scores(scorer, profile, &scorer->model->second_stage.network, &item, 1,
+							&score);
 	explanation_add(explanation, REASON_ITEM, disliked, score - forgiven);
 	return explanation_finish(explanation, score);
 }

@@ -19,7 +19,7 @@ extern Status second_stage_explain(Scorer *scorer, const Profile *profile, uint3
 static inline bool
 network_has_say(const Network *network, const Profile *profile)
 {
-return profile->outlook != NULL && network->n_units > 0;
+	return profile->outlook != NULL && network->n_units > 0;
 }
 
 #endif

@@ -73,9 +73,12 @@ draft_stand_ins(Drafting *work, const Events *events)
 			if (row_find((Row){work->own->count, work->own->items, NULL}, best[k].index) >= 0)
 				continue;
 			if (work->drafts != NULL)
-				work->drafts[work->count] = (Draft){
-					{best[k].index, pair.item, (float) (strength * best[k].score / MAX(total, FULL_WEIGHT))},
-					pair.value, pair.time, events->kinds != NULL ? events->kinds[pair.end - 1] : 0};
+				work->drafts[work->count] =
+					(Draft){{best[k].index, pair.item,
+							 (float) (strength * best[k].score / MAX(total, FULL_WEIGHT))},
+							pair.value,
+							pair.time,
+							event_kind_byte(events, pair.end - 1)};
 			work->count++;
 		}
 	}
@@ -125,24 +128,29 @@ static Events
 join_events(Job *job, const UserHistory *history, const Draft *drafts, uint32_t count)
 {
 	const Events *own = &history->events;
-	Events events = events_create(job, own->count + count, own->kinds != NULL || history->newer.kinds != NULL);
+	Events events =
+		events_create(job, own->count + count, own->kinds != NULL || history->newer.kinds != NULL);
 
 	for (uint32_t k = 0, e = 0; k < events.count; k++)
 	{
-		bool is_own = e < own->count && (k - e == count || own->items[e] < drafts[k - e].stand_in.item);
+		bool is_own =
+			e < own->count && (k - e == count || own->items[e] < drafts[k - e].stand_in.item);
 		Draft draft = !is_own ? drafts[k - e] :
-			(Draft){{own->items[e]}, event_value(own, e), event_time(own, e), own->kinds != NULL ? own->kinds[e] : 0};
+								(Draft){{own->items[e]},
+										event_value(own, e),
+										event_time(own, e),
+										event_kind_byte(own, e)};
 
 		events.items[k] = draft.stand_in.item;
 		events.values[k] = draft.value;
 		events.times[k] = draft.time;
 		if (events.kinds != NULL)
-events.kinds[k] = draft.kind;
+			events.kinds[k] = draft.kind;
 		e += is_own;
 	}
 	if (own->times == NULL && history->newer.times == NULL)
 		events.times = NULL;
-	
+
 	return events;
 }
 
@@ -150,7 +158,8 @@ events.kinds[k] = draft.kind;
 static Events
 join_visit(const Drafting *work, const Events *visit)
 {
-	Events joined = {0, NEW_ROWS(work->scorer->job, uint32_t, visit->count, 1 + STAND_INS_PER_ITEM)};
+	Events joined = {0,
+					 NEW_ROWS(work->scorer->job, uint32_t, visit->count, 1 + STAND_INS_PER_ITEM)};
 
 	for (uint32_t k = 0; k < visit->count && joined.items != NULL; k++)
 	{
@@ -191,7 +200,8 @@ stand_ins_find(Scorer *scorer, const UserHistory *history, bool predicts)
 	draft_all(&work, history);
 	work.count = merge_drafts(work.drafts, work.count);
 	stand_ins = (StandIns){work.count, NEW(scorer->job, StandIn, work.count),
-						   join_events(scorer->job, history, work.drafts, work.count), join_visit(&work, &history->visit)};
+						   join_events(scorer->job, history, work.drafts, work.count),
+						   join_visit(&work, &history->visit)};
 	for (uint32_t k = 0; k < work.count && stand_ins.entries != NULL; k++)
 		stand_ins.entries[k] = work.drafts[k].stand_in;
 	job_free(scorer->job, work.drafts);

@@ -215,7 +215,7 @@ make_lists(Arrangement *arrangement)
 	if (pairs->measure.has_values)
 		lists->values = NEW(job, float, n_entries);
 	lists->bits =
-		NEW_ZERO_ROWS(job, uint32_t, (size_t) lists->n_lines * places.n_rows, ROW_ALIGNMENT);
+		NEW_ZERO_ROWS(job, uint32_t, (size_t) lists->n_lines *places.n_rows, ROW_ALIGNMENT);
 	places.values = arrangement->places = NEW(job, float, n_entries);
 	if (parallel_rows(job, places.starts, places.n_rows, ENTRIES_PER_CHUNK, fill_lists,
 					  arrangement) != JOB_OK)

@@ -99,7 +99,7 @@ find_walks(Job *job, const Matrix *from, const Matrix *to, uint32_t kept, Matrix
 					.ends = NEW_ROWS(job, uint32_t, job->threads, n_items + 1UL)};
 	ItemWeights found;
 
-	if (matrix_transpose(job, from, &work.users) != JOB_OK)
+	if (counts == NULL || matrix_transpose(job, from, &work.users) != JOB_OK)
 		return job->status;
 	for (uint32_t item = 0; item < n_items; item++)
 		work.scales[item] = powf((float) MAX(counts[item], 1), SOURCE_EXPONENT - 1);

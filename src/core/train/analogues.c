@@ -9,6 +9,7 @@
 #include "core/train/analogues.h"
 
 #include "core/base/parallel.h"
+#include "core/list/bulk.h"
 #include "core/score/resemblance.h"
 #include "core/train/trainers.h"
 
@@ -38,7 +39,8 @@ static void
 add_youth(Job *job, const Model *model, const Log *log, float *novelties)
 {
 	double present = (double) model->weighting.reference_time;
-	double pace = default_half_life(job, log, model->weighting.reference_time) * MICROSECONDS_PER_DAY;
+	double pace =
+		default_half_life(job, log, model->weighting.reference_time) * MICROSECONDS_PER_DAY;
 	int64_t *debuts = find_debuts(job, log);
 	double young = 0;
 
@@ -77,7 +79,7 @@ find_novelties(Job *job, const Model *model, const Log *log, float *novelties)
 
 typedef struct Searching
 {
-	Scorer scorers[MAX_THREADS];
+	Bulk bulk;
 	uint32_t count;
 	uint32_t *items;
 	FoundAnalogues *found;
@@ -88,10 +90,12 @@ static void
 search_items(void *argument, size_t begin, size_t end, int thread)
 {
 	Searching *work = argument;
-	Scorer *scorer = &work->scorers[thread];
+	Scorer *scorer = &work->bulk.scorers[thread];
 
 	for (size_t k = begin; k < end; k++)
-		work->lengths[k] = find_analogues(scorer, item_description(scorer, work->items[k]), work->items[k], work->count, &work->found[k]).count;
+		work->lengths[k] = find_analogues(scorer, item_description(scorer, work->items[k]),
+										  work->items[k], work->count, &work->found[k])
+							   .count;
 }
 
 /* Items of one cell read the same embeddings, so they are searched for together. */
@@ -104,9 +108,10 @@ list_searched(const Model *model, const Analogues *analogues, Searching *work)
 	for (uint64_t k = 0; k < n_members + model->items.count; k++)
 	{
 		uint32_t item = k < n_members ? embeddings->members.columns[k] : (uint32_t) (k - n_members);
-		Description description = item_description(work->scorers, item);
+		Description description = item_description(work->bulk.scorers, item);
 
-		if (MAX(analogues->novelties[item], analogues->least_share) > 0 && description_parts(description) > 0 &&
+		if (MAX(analogues->novelties[item], analogues->least_share) > 0 &&
+			description_parts(description) > 0 &&
 			(k < n_members || description.embedding.step == 0))
 			work->items[work->count++] = item;
 	}
@@ -119,15 +124,17 @@ search_all(Job *job, const Model *model, Analogues *analogues)
 	Matrix *weights = &analogues->weights;
 	Searching work = {.items = NEW(job, uint32_t, n_items)};
 	uint64_t total = 0;
+	JobMark mark;
 
-	for (int thread = 0; thread < job->threads; thread++)
-		work.scorers[thread] = scorer_for(job, model);
+	bulk_init(&work.bulk, job, model, NULL, NULL);
 	if (work.items != NULL)
 		list_searched(model, analogues, &work);
 	work.found = NEW(job, FoundAnalogues, work.count);
 	work.lengths = NEW(job, uint32_t, work.count);
+	mark = job_mark(job);
 	if (parallel_for(job, work.count, SEARCHES_PER_CHUNK, search_items, &work) != JOB_OK)
 		return job->status;
+	job_release(job, mark);
 
 	for (uint32_t k = 0; k < work.count; k++)
 		total += work.lengths[k];
@@ -143,18 +150,14 @@ search_all(Job *job, const Model *model, Analogues *analogues)
 		memcpy(weights->columns + start, work.found[k].items, work.lengths[k] * sizeof(uint32_t));
 		memcpy(weights->values + start, work.found[k].weights, work.lengths[k] * sizeof(float));
 	}
-	for (int thread = 0; thread < job->threads; thread++)
-	{
-		job_free(job, work.scorers[thread].by_item);
-		job_free(job, work.scorers[thread].scratch[FORM_CONTENT]);
-	}
 	job_free(job, work.items);
 	job_free(job, work.found);
 	job_free(job, work.lengths);
 	return job->status;
 }
 
-/* Whether one or two of an item's analogues are described just as it is, and so not a whole kind. */
+/* Whether one or two of an item's analogues are described just as it is, and so not a whole kind.
+ */
 static bool
 is_duplicate(Scorer *scorer, const Matrix *weights, uint32_t item)
 {
@@ -162,7 +165,8 @@ is_duplicate(Scorer *scorer, const Matrix *weights, uint32_t item)
 	float resemblances[MAX_ANALOGUES];
 	uint32_t twins = 0;
 
-	measure_resemblance(scorer, item_description(scorer, item), analogues.columns, analogues.count, resemblances);
+	measure_resemblance(scorer, item_description(scorer, item), analogues.columns, analogues.count,
+						resemblances);
 	for (uint32_t e = 0; e < analogues.count; e++)
 		twins += resemblances[e] > SAME_DESCRIPTION;
 	return twins > 0 && twins <= 2;
@@ -192,7 +196,7 @@ fit_analogues(Training *training)
 	Model *model = training->model;
 	const Options *options = &training->settings->used;
 	bool embedded = model->content.embedding_size > 0;
-	Analogues analogues = {0};
+	Analogues analogues = {.novelty = (float) option_value(options->novelty, 1)};
 
 	if (!content_present(&model->content) || !(embedded || model_links_items(model)) ||
 		job_progress(job, "matching items", 0, 0) != JOB_OK)
@@ -207,6 +211,6 @@ fit_analogues(Training *training)
 	if (job_failed(job) || search_all(job, model, &analogues) != JOB_OK)
 		return job->status;
 	doubt_duplicates(job, model, &analogues);
-model->analogues = analogues;
+	model->analogues = analogues;
 	return analogues_prepare(job, &model->analogues);
 }

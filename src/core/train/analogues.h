@@ -26,6 +26,7 @@ typedef struct Decoys
 extern Status decoys_create(Job *job, const Model *model, uint32_t most, Decoys *decoys);
 
 /* Sets the analogues' weight, for a ranker that has p alone, and so typical a score. */
-extern Status weigh_analogues(Job *job, const Model *unblended, const Log *log, float typical, Analogues *analogues);
+extern Status weigh_analogues(Job *job, const Model *unblended, const Log *log, float typical,
+							  Analogues *analogues);
 
 #endif

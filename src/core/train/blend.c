@@ -19,8 +19,12 @@
 /* Enough to order the items that nothing else scores, and to disturb no others. */
 #define FILL_WEIGHT 1e-6
 
-/* A cold item that matches the user's profile perfectly gets half a typical score. */
+/*
+ * A cold item that matches the user's profile perfectly gets half a typical score.  Beside its
+ * likeness, which says more, that match is worth little.
+ */
 #define DEFAULT_COLD_WEIGHT 0.5
+#define COLD_WEIGHT_BESIDE_LIKENESS 0.05
 
 /* Popularity's help is halved by this many more items. */
 #define HALF_LENGTH 20
@@ -91,10 +95,19 @@ blend_reset(Estimator *estimator)
 	estimator->repeat_weight = NAN;
 }
 
-static double
-relative_cold_weight(const Options *options)
+/* Whether a model's ranker weighs the likeness of new items against its other signals. */
+static bool
+weighs_likeness(const Model *model)
 {
-	return option_value(options->cold_weight, fmax(DEFAULT_COLD_WEIGHT, options->content_weight));
+	return analogues_present(&model->analogues) && model_links_items(model);
+}
+
+static double
+relative_cold_weight(const Options *options, bool has_likeness)
+{
+	return option_value(options->cold_weight,
+						fmax(has_likeness ? COLD_WEIGHT_BESIDE_LIKENESS : DEFAULT_COLD_WEIGHT,
+							 options->content_weight));
 }
 
 static void
@@ -106,12 +119,12 @@ choose(float *weight, double option, double fallback, double least, float typica
 
 /* Sets the weights that are not chosen yet, given the typical score. */
 static void
-blend_estimator(Estimator *estimator, const Options *options, float typical)
+blend_estimator(Estimator *estimator, const Options *options, bool has_likeness, float typical)
 {
 	choose(&estimator->prior_weight, options->popularity_weight, 0, FILL_WEIGHT, typical);
 	choose(&estimator->content_weight, options->content_weight, 0, 0, typical);
 	choose(&estimator->repeat_weight, options->repeat_weight, 0, 0, typical);
-	choose(&estimator->cold_weight, relative_cold_weight(options), 0, 0, typical);
+	choose(&estimator->cold_weight, relative_cold_weight(options, has_likeness), 0, 0, typical);
 }
 
 static bool
@@ -212,7 +225,7 @@ weigh_terms(const Model *model, const Log *log, const Options *options, double t
 	double popularity = options->short_popularity_weight;
 	double usual = option_value(options->content_weight, 0);
 	double content = option_value(options->short_content_weight, usual);
-	double cold = relative_cold_weight(options);
+	double cold = relative_cold_weight(options, weighs_likeness(model));
 	double cold_history = 0;
 
 	if (!option_is_set(popularity))
@@ -264,14 +277,15 @@ weigh_order(Job *job, const Log *log, Model *unblended, Order *order)
 
 /* Without other signals there is nothing to measure likeness against, and it is worth a cosine. */
 static void
-blend_analogues(Job *job, const Log *log, const Options *options, const Model *unblended, float typical, Analogues *analogues)
+blend_analogues(Job *job, const Log *log, const Options *options, const Model *unblended,
+				float typical, Analogues *analogues)
 {
-	double cold = relative_cold_weight(options);
+	double cold = relative_cold_weight(options, false);
 
-	analogues->weight = typical;
-	if (model_links_items(unblended) && weigh_analogues(job, unblended, log, typical, analogues) == JOB_OK)
-		cold = option_value(options->cold_weight, DEFAULT_COLD_WEIGHT) / DEFAULT_COLD_WEIGHT;
-	analogues->weight = (float) MIN(analogues->weight * cold, MAX_SIMILARITY);
+	if (cold > 0 && weighs_likeness(unblended))
+		weigh_analogues(job, unblended, log, typical, analogues);
+	else
+		analogues->weight = (float) MIN(cold * typical, MAX_SIMILARITY);
 }
 
 Status
@@ -285,13 +299,13 @@ blend_model(Job *job, const Log *log, const Options *options, Model *model)
 		Signal *signal = estimator_find(&model->ranker, FORM_ORDER);
 		float typical;
 
-blend_estimator(&unblended.ranker, options, 0);
+		blend_estimator(&unblended.ranker, options, false, 0);
 		if (signal != NULL)
 			weigh_order(job, log, &unblended, &signal->order);
 		typical = typical_score(job, &unblended, log, 1);
-blend_estimator(&model->ranker, options, typical);
-if (analogues_present(&model->analogues))
-blend_analogues(job, log, options, &unblended, typical, &model->analogues);
+		blend_estimator(&model->ranker, options, weighs_likeness(model), typical);
+		if (analogues_present(&model->analogues))
+			blend_analogues(job, log, options, &unblended, typical, &model->analogues);
 		if (model_links_items(model))
 			model->short_history = fit_short_history(job, log, options, &unblended);
 	}
@@ -299,7 +313,7 @@ blend_analogues(job, log, options, &unblended, typical, &model->analogues);
 	/* Behind a ranker, the options are the ranker's, and leave predictions alone. */
 	options_init(&none);
 	if (model->predictor.prior != NULL)
-		blend_estimator(&model->predictor, model->ranker.prior != NULL ? &none : options,
+		blend_estimator(&model->predictor, model->ranker.prior != NULL ? &none : options, false,
 						model->baseline.deviation);
 	return job->status;
 }

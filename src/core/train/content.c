@@ -83,13 +83,16 @@ fit_content(Training *training)
 	bool latent;
 
 	*content = (Content){0};
-	if (catalogue == NULL || catalogue->terms.count + catalogue->n_features + catalogue->embedding_size == 0)
-return job->status;
+	if (catalogue == NULL ||
+		catalogue->terms.count + catalogue->n_features + catalogue->embedding_size == 0)
+		return job->status;
 
-	latent = RECORD_SETTING(training, dimensions, 0) > 0 && catalogue->terms.count + catalogue->n_features > 0;
+	latent = RECORD_SETTING(training, dimensions, 0) > 0 &&
+			 catalogue->terms.count + catalogue->n_features > 0;
 	job_progress(job, "describing items", 0, 0);
 	if (fit_terms(job, catalogue, content) != JOB_OK ||
-		fit_features(job, catalogue, content) != JOB_OK || fit_embeddings(job, catalogue, content) != JOB_OK ||
+		fit_features(job, catalogue, content) != JOB_OK ||
+		fit_embeddings(job, catalogue, content) != JOB_OK ||
 		describe_items(job, content, catalogue,
 					   latent ? &content->descriptions : &content->vectors) != JOB_OK)
 		return job->status;
@@ -103,9 +106,10 @@ train_content(Training *training)
 	const Options *options = &training->settings->used;
 
 	if (!content_present(&model->content))
-		return job_fail(training->job, JOB_BAD_INPUT,
-						"Give items a column of text, of text[], or features or an embedding as real[].",
-						"algorithm \"content\" finds no words, tags, features or embeddings in items");
+		return job_fail(
+			training->job, JOB_BAD_INPUT,
+			"Give items a column of text, of text[], or features or an embedding as real[].",
+			"algorithm \"content\" finds no words, tags, features or embeddings in items");
 	model->ranker.content_weight = RECORD_SETTING(training, content_weight, 1);
 	model->ranker.cold_weight = RECORD_SETTING(training, cold_weight, options->content_weight);
 	return training->job->status;

@@ -25,11 +25,9 @@
 #define PRIOR_DECOYS 1
 #define PRIOR_LIKENESS 0.3
 
-
-
 typedef struct Disguising
 {
-	Scorer scorers[MAX_THREADS];
+	Bulk bulk;
 	const uint32_t *items;
 	Description *descriptions;
 	FoundAnalogues *found;
@@ -39,14 +37,15 @@ static void
 disguise(void *argument, size_t begin, size_t end, int thread)
 {
 	Disguising *work = argument;
-	Scorer *scorer = &work->scorers[thread];
+	Scorer *scorer = &work->bulk.scorers[thread];
 
 	for (size_t k = begin; k < end; k++)
 	{
 		Description *description = &work->descriptions[k];
 
 		*description = item_description(scorer, work->items[k]);
-		description->analogues = find_analogues(scorer, *description, work->items[k], AS_IF_SEARCHES, &work->found[k]);
+		description->analogues =
+			find_analogues(scorer, *description, work->items[k], AS_IF_SEARCHES, &work->found[k]);
 	}
 }
 
@@ -59,10 +58,10 @@ decoys_create(Job *job, const Model *model, uint32_t most, Decoys *decoys)
 	uint32_t n_warm = 0;
 	uint32_t count;
 
-	for (int thread = 0; thread < job->threads; thread++)
-		work.scorers[thread] = scorer_for(job, model);
+	bulk_init(&work.bulk, job, model, NULL, NULL);
 	for (uint32_t item = 0; items != NULL && item < n_items; item++)
-		if (!item_is_cold(model, item) && description_parts(item_description(work.scorers, item)) > 0)
+		if (!item_is_cold(model, item) &&
+			description_parts(item_description(work.bulk.scorers, item)) > 0)
 			items[n_warm++] = item;
 	count = MIN(n_warm, most);
 	work.descriptions = NEW(job, Description, count);
@@ -109,7 +108,8 @@ weigh_user(void *argument, Scorer *scorer, const UserHistory *history, size_t po
 	if (profile == NULL)
 		return;
 	top_init(&top, best, DECOYS_PER_USER);
-	newcomer_likenesses(scorer, (Row){profile->count, profile->items, profile->strengths}, decoys->numbers, decoys->newcomers.count, likenesses);
+	newcomer_likenesses(scorer, (Row){profile->count, profile->items, profile->strengths},
+						decoys->numbers, decoys->newcomers.count, likenesses);
 	for (uint32_t k = 0; k < decoys->newcomers.count; k++)
 		if (likenesses[k].sum > 0 && profile_find(profile, decoys->items[k]) < 0)
 			top_offer(&top, likenesses[k].sum, k, decoys->items[k]);
@@ -130,7 +130,8 @@ sum_slopes(const Slope *slopes, double length, bool longer)
 
 	for (const Slope *own = slopes; own < slopes + SAMPLED_USERS; own++)
 		if ((own->lengths > length * own->squares) == longer)
-			sum = (Slope){sum.products + own->products, sum.squares + own->squares, sum.lengths + own->lengths};
+			sum = (Slope){sum.products + own->products, sum.squares + own->squares,
+						  sum.lengths + own->lengths};
 	return sum;
 }
 
@@ -144,12 +145,13 @@ slope_near(Slope sums, double prior)
 }
 
 Status
-weigh_analogues(Job *job, const Model *unblended, const Log *log, float typical, Analogues *analogues)
+weigh_analogues(Job *job, const Model *unblended, const Log *log, float typical,
+				Analogues *analogues)
 {
 	JobMark mark = job_mark(job);
 	uint32_t n_users = MIN(log->n_users, SAMPLED_USERS);
 	uint32_t users[SAMPLED_USERS];
-	
+
 	Weighing work = {0};
 	Slope all;
 	Slope halves[2];
@@ -174,10 +176,12 @@ weigh_analogues(Job *job, const Model *unblended, const Log *log, float typical,
 	halves[0] = sum_slopes(work.slopes, length, false);
 	halves[1] = sum_slopes(work.slopes, length, true);
 	if (halves[0].squares > 0 && halves[1].squares > 0)
-		exponent = logf((float) (slope_near(halves[1], slope) / slope_near(halves[0], slope))) /
-				   fmax(halves[1].lengths / halves[1].squares - halves[0].lengths / halves[0].squares, 1);
+		exponent =
+			logf((float) (slope_near(halves[1], slope) / slope_near(halves[0], slope))) /
+			fmax(halves[1].lengths / halves[1].squares - halves[0].lengths / halves[0].squares, 1);
 	analogues->exponent = (float) fmin(fmax(exponent, 0), 1);
 	analogues->weight = (float) fmin(slope / exp(analogues->exponent * length), MAX_SIMILARITY);
-	job_trace(job, "likeness weighs %.3g typical scores times n ^ %.2f", analogues->weight / typical, analogues->exponent);
+	job_trace(job, "likeness weighs %.3g typical scores times n ^ %.2f",
+			  analogues->weight / typical, analogues->exponent);
 	return job->status;
 }

@@ -54,8 +54,9 @@ encode_items(void *argument, size_t begin, size_t end, int thread)
 	const CodeTable *table = &work->embeddings->items;
 
 	for (size_t item = begin; item < end; item++)
-		table->steps[item] = embedding_encode(work->embeddings, work->catalogue->embeddings + item * table->width,
-											  (int8_t *) table->codes + item * table->width);
+		table->steps[item] =
+			embedding_encode(work->embeddings, work->catalogue->embeddings + item * table->width,
+							 (int8_t *) table->codes + item * table->width);
 }
 
 static void
@@ -82,7 +83,7 @@ assign_items(void *argument, size_t begin, size_t end, int thread)
 static void
 assign_sample(Job *job, Clustering *work, size_t count)
 {
-	size_t products = (size_t) work->embeddings->n_cells * work->embeddings->items.width;
+	size_t products = (work->embeddings->n_cells + 1UL) * (work->embeddings->items.width + 1UL);
 
 	work->count = MIN(count, work->n_items);
 	parallel_for(job, work->count, PRODUCTS_PER_CHUNK / products + 1, assign_items, work);
@@ -101,11 +102,13 @@ move_centroids(Job *job, const Clustering *work)
 	{
 		uint32_t item = sampled_item(work, k);
 
-		add_coded(sums + embeddings->cells[item] * width, table_row(&embeddings->items, item), width, 1);
+		add_coded(sums + embeddings->cells[item] * width, table_row(&embeddings->items, item),
+				  width, 1);
 	}
 	for (size_t cell = 0; cell < embeddings->n_cells && !job_failed(job); cell++)
 		centroids->steps[cell] = round_vector(sums + cell * width, width, ITEM_CODE_LIMIT,
-											  (int8_t *) centroids->codes + cell * width).step;
+											  (int8_t *) centroids->codes + cell * width)
+									 .step;
 	job_free(job, sums);
 }
 
@@ -151,10 +154,13 @@ fit_embeddings(Job *job, const Catalogue *catalogue, Content *content)
 	if (work.n_items == 0)
 		return job->status;
 
-	n_cells = work.n_items <= ITEMS_IN_ONE_CELL ? 1 : (uint32_t) MIN(sqrt((double) work.n_items), MAX_CELLS);
+	n_cells = work.n_items <= ITEMS_IN_ONE_CELL ?
+				  1 :
+				  (uint32_t) MIN(sqrt((double) work.n_items), MAX_CELLS);
 	content->embedding_size = catalogue->embedding_size;
-	content->embeddings = (Embeddings){NEW(job, float, width), table_create(job, n_items, width), n_cells,
-									   table_create(job, n_cells, width), NEW_ZERO(job, uint32_t, n_items)};
+	content->embeddings =
+		(Embeddings){NEW(job, float, width), table_create(job, n_items, width), n_cells,
+					 table_create(job, n_cells, width), NEW_ZERO(job, uint32_t, n_items)};
 	if (job_failed(job))
 		return job->status;
 	fit_mean(job, &work);

@@ -19,9 +19,7 @@
 #define MAX_WEIGHT 1e6
 
 #define SPEC(field, type, low, high, choices, algorithms) \
-	{ \
-		(#field), type, offsetof(Options, field), low, high, choices, algorithms \
-	}
+	{(#field), type, offsetof(Options, field), low, high, choices, algorithms}
 #define INTEGER(field, low, high, algorithms) \
 	SPEC(field, OPTION_INTEGER, low, high, NULL, algorithms)
 #define REAL(field, low, high, algorithms) SPEC(field, OPTION_REAL, low, high, NULL, algorithms)
@@ -61,6 +59,7 @@ const OptionSpec option_specs[] = {
 	REAL(popularity_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
 	REAL(content_weight, 0, MAX_WEIGHT, FOR_PERSONAL),
 	REAL(cold_weight, 0, MAX_WEIGHT, FOR_ALL),
+	REAL(novelty, 0.01, 1, FOR_LINKING),
 	REAL(repeat_weight, 0, MAX_WEIGHT, FOR_ALL),
 	REAL(short_popularity_weight, 0, MAX_WEIGHT, FOR_RANKERS),
 	REAL(short_content_weight, 0, MAX_WEIGHT, FOR_RANKERS),

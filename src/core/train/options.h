@@ -60,6 +60,7 @@ typedef struct Options
 	double popularity_weight;
 	double content_weight;
 	double cold_weight;
+	double novelty; /* not relative: how far a new item scores as a known one would */
 	double repeat_weight;
 	double short_popularity_weight; /* these two for a history of one item */
 	double short_content_weight;

@@ -96,10 +96,10 @@ training_begin(Training *training)
 		fit_item_evidence(training);
 	fit_dislikes(training);
 	if (training->content == NULL)
-return fit_content(training);
-ASSERT(training->content->postings.starts == NULL);
-model->content = *training->content;
-return JOB_OK;
+		return fit_content(training);
+	ASSERT(training->content->postings.starts == NULL);
+	model->content = *training->content;
+	return JOB_OK;
 }
 
 static Status
@@ -164,8 +164,8 @@ training_finish(Training *training, const Dataset *history)
 		return job->status;
 	job_progress(job, "indexing", 0, 0);
 	if (model_prepare(job, model) == JOB_OK)
-fit_analogues(training);
-blend_model(job, &training->dataset->log, &training->settings->used, model);
+		fit_analogues(training);
+	blend_model(job, &training->dataset->log, &training->settings->used, model);
 	model->settings = ""; /* whoever stores the model writes them out */
 	return job->status;
 }
@@ -182,7 +182,8 @@ fit(Training training)
 }
 
 Status
-fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options, Model *model)
+fit_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Options *options,
+		  Model *model)
 {
 	return fit((Training){job, dataset, &(Settings){*options}, model, algorithm});
 }
@@ -192,5 +193,6 @@ fit_on_part(const Training *whole, const Dataset *part, Model *model)
 {
 	Settings settings = *whole->settings;
 
-	return fit((Training){whole->job, part, &settings, model, whole->algorithm, &whole->model->content});
+	return fit(
+		(Training){whole->job, part, &settings, model, whole->algorithm, &whole->model->content});
 }

@@ -14,7 +14,6 @@
 #include "core/base/random.h"
 #include "core/score/analogues.h"
 
-
 /* Of many questions, only one in so many candidates is kept, past the leading ones. */
 #define MANY_QUESTIONS 12000
 #define LEADING 20
@@ -26,7 +25,7 @@
 /* The share of the items that are decoys, at most so many, in one of so many questions. */
 #define DECOY_SHARE 0.1
 #define MOST_DECOYS 1000
-#define DECOY_QUESTIONS 3
+#define DECOY_QUESTIONS 8
 
 /* The questions on which the inputs are chosen. */
 #define SAMPLED_QUESTIONS 320
@@ -43,8 +42,8 @@ typedef struct Rows
 typedef struct Gathering
 {
 	const Answers *answers;
-const Decoys *decoys;
-bool is_short;
+	const Decoys *decoys;
+	bool is_short;
 	uint32_t thinning;
 	const Network *network; /* NULL while the features are sampled */
 	Example *examples;
@@ -62,7 +61,9 @@ static uint32_t
 disguised(const Gathering *work, size_t position, uint32_t item)
 {
 	const Decoys *decoys = work->decoys;
-	int64_t k = has_decoys(work, position) ? row_find((Row){decoys->newcomers.count, decoys->items, NULL}, item) : -1;
+	int64_t k = has_decoys(work, position) ?
+					row_find((Row){decoys->newcomers.count, decoys->items, NULL}, item) :
+					-1;
 
 	return k >= 0 ? decoys->numbers[k] : item;
 }
@@ -77,7 +78,8 @@ revealed(const Model *model, const Gathering *work, uint32_t item)
 static bool
 is_left_out(const Model *model, const ListPage *page, uint32_t item)
 {
-	return model_has_item(model, item) && !item_counts_as_known(model, item, profile_find(page->profile, item) >= 0);
+	return model_has_item(model, item) &&
+		   !item_counts_as_known(model, item, profile_find(page->profile, item) >= 0);
 }
 
 static void
@@ -101,7 +103,8 @@ is_taken(const ListPage *page, const Rows *rows, uint32_t first, uint32_t item)
 
 /* Returns the hits among them.  Without one the candidates teach nothing, and are left out. */
 static uint32_t
-add_candidates(const Model *model, const Gathering *work, size_t position, const ListPage *page, Rows *rows)
+add_candidates(const Model *model, const Gathering *work, size_t position, const ListPage *page,
+			   Rows *rows)
 {
 	uint32_t hits = 0;
 
@@ -111,8 +114,8 @@ add_candidates(const Model *model, const Gathering *work, size_t position, const
 		bool is_hit = answers_contain(work->answers, position, revealed(model, work, item));
 
 		if (is_left_out(model, page, item))
-continue;
-hits += is_hit;
+			continue;
+		hits += is_hit;
 		if (is_hit || k < LEADING || (k + position) % work->thinning == 0)
 			add_row(rows, item, is_hit ? 0 : k < LEADING ? 1 : work->thinning);
 	}
@@ -136,25 +139,29 @@ add_arbitrary(const Model *model, const Gathering *work, size_t position, const 
 
 		uint32_t number = disguised(work, position, item);
 
-if (!is_taken(page, rows, first, number) && !answers_contain(work->answers, position, item) && !profile_has_had(page->profile, item) && !is_left_out(model, page, item))
-add_row(rows, number, 1);
+		if (!is_taken(page, rows, first, number) &&
+			!answers_contain(work->answers, position, item) &&
+			!profile_has_had(page->profile, item) && !is_left_out(model, page, item))
+			add_row(rows, number, 1);
 	}
 }
 
 static void
-add_missed(const Model *model, const Gathering *work, size_t position, const ListPage *page, Rows *rows)
+add_missed(const Model *model, const Gathering *work, size_t position, const ListPage *page,
+		   Rows *rows)
 {
-const Answers *answers = work->answers;
+	const Answers *answers = work->answers;
 	const uint64_t *starts = answers->items.starts + position;
 	uint64_t n_hits = starts[1] - starts[0];
 	uint32_t first = rows->count;
 
 	for (uint32_t k = 0; k < MIN(n_hits, MISSED_HITS); k++)
 	{
-		uint32_t item = disguised(work, position, answers->items.columns[starts[0] + random_bits(~position, k) % n_hits]);
+		uint32_t item = disguised(
+			work, position, answers->items.columns[starts[0] + random_bits(~position, k) % n_hits]);
 
 		if (!is_taken(page, rows, first, item) && !is_left_out(model, page, item))
-add_row(rows, item, 0);
+			add_row(rows, item, 0);
 	}
 }
 
@@ -237,9 +244,9 @@ gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_
 	if (example->n_rows > 0)
 		features = features_of_items(scorer, page.profile, rows.items, rows.count);
 	for (uint32_t row = 0; features != NULL && row < rows.count; row++)
-if (model_has_item(scorer->model, rows.items[row]))
-features_as_known(features[row]);
-if (features != NULL && work->network != NULL)
+		if (model_has_item(scorer->model, rows.items[row]))
+			features_as_known(features[row]);
+	if (features != NULL && work->network != NULL)
 		keep_rows(scorer->job, work->network, &rows, features, example);
 	else if (features != NULL)
 		memcpy(work->sample + position * MAX_DESCRIBED, features, rows.count * sizeof(Features));
@@ -254,7 +261,7 @@ gather(Job *job, const Model *model, Gathering *work)
 	if (job_failed(job))
 		return;
 	answers_bulk(job, model, work->answers, &bulk);
-bulk_describe(&bulk, &work->decoys->newcomers);
+	bulk_describe(&bulk, &work->decoys->newcomers);
 	bulk_visit(&bulk, work->answers->users, work->answers->count, gather_example, work);
 }
 
@@ -265,7 +272,8 @@ examples_decoys(Job *job, const Model *model, Decoys *decoys)
 
 	for (uint32_t item = 0; item < model->items.count; item++)
 		n_warm += !item_is_cold(model, item);
-	return decoys_create(job, model, (uint32_t) MIN(ceil(DECOY_SHARE * n_warm), MOST_DECOYS), decoys);
+	return decoys_create(job, model, (uint32_t) MIN(ceil(DECOY_SHARE * n_warm), MOST_DECOYS),
+						 decoys);
 }
 
 static void
@@ -278,7 +286,8 @@ choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *networ
 	{
 		Example examples[SAMPLED_QUESTIONS] = {0};
 		Answers some;
-		Gathering work = {&some, lessons[lesson].decoys, false, THINNING, NULL, examples, sample + count};
+		Gathering work = {&some,	lessons[lesson].decoys, false, THINNING, NULL,
+						  examples, sample + count};
 
 		answers_sample(job, &lessons[lesson].answers, SAMPLED_QUESTIONS / n_lessons, &some);
 		gather(job, lessons[lesson].model, &work);
@@ -303,7 +312,8 @@ examples_gather(Job *job, const Lesson *lessons, size_t n_lessons, Network *netw
 	for (size_t lesson = 0, first = 0; lesson < n_lessons && !job_failed(job);
 		 first += lessons[lesson++].answers.count)
 		gather(job, lessons[lesson].model,
-			   &(Gathering){&lessons[lesson].answers, lessons[lesson].decoys, lessons[lesson].kind == LESSON_SHORT,
+			   &(Gathering){&lessons[lesson].answers, lessons[lesson].decoys,
+							lessons[lesson].kind == LESSON_SHORT,
 							*count > MANY_QUESTIONS ? THINNING : 1, network, examples + first});
 	return job_failed(job) ? NULL : examples;
 }

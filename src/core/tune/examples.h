@@ -21,8 +21,8 @@ typedef enum LessonKind
 typedef struct Lesson
 {
 	const Model *model;
-const Decoys *decoys;
-LessonKind kind;
+	const Decoys *decoys;
+	LessonKind kind;
 	Answers answers;
 } Lesson;
 

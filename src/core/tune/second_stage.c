@@ -10,6 +10,7 @@
 
 #include "core/train/trainers.h"
 #include "core/tune/examples.h"
+#include "core/tune/novelty.h"
 
 /* The most questions of whole histories, and of short ones. */
 #define WHOLE_QUESTIONS 32000
@@ -43,7 +44,7 @@ typedef struct Course
 	int n_folds;
 	Fold folds[MOST_FOLDS];
 	Model models[MOST_FOLDS];
-Decoys decoys[MOST_FOLDS];
+	Decoys decoys[MOST_FOLDS];
 
 	size_t n_lessons;
 	Lesson lessons[MOST_FOLDS * (2 + MOST_DRAWS)];
@@ -55,7 +56,8 @@ Decoys decoys[MOST_FOLDS];
 static Answers *
 add_lesson(Course *course, const Model *model, LessonKind kind)
 {
-	course->lessons[course->n_lessons] = (Lesson){model, &course->decoys[model - course->models], kind};
+	course->lessons[course->n_lessons] =
+		(Lesson){model, &course->decoys[model - course->models], kind};
 	return &course->lessons[course->n_lessons++].answers;
 }
 
@@ -113,8 +115,7 @@ add_folds(Course *course, const Training *training, size_t model_size)
 
 		if (fold_next(job, training->dataset, fold - 1, fold) != JOB_OK ||
 			fold->answers.count < LEAST_JUDGED_USERS ||
-			fit_on_part(training, &fold->dataset,
-					  &course->models[course->n_folds]) != JOB_OK)
+			fit_on_part(training, &fold->dataset, &course->models[course->n_folds]) != JOB_OK)
 			return;
 		users += fold->answers.count;
 		course->n_folds++;
@@ -137,9 +138,10 @@ learn_members(Course *course, Settings *settings, double pace)
 		Model *model = &course->models[i];
 
 		if (job_failed(job) ||
-			fit_traits(&(Training){job, &fold->dataset, settings, model}, pace) != JOB_OK || examples_decoys(job, model, &course->decoys[i]) != JOB_OK)
-return job->status;
-add_whole_histories(course, fold, model, (uint32_t) (share * WHOLE_QUESTIONS));
+			fit_traits(&(Training){job, &fold->dataset, settings, model}, pace) != JOB_OK ||
+			examples_decoys(job, model, &course->decoys[i]) != JOB_OK)
+			return job->status;
+		add_whole_histories(course, fold, model, (uint32_t) (share * WHOLE_QUESTIONS));
 		add_short_histories(course, fold, model, (uint32_t) (share * SHORT_QUESTIONS) + 1);
 	}
 	course->examples =
@@ -189,9 +191,9 @@ take_course(Course *course, Training *training, Learnt *learnt, Validation *vali
 	Job *job = course->job;
 	Options *options = &training->settings->used;
 	size_t available = job_available(job);
+	const Network *members;
 
-	if (fit_on_part(training, &course->folds[0].dataset, course->models) !=
-		JOB_OK)
+	if (fit_on_part(training, &course->folds[0].dataset, course->models) != JOB_OK)
 		return;
 	if (job_available(job) < LEAST_MEMORY)
 		option_fill(&options->rerank, false);
@@ -203,11 +205,13 @@ take_course(Course *course, Training *training, Learnt *learnt, Validation *vali
 		if (!option_is_set(options->rerank))
 			options->rerank = members_win(course);
 	}
-	if (options->rerank != 0)
-		members_merge(course->members, &learnt->network);
+	members = options->rerank != 0 ? course->members : NULL;
+	if (members != NULL)
+		members_merge(members, &learnt->network);
+	if (analogues_present(&course->models->analogues) && !option_is_set(options->novelty))
+		options->novelty = choose_novelty(job, course->folds, course->models, members);
 	if (validation != NULL && !job_failed(job))
-		fold_validate(job, course->folds, course->models,
-					  options->rerank != 0 ? course->members : NULL, validation);
+		fold_validate(job, course->folds, course->models, members, validation);
 }
 
 Status

@@ -25,7 +25,7 @@ static List *
 open_portals(void)
 {
 	ReturnSetInfo set = {T_ReturnSetInfo, CreateStandaloneExprContext(),
-						 .allowedModes = SFRM_Materialize};
+						 .allowedModes = SFRM_Materialize, .returnMode = SFRM_ValuePerCall};
 	LOCAL_FCINFO(fcinfo, 0);
 	FmgrInfo function;
 	TupleTableSlot *slot;

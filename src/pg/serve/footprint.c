@@ -188,7 +188,8 @@ survey_node(Node *node, void *argument)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, AS_WALKER(survey_node), survey, QTW_EXAMINE_RTES_BEFORE);
+		return query_tree_walker((Query *) node, AS_WALKER(survey_node), survey,
+								 QTW_EXAMINE_RTES_BEFORE);
 	if (IsA(node, RangeTblEntry))
 	{
 		const RangeTblEntry *entry = (const RangeTblEntry *) node;

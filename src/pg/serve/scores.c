@@ -134,8 +134,8 @@ static void
 emit_reason(const Call *call, const Reason *reason)
 {
 	ServeState *state = call->state;
-	ResultRow row = {{CStringGetTextDatum(reason_name(reason->kind)), [3] = Float8GetDatum(
-																		  reason->contribution)},
+	ResultRow row = {{CStringGetTextDatum(reason_name(reason->kind)),
+					  [3] = Float8GetDatum(reason->contribution)},
 					 {[1] = true, [2] = true}};
 
 	if (reason->index != NO_INDEX && reason->kind == REASON_TERM)

@@ -18,7 +18,7 @@ typedef struct Changes
 	const uint32 *items;
 } Changes;
 
-#define ALL_CHANGED ((Changes){.all = true})
+#define ALL_CHANGED ((Changes) {.all = true})
 
 /* Is told of a newcomer that a changed page has, or had. */
 typedef void (*NewcomerVisitor)(void *argument, uint32 item);

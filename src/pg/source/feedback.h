@@ -30,7 +30,7 @@ typedef struct ValueRange
 	double high;
 } ValueRange;
 
-#define EMPTY_RANGE ((ValueRange){MAX_VALUE, -MAX_VALUE})
+#define EMPTY_RANGE ((ValueRange) {MAX_VALUE, -MAX_VALUE})
 
 static inline void
 range_add(ValueRange *range, double value)

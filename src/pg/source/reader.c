@@ -50,11 +50,9 @@ decode_kind(const Columns *columns, const Datum *values, const bool *nulls, Inte
 
 	if (!columns_have_kinds(columns))
 		row->kind = kinds_best_target(known);
-	else if (nulls[column])
-		return false;
-	else if (label_from_datum(columns->kind, values[column], &row->kind_name))
+	else if (!nulls[column] && label_from_datum(columns->kind, values[column], &row->kind_name))
 		row->kind = known != NULL ? ids_find(&known->names, &row->kind_name) : 0;
-	else if (known != NULL)
+	else if (nulls[column] || known != NULL)
 		return false;
 	else
 		ereport(

@@ -41,11 +41,11 @@ typedef struct QueryArgument
 	bool is_null;
 } QueryArgument;
 
-#define ARG_BOOL(value) ((QueryArgument){BOOLOID, BoolGetDatum(value)})
-#define ARG_INT8(value) ((QueryArgument){INT8OID, Int64GetDatum(value)})
-#define ARG_JSONB(value) ((QueryArgument){JSONBOID, JsonbPGetDatum(value)})
-#define ARG_OID(type, value) ((QueryArgument){type, ObjectIdGetDatum(value)})
-#define ARG_TEXT(value) ((QueryArgument){TEXTOID, CStringGetTextDatum(value)})
+#define ARG_BOOL(value) ((QueryArgument) {BOOLOID, BoolGetDatum(value)})
+#define ARG_INT8(value) ((QueryArgument) {INT8OID, Int64GetDatum(value)})
+#define ARG_JSONB(value) ((QueryArgument) {JSONBOID, JsonbPGetDatum(value)})
+#define ARG_OID(type, value) ((QueryArgument) {type, ObjectIdGetDatum(value)})
+#define ARG_TEXT(value) ((QueryArgument) {TEXTOID, CStringGetTextDatum(value)})
 
 /*
  * Runs a query for one value, which is 0 for NULL.  $1 is the model's table,
@@ -55,8 +55,8 @@ extern Datum managed_query(const Managed *model, const char *query, int n_argume
 						   const QueryArgument *arguments);
 
 #define MANAGED_QUERY(model, query, ...) \
-	managed_query(model, query, lengthof(((QueryArgument[]){__VA_ARGS__})), \
-				  (QueryArgument[]){__VA_ARGS__})
+	managed_query(model, query, lengthof(((QueryArgument[]) {__VA_ARGS__})), \
+				  (QueryArgument[]) {__VA_ARGS__})
 
 /* What is recorded of the model and the version that it serves.  Having none is an error. */
 extern Jsonb *managed_facts(const Managed *model);

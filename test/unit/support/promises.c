@@ -159,7 +159,7 @@ run_within(Making make, int variant, Budget *budget, int *countdown, size_t *wan
 	static const JobHooks hooks = {always, count_down};
 	Job *job = job_create(1, budget, &hooks);
 	Dataset dataset = {0};
-	Model model;
+	Model model = {0};
 	Scorer scorer = scorer_for(job, &model);
 	Status status;
 
