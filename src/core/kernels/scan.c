@@ -11,27 +11,6 @@
 /* Covers the rounding of a few float operations, relative to their terms. */
 #define ROUNDING 1e-6F
 
-/* In each lane, the dot product of four unsigned bytes with four signed ones. */
-ALWAYS_INLINE IntVector
-dot_bytes(WordVector items, WordVector query)
-{
-#if LANES == 16
-	return (IntVector) _mm512_madd_epi16(_mm512_maddubs_epi16((__m512i) items, (__m512i) query),
-										 _mm512_set1_epi16(1));
-#elif LANES == 8
-	return (IntVector) _mm256_madd_epi16(_mm256_maddubs_epi16((__m256i) items, (__m256i) query),
-										 _mm256_set1_epi16(1));
-#else
-	typedef int16_t Shorts __attribute__((vector_size(LANES * 4)));
-	typedef uint16_t Halves __attribute__((vector_size(LANES * 4)));
-	Shorts even = (Shorts) ((Halves) items & 0xff) * ((Shorts) ((Halves) query << 8) >> 8);
-	Shorts odd = (Shorts) ((Halves) items >> 8) * ((Shorts) query >> 8);
-	WordVector pairs = (WordVector) (even + odd);
-
-	return ((IntVector) (pairs << 16) >> 16) + ((IntVector) pairs >> 16);
-#endif
-}
-
 ALWAYS_INLINE Vector
 vector_abs(Vector vector)
 {

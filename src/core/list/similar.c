@@ -23,8 +23,9 @@
 /* A new item whose analogue has this weight is as like it as its nearest neighbour is. */
 #define FULL_WEIGHT 0.3F
 
-/* With more items than this, only so many are compared by their embeddings. */
-#define MOST_EMBEDDINGS 6144
+/* So many embeddings are all compared, and of more only the likeliest. */
+#define MOST_EMBEDDINGS 5000
+#define LIKELIEST_EMBEDDINGS 2048
 
 /* Beside those, so are the items whose vectors have at least this cosine. */
 #define LEAST_COSINE 0.25F
@@ -162,8 +163,9 @@ add_touched(Scorer *scorer, uint32_t *items, uint32_t count)
 	for (uint32_t k = 0; k < count; k++)
 		listed[items[k]] = 1;
 	accumulator_list_blocks(accumulator);
-	for (size_t k = 0;
-		 k < (size_t) accumulator->n_touched * ACCUMULATOR_BLOCK && end < 2 * MOST_EMBEDDINGS; k++)
+	for (size_t k = 0; k < (size_t) accumulator->n_touched * ACCUMULATOR_BLOCK &&
+					   end < count + LIKELIEST_EMBEDDINGS;
+		 k++)
 	{
 		uint32_t item =
 			accumulator->blocks[k / ACCUMULATOR_BLOCK] * ACCUMULATOR_BLOCK + k % ACCUMULATOR_BLOCK;
@@ -177,30 +179,37 @@ add_touched(Scorer *scorer, uint32_t *items, uint32_t count)
 	return end;
 }
 
+static uint32_t
+count_compared(const Model *model, const Request *request)
+{
+	uint64_t all = matrix_entries(&model->content.embeddings.members);
+
+	return (uint32_t) (all <= MOST_EMBEDDINGS ?
+						   all :
+						   MIN(MAX(LIKELIEST_EMBEDDINGS, 4UL * request->count), all));
+}
+
 /* Adds the cosines of the embeddings that among names, or else of those that may be near. */
 static void
 accumulate_embedding(Scorer *scorer, const Request *request, Coded embedding)
 {
 	const Model *model = scorer->model;
-	uint32_t count = request->among != NULL ?
-						 request->n_among :
-						 MAX(MOST_EMBEDDINGS, MIN(request->count, model->items.count));
-	uint32_t *items = job_alloc(scorer->job, (size_t) count + 2UL * MOST_EMBEDDINGS,
+	uint32_t count = request->among != NULL ? request->n_among : count_compared(model, request);
+	uint32_t *items = job_alloc(scorer->job, (size_t) count + LIKELIEST_EMBEDDINGS,
 								sizeof(uint32_t) + sizeof(float));
 	float *done = scorer_by_item(scorer);
 	float *cosines;
-	CodeQuery query;
 
 	if (job_failed(scorer->job))
 		return;
-	query_from_codes(embedding, model->content.embeddings.items.width, &query);
+
 	if (request->among != NULL)
 		memcpy(items, request->among, count * sizeof(uint32_t));
 	else
 		count =
-			add_touched(scorer, items, embedding_candidates(model, &query, false, count, items));
+			add_touched(scorer, items, embedding_candidates(model, embedding, false, count, items));
 	cosines = (float *) items + count;
-	table_cosines(&model->content.embeddings.items, &query, items, count, cosines);
+	table_cosines(&model->content.embeddings.items, embedding, items, count, cosines);
 
 	/* An item may be named twice. */
 	for (uint32_t k = 0; k < count; k++)

@@ -4,10 +4,10 @@
  */
 #include "core/model/embeddings.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "core/kernels/basic.h"
-#include "core/kernels/codes.h"
+
 #include "core/model/model.h"
 
 #define ROWS_PER_BATCH 256
@@ -32,7 +32,7 @@ archive_embeddings(Archive *archive, Model *model)
 	archive_count(archive, &embeddings->n_cells, MAX_CELLS);
 	archive_require(archive, content_present(content) && content->embedding_size > 0,
 					"its embeddings are out of place");
-	width = PADDED(content->embedding_size);
+	width = ROUND_UP(content->embedding_size, CODES_ALIGNMENT);
 	archive_floats_within(archive, &embeddings->mean, width, -1, 1);
 	archive_table(archive, &embeddings->items, n_items, width);
 	archive_table(archive, &embeddings->centroids, embeddings->n_cells, width);
@@ -77,37 +77,27 @@ embeddings_prepare(Job *job, Model *model)
 	return job->status;
 }
 
+Coded
+round_direction(const float *vector, uint32_t width, int8_t *codes)
+{
+	return (Coded){codes, round_vector(vector, width, EMBEDDING_CODE_LIMIT, codes).step};
+}
+
 float
-embedding_encode(const Embeddings *embeddings, const float *given, int8_t *codes)
+embedding_encode(const Embeddings *embeddings, const float *given, uint32_t size, int8_t *codes)
 {
 	uint32_t width = embeddings->items.width;
-	bool has_vector = basic_kernels()->dot(given, given, width) > 0;
+	bool has_vector = basic_kernels()->dot(given, given, PADDED(size)) > 0;
 	float centred[MAX_EMBEDDING_SIZE];
 
-	for (uint32_t i = 0; i < width; i++)
-		centred[i] = has_vector ? given[i] - embeddings->mean[i] : 0;
-	return round_vector(centred, width, ITEM_CODE_LIMIT, codes).step;
+	memset(centred, 0, width * sizeof(float));
+	for (uint32_t i = 0; i < size && has_vector; i++)
+		centred[i] = given[i] - embeddings->mean[i];
+	return round_direction(centred, width, codes).step;
 }
 
 void
-query_from_codes(Coded vector, uint32_t width, CodeQuery *query)
-{
-	query->step = vector.step;
-	for (uint32_t i = 0; i < width; i++)
-		query->codes[i] = vector.step > 0 ? (int16_t) vector.codes[i] : 0;
-}
-
-void
-query_from_floats(const float *vector, uint32_t width, CodeQuery *query)
-{
-	int8_t codes[MAX_EMBEDDING_SIZE];
-
-	query_from_codes((Coded){codes, round_vector(vector, width, ITEM_CODE_LIMIT, codes).step},
-					 width, query);
-}
-
-void
-table_cosines(const CodeTable *table, const CodeQuery *query, const uint32_t *rows, size_t count,
+table_cosines(const CodeTable *table, Coded query, const uint32_t *rows, size_t count,
 			  float *cosines)
 {
 	int32_t products[ROWS_PER_BATCH];
@@ -116,11 +106,11 @@ table_cosines(const CodeTable *table, const CodeQuery *query, const uint32_t *ro
 	{
 		size_t size = MIN(count - first, ROWS_PER_BATCH);
 
-		code_kernels()->dot_rows(query->codes, (const int8_t *) table->codes, table->width,
+		code_kernels()->dot_rows(query.codes, (const int8_t *) table->codes, table->width,
 								 rows + first, size, products);
 		for (size_t k = 0; k < size; k++)
 		{
-			float cosine = (float) products[k] * (query->step * table->steps[rows[first + k]]);
+			float cosine = (float) products[k] * (query.step * table->steps[rows[first + k]]);
 
 			cosines[first + k] = MIN(MAX(cosine, -1), 1);
 		}
@@ -128,7 +118,7 @@ table_cosines(const CodeTable *table, const CodeQuery *query, const uint32_t *ro
 }
 
 void
-centroid_cosines(const Embeddings *embeddings, const CodeQuery *query, float *cosines)
+centroid_cosines(const Embeddings *embeddings, Coded query, float *cosines)
 {
 	uint32_t cells[MAX_CELLS];
 

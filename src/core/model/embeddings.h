@@ -10,6 +10,7 @@
 #define RECSYS_EMBEDDINGS_H
 
 #include "core/data/catalogue.h"
+#include "core/kernels/codes.h"
 #include "core/model/archive.h"
 
 #define MAX_CELLS 1024
@@ -23,7 +24,7 @@ typedef struct Coded
 
 typedef struct CodeTable
 {
-	uint32_t width; /* a multiple of ROW_ALIGNMENT */
+	uint32_t width; /* a multiple of CODES_ALIGNMENT */
 	char *codes;
 	float *steps;
 } CodeTable;
@@ -41,31 +42,24 @@ typedef struct Embeddings
 	Matrix warm_members;
 } Embeddings;
 
-/* A vector as the kernels take it. */
-typedef struct CodeQuery
-{
-	float step;
-	int16_t codes[MAX_EMBEDDING_SIZE];
-} CodeQuery;
-
 typedef struct Model Model;
 
 extern void archive_embeddings(Archive *archive, Model *model);
 extern Status embeddings_prepare(Job *job, Model *model);
 
-/* Centres and rounds a row of a catalogue's embeddings, and returns its step. */
-extern float embedding_encode(const Embeddings *embeddings, const float *given, int8_t *codes);
+/* Centres and rounds a catalogue's embedding of so many numbers, and returns its step. */
+extern float embedding_encode(const Embeddings *embeddings, const float *given, uint32_t size,
+							  int8_t *codes);
 
-/* Makes a query of a coded vector, or of the direction of any other. */
-extern void query_from_codes(Coded vector, uint32_t width, CodeQuery *query);
-extern void query_from_floats(const float *vector, uint32_t width, CodeQuery *query);
+/* The direction of a vector that is as wide as the tables. */
+extern Coded round_direction(const float *vector, uint32_t width, int8_t *codes);
 
 /* The query's cosine with each of the listed rows; 0 where either has no vector. */
-extern void table_cosines(const CodeTable *table, const CodeQuery *query, const uint32_t *rows,
-						  size_t count, float *cosines);
+extern void table_cosines(const CodeTable *table, Coded query, const uint32_t *rows, size_t count,
+						  float *cosines);
 
 /* The query's cosine with each centroid. */
-extern void centroid_cosines(const Embeddings *embeddings, const CodeQuery *query, float *cosines);
+extern void centroid_cosines(const Embeddings *embeddings, Coded query, float *cosines);
 
 static inline Coded
 table_row(const CodeTable *table, size_t row)

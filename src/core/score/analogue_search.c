@@ -31,7 +31,7 @@
 #define MOST_POSTINGS 1e6
 
 /* ...and numbers of embeddings. */
-#define NUMBERS_IN_ALL 6e10
+#define NUMBERS_IN_ALL 4e10
 #define LEAST_EMBEDDINGS 512
 #define MOST_EMBEDDINGS 8192
 
@@ -146,11 +146,9 @@ propose_by_embedding(const Model *model, Coded embedding, uint32_t n_searches, P
 	uint32_t count = (uint32_t) MIN(MAX(affordable, LEAST_EMBEDDINGS), MOST_EMBEDDINGS);
 	uint32_t items[MOST_EMBEDDINGS];
 	float cosines[MOST_EMBEDDINGS];
-	CodeQuery query;
 
-	query_from_codes(embedding, table->width, &query);
-	count = embedding_candidates(model, &query, true, count, items);
-	table_cosines(table, &query, items, count, cosines);
+	count = embedding_candidates(model, embedding, true, count, items);
+	table_cosines(table, embedding, items, count, cosines);
 	propose(model, items, cosines, count, proposals);
 }
 

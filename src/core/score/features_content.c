@@ -16,7 +16,7 @@ add_embeddings(const Scorer *scorer, const Describing *work)
 	Trail recent = trail_recent(work->profile->trail);
 	uint32_t count = MIN(recent.count, EMBEDDED_STEPS);
 	float taste[MAX_EMBEDDING_SIZE];
-	CodeQuery query;
+	int8_t codes[MAX_EMBEDDING_SIZE];
 
 	memset(taste, 0, table->width * sizeof(float));
 	for (size_t k = 0; k < count; k++)
@@ -26,14 +26,12 @@ add_embeddings(const Scorer *scorer, const Describing *work)
 		add_coded(taste, table_row(table, step->item), table->width,
 				  work->profile->strengths[step->pair]);
 	}
-	query_from_floats(taste, table->width, &query);
-	embedding_add_cosines(scorer, &query, 1, work->items, work->count,
-						  &work->rows[0][FEATURE_EMBEDDING], N_FEATURES);
+	embedding_add_cosines(scorer, round_direction(taste, table->width, codes), 1, work->items,
+						  work->count, &work->rows[0][FEATURE_EMBEDDING], N_FEATURES);
 	if (work->profile->outlook->user[FEATURE_BASKET] > 1)
 		return;
-	query_from_codes(table_row(table, recent.steps[0].item), table->width, &query);
-	embedding_add_cosines(scorer, &query, 1, work->items, work->count,
-						  &work->rows[0][FEATURE_LAST_EMBEDDING], N_FEATURES);
+	embedding_add_cosines(scorer, table_row(table, recent.steps[0].item), 1, work->items,
+						  work->count, &work->rows[0][FEATURE_LAST_EMBEDDING], N_FEATURES);
 }
 
 static void

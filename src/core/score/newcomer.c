@@ -57,7 +57,8 @@ describe_newcomer(Scorer *scorer, const Catalogue *catalogue, Job *job)
 	description.vector = matrix_row(&vectors, 0);
 	if (embedded)
 		description.embedding =
-			(Coded){codes, embedding_encode(&content->embeddings, catalogue->embeddings, codes)};
+			(Coded){codes, embedding_encode(&content->embeddings, catalogue->embeddings,
+											catalogue->embedding_size, codes)};
 	if (analogues_present(&scorer->model->analogues))
 		description.analogues = find_analogues(scorer, description, NO_INDEX, 1, &found);
 	if (description_parts(description) > 0 && !job_failed(scorer->job))

@@ -10,13 +10,13 @@
 #define ITEMS_PER_BATCH 128
 
 void
-embedding_add_cosines(const Scorer *scorer, const CodeQuery *query, float factor,
-					  const uint32_t *items, uint32_t count, float *sums, size_t stride)
+embedding_add_cosines(const Scorer *scorer, Coded query, float factor, const uint32_t *items,
+					  uint32_t count, float *sums, size_t stride)
 {
 	const Model *model = scorer->model;
 	const CodeTable *table = &model->content.embeddings.items;
 
-	for (uint32_t first = 0, end = 0; first < count && query->step > 0; first = end)
+	for (uint32_t first = 0, end = 0; first < count && query.step > 0; first = end)
 	{
 		float cosines[ITEMS_PER_BATCH];
 
@@ -43,18 +43,16 @@ measure_resemblance(Scorer *scorer, Description description, const uint32_t *ite
 					float *resemblances)
 {
 	float share = 1 / (float) MAX(description_parts(description), 1);
-	CodeQuery query;
 
 	memset(resemblances, 0, count * sizeof(float));
 	content_add_cosines(scorer, description.vector, items, count, resemblances, 1);
-	query_from_codes(description.embedding, scorer->model->content.embeddings.items.width, &query);
-	embedding_add_cosines(scorer, &query, 1, items, count, resemblances, 1);
+	embedding_add_cosines(scorer, description.embedding, 1, items, count, resemblances, 1);
 	for (uint32_t k = 0; k < count; k++)
 		resemblances[k] *= share;
 }
 
 uint32_t
-embedding_candidates(const Model *model, const CodeQuery *query, bool only_warm, uint32_t most,
+embedding_candidates(const Model *model, Coded query, bool only_warm, uint32_t most,
 					 uint32_t *items)
 {
 	const Embeddings *embeddings = &model->content.embeddings;

@@ -11,7 +11,7 @@
 #include "core/score/newcomer.h"
 
 /* The cosine of a query with each item's embedding, times a factor, is added a stride apart. */
-extern void embedding_add_cosines(const Scorer *scorer, const CodeQuery *query, float factor,
+extern void embedding_add_cosines(const Scorer *scorer, Coded query, float factor,
 								  const uint32_t *items, uint32_t count, float *sums,
 								  size_t stride);
 
@@ -23,8 +23,8 @@ extern void measure_resemblance(Scorer *scorer, Description description, const u
  * Fills an array with so many of the items whose embeddings may be nearest to a query, or with
  * all if there are no more, and returns their number.
  */
-extern uint32_t embedding_candidates(const Model *model, const CodeQuery *query, bool only_warm,
-									 uint32_t most, uint32_t *items);
+extern uint32_t embedding_candidates(const Model *model, Coded query, bool only_warm, uint32_t most,
+									 uint32_t *items);
 
 typedef struct FoundAnalogues
 {

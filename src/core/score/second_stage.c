@@ -150,7 +150,6 @@ explain_description(Scorer *scorer, const Profile *profile, uint32_t item, Expla
 {
 	Description description = item_description(scorer, item);
 	Trail recent = trail_recent(profile->trail);
-	CodeQuery query;
 
 	content_explain_item(scorer, profile, item, 1, explanation);
 	for (uint32_t e = 0; e < description.analogues.count && item_novelty(scorer->model, item) > 0;
@@ -164,12 +163,11 @@ explain_description(Scorer *scorer, const Profile *profile, uint32_t item, Expla
 								description.analogues.values[e]);
 	}
 
-	query_from_codes(description.embedding, scorer->model->content.embeddings.items.width, &query);
 	for (const Step *step = recent.steps; step < recent.steps + recent.count; step++)
 	{
 		float cosine = 0;
 
-		embedding_add_cosines(scorer, &query, 1, &step->item, 1, &cosine, 1);
+		embedding_add_cosines(scorer, description.embedding, 1, &step->item, 1, &cosine, 1);
 		if (step->item != item && cosine > 0)
 			explanation_add(explanation, REASON_ITEM, step->item,
 							cosine * cosine / sqrt(recent.count));

@@ -17,6 +17,9 @@
 #define NEW_ITEMS 10
 #define NEW_SHARE 0.02
 
+/* A model that is only tried has no use for the analogues of items that reach no list. */
+#define NEGLIGIBLE_NOVELTY 0.02F
+
 #define SAME_DESCRIPTION 0.99F
 #define RELAUNCHES 3
 
@@ -100,7 +103,7 @@ search_items(void *argument, size_t begin, size_t end, int thread)
 
 /* Items of one cell read the same embeddings, so they are searched for together. */
 static void
-list_searched(const Model *model, const Analogues *analogues, Searching *work)
+list_searched(const Model *model, const Analogues *analogues, float least, Searching *work)
 {
 	const Embeddings *embeddings = &model->content.embeddings;
 	uint64_t n_members = embeddings->mean != NULL ? matrix_entries(&embeddings->members) : 0;
@@ -110,7 +113,7 @@ list_searched(const Model *model, const Analogues *analogues, Searching *work)
 		uint32_t item = k < n_members ? embeddings->members.columns[k] : (uint32_t) (k - n_members);
 		Description description = item_description(work->bulk.scorers, item);
 
-		if (MAX(analogues->novelties[item], analogues->least_share) > 0 &&
+		if (MAX(analogues->novelties[item], analogues->least_share) > least &&
 			description_parts(description) > 0 &&
 			(k < n_members || description.embedding.step == 0))
 			work->items[work->count++] = item;
@@ -118,7 +121,7 @@ list_searched(const Model *model, const Analogues *analogues, Searching *work)
 }
 
 static Status
-search_all(Job *job, const Model *model, Analogues *analogues)
+search_all(Job *job, const Model *model, float least, Analogues *analogues)
 {
 	uint32_t n_items = model->items.count;
 	Matrix *weights = &analogues->weights;
@@ -128,7 +131,7 @@ search_all(Job *job, const Model *model, Analogues *analogues)
 
 	bulk_init(&work.bulk, job, model, NULL, NULL);
 	if (work.items != NULL)
-		list_searched(model, analogues, &work);
+		list_searched(model, analogues, least, &work);
 	work.found = NEW(job, FoundAnalogues, work.count);
 	work.lengths = NEW(job, uint32_t, work.count);
 	mark = job_mark(job);
@@ -208,7 +211,9 @@ fit_analogues(Training *training)
 	analogues.novelties = NEW_ZERO(job, float, model->items.count);
 	if (analogues.novelties != NULL && (model->ranker.prior != NULL || embedded))
 		find_novelties(job, model, &training->dataset->log, analogues.novelties);
-	if (job_failed(job) || search_all(job, model, &analogues) != JOB_OK)
+	if (job_failed(job) ||
+		search_all(job, model, training->content != NULL ? NEGLIGIBLE_NOVELTY : 0, &analogues) !=
+			JOB_OK)
 		return job->status;
 	doubt_duplicates(job, model, &analogues);
 	model->analogues = analogues;

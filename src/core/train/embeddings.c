@@ -33,7 +33,7 @@ sampled_item(const Clustering *work, size_t k)
 static void
 fit_mean(Job *job, const Clustering *work)
 {
-	size_t width = work->embeddings->items.width;
+	size_t width = PADDED(work->catalogue->embedding_size);
 	double sums[MAX_EMBEDDING_SIZE] = {0};
 	double n = (double) work->n_items;
 	double squares = 0;
@@ -52,11 +52,12 @@ encode_items(void *argument, size_t begin, size_t end, int thread)
 {
 	const Clustering *work = argument;
 	const CodeTable *table = &work->embeddings->items;
+	uint32_t size = work->catalogue->embedding_size;
 
 	for (size_t item = begin; item < end; item++)
 		table->steps[item] =
-			embedding_encode(work->embeddings, work->catalogue->embeddings + item * table->width,
-							 (int8_t *) table->codes + item * table->width);
+			embedding_encode(work->embeddings, work->catalogue->embeddings + item * PADDED(size),
+							 size, (int8_t *) table->codes + item * table->width);
 }
 
 static void
@@ -65,15 +66,13 @@ assign_items(void *argument, size_t begin, size_t end, int thread)
 	const Clustering *work = argument;
 	const Embeddings *embeddings = work->embeddings;
 	float cosines[MAX_CELLS];
-	CodeQuery query;
 
 	for (size_t k = begin; k < end; k++)
 	{
 		uint32_t item = sampled_item(work, k);
 		uint32_t best = 0;
 
-		query_from_codes(table_row(&embeddings->items, item), embeddings->items.width, &query);
-		centroid_cosines(embeddings, &query, cosines);
+		centroid_cosines(embeddings, table_row(&embeddings->items, item), cosines);
 		for (uint32_t cell = 1; cell < embeddings->n_cells; cell++)
 			best = cosines[cell] > cosines[best] ? cell : best;
 		embeddings->cells[item] = best;
@@ -106,9 +105,9 @@ move_centroids(Job *job, const Clustering *work)
 				  width, 1);
 	}
 	for (size_t cell = 0; cell < embeddings->n_cells && !job_failed(job); cell++)
-		centroids->steps[cell] = round_vector(sums + cell * width, width, ITEM_CODE_LIMIT,
-											  (int8_t *) centroids->codes + cell * width)
-									 .step;
+		centroids->steps[cell] =
+			round_direction(sums + cell * width, width, (int8_t *) centroids->codes + cell * width)
+				.step;
 	job_free(job, sums);
 }
 
@@ -139,17 +138,18 @@ Status
 fit_embeddings(Job *job, const Catalogue *catalogue, Content *content)
 {
 	uint32_t n_items = catalogue->counts.n_rows;
-	uint32_t width = PADDED(catalogue->embedding_size);
+	uint32_t padded = PADDED(catalogue->embedding_size);
+	uint32_t width = ROUND_UP(padded, CODES_ALIGNMENT);
 	uint32_t *items = width > 0 ? NEW(job, uint32_t, n_items) : NULL;
 	Clustering work = {catalogue, &content->embeddings, items};
 	uint32_t n_cells;
 
 	for (size_t item = 0; items != NULL && item < n_items && !job_stops_at(job, item * 64); item++)
 	{
-		const float *given = catalogue->embeddings + item * width;
+		const float *given = catalogue->embeddings + item * padded;
 
 		items[work.n_items] = (uint32_t) item;
-		work.n_items += basic_kernels()->dot(given, given, width) > 0;
+		work.n_items += basic_kernels()->dot(given, given, padded) > 0;
 	}
 	if (work.n_items == 0)
 		return job->status;
@@ -159,7 +159,7 @@ fit_embeddings(Job *job, const Catalogue *catalogue, Content *content)
 				  (uint32_t) MIN(sqrt((double) work.n_items), MAX_CELLS);
 	content->embedding_size = catalogue->embedding_size;
 	content->embeddings =
-		(Embeddings){NEW(job, float, width), table_create(job, n_items, width), n_cells,
+		(Embeddings){NEW_ZERO(job, float, width), table_create(job, n_items, width), n_cells,
 					 table_create(job, n_cells, width), NEW_ZERO(job, uint32_t, n_items)};
 	if (job_failed(job))
 		return job->status;
