@@ -73,7 +73,7 @@ analogues_fold_in(Scorer *scorer, Profile *profile, uint32_t n_likes, Folded *fo
 		user_residuals(model, CENTERING_BASELINE, profile_pairs(profile), links->residuals);
 	else
 		links->weight = analogues->weight * powf((float) MAX(n_likes, 1), analogues->exponent);
-	if (model_has_second_stage(model) && profile->trail.count > 0)
+	if (profile->reranked)
 		links->weight *= CANDIDATE_GAIN;
 	return true;
 }

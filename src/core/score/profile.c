@@ -176,8 +176,11 @@ follow_trail(Scorer *scorer, Profile *profile, Likes *likes)
 static bool
 likes_warm_item(const Model *model, const Profile *profile)
 {
-	for (uint32_t k = 0; k < profile->trail.count; k++)
-		if (!item_is_cold(model, profile->trail.steps[k].item))
+	const Trail *trail = &profile->trail;
+
+	for (uint32_t k = 0; k < trail->count; k++)
+		if (!item_is_cold(model, trail->steps[k].item) &&
+			!profile_stands_in(profile, trail->steps[k].pair))
 			return true;
 	return false;
 }
@@ -284,6 +287,7 @@ fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *h
 		dislikes_fold_in(scorer, profile);
 	if (predicts)
 		profile->offset = profile_bias(model, profile);
+	profile->reranked = model_has_second_stage(model) && likes_warm_item(model, profile);
 
 	folded = profile->folded;
 	for (uint32_t i = 0; i < estimator->n_signals && !job_failed(scorer->job); i++)
@@ -295,8 +299,7 @@ fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *h
 	folded->form = NULL;
 	if (!predicts)
 		affinities_fold_in(scorer, profile, history->attributes, folded);
-	if (model_has_second_stage(model) && likes_warm_item(model, profile) &&
-		!job_failed(scorer->job))
+	if (profile->reranked && !job_failed(scorer->job))
 		profile->outlook = outlook_create(scorer, profile);
 	return job_failed(scorer->job) ? NULL : profile;
 }

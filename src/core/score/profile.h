@@ -72,7 +72,8 @@ typedef struct Profile
 
 	uint32_t *sources; /* the item that each stands in for, or NO_INDEX; NULL if none does */
 
-	bool faded; /* the history gives way to a visit, which no second stage has learnt */
+	bool reranked; /* a second stage will order its candidates */
+	bool faded;	   /* the history gives way to a visit, which no second stage has learnt */
 
 	/* Only for a ranker with order or a second stage. */
 	Trail trail;

@@ -22,10 +22,13 @@
 #define ARBITRARY_ITEMS 8
 #define MISSED_HITS 3
 
-/* The share of the items that are decoys, at most so many, in one of so many questions. */
+/* The share of the items that are decoys, and at most so many. */
 #define DECOY_SHARE 0.1
 #define MOST_DECOYS 1000
-#define DECOY_QUESTIONS 8
+
+/* They take part in so many questions, or in this share of them if that is more. */
+#define DECOY_QUESTIONS 1000.0
+#define LEAST_DECOY_QUESTIONS 0.125
 
 /* The questions on which the inputs are chosen. */
 #define SAMPLED_QUESTIONS 320
@@ -43,6 +46,7 @@ typedef struct Gathering
 {
 	const Answers *answers;
 	const Decoys *decoys;
+	double with_decoys; /* the share of the questions */
 	bool is_short;
 	uint32_t thinning;
 	const Network *network; /* NULL while the features are sampled */
@@ -53,7 +57,8 @@ typedef struct Gathering
 static bool
 has_decoys(const Gathering *work, size_t position)
 {
-	return work->decoys->newcomers.count > 0 && random_bits(position, 0) % DECOY_QUESTIONS == 0;
+	return work->decoys->newcomers.count > 0 &&
+		   random_unit(position, ARBITRARY_ITEMS) < work->with_decoys;
 }
 
 /* The number under which an item takes part in a question. */
@@ -277,7 +282,8 @@ examples_decoys(Job *job, const Model *model, Decoys *decoys)
 }
 
 static void
-choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *network)
+choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, double with_decoys,
+			  Network *network)
 {
 	Features *sample = NEW_ROWS(job, Features, SAMPLED_QUESTIONS, MAX_DESCRIBED);
 	size_t count = 0;
@@ -286,7 +292,7 @@ choose_inputs(Job *job, const Lesson *lessons, size_t n_lessons, Network *networ
 	{
 		Example examples[SAMPLED_QUESTIONS] = {0};
 		Answers some;
-		Gathering work = {&some,	lessons[lesson].decoys, false, THINNING, NULL,
+		Gathering work = {&some,	lessons[lesson].decoys, with_decoys, false, THINNING, NULL,
 						  examples, sample + count};
 
 		answers_sample(job, &lessons[lesson].answers, SAMPLED_QUESTIONS / n_lessons, &some);
@@ -303,16 +309,18 @@ Example *
 examples_gather(Job *job, const Lesson *lessons, size_t n_lessons, Network *network, size_t *count)
 {
 	Example *examples;
+	double with_decoys;
 
 	*count = 0;
 	for (size_t lesson = 0; lesson < n_lessons; lesson++)
 		*count += lessons[lesson].answers.count;
 	examples = NEW(job, Example, *count);
-	choose_inputs(job, lessons, n_lessons, network);
+	with_decoys = fmax(DECOY_QUESTIONS / (double) MAX(*count, 1), LEAST_DECOY_QUESTIONS);
+	choose_inputs(job, lessons, n_lessons, with_decoys, network);
 	for (size_t lesson = 0, first = 0; lesson < n_lessons && !job_failed(job);
 		 first += lessons[lesson++].answers.count)
 		gather(job, lessons[lesson].model,
-			   &(Gathering){&lessons[lesson].answers, lessons[lesson].decoys,
+			   &(Gathering){&lessons[lesson].answers, lessons[lesson].decoys, with_decoys,
 							lessons[lesson].kind == LESSON_SHORT,
 							*count > MANY_QUESTIONS ? THINNING : 1, network, examples + first});
 	return job_failed(job) ? NULL : examples;
