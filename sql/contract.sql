@@ -153,10 +153,10 @@ INSERT INTO rules VALUES
 ('an item without users is placed by its content', $$
     SELECT bool_and(basis IN ('content', 'new')) AND (algorithm = 'popular' OR bool_or(basis = 'content'))
     FROM trained, lists WHERE item_id > 140 GROUP BY algorithm $$, NULL),
-('items added after training end the list as new', $$
-    SELECT array_agg(item_id ORDER BY rank) = '{200, 202}' AND bool_and(basis = 'new') AND
-        max(score) <= (SELECT min(score) FROM lists WHERE user_id = 1)
-    FROM recommend(1, 999) WHERE rank > (SELECT max(rank) FROM lists WHERE user_id = 1) $$, $$
+('items added after training join the list, as they would if they were named', $$
+    SELECT array_agg(item_id ORDER BY item_id) = '{200, 202}' AND bool_and(basis = 'new' OR item_id = 202) AND
+        bool_and(item_id = 200 OR (score, basis) = (SELECT score, basis FROM recommend(1, among => '{202}')))
+    FROM recommend(1, 999) WHERE item_id >= 200 $$, $$
     INSERT INTO catalog VALUES (202, 'genre1', NULL, true), (201, 'genre1', NULL, false), (200, '', NULL, true) $$),
 ('an item added after training is scored from its row when it is named', $$
     SELECT (algorithm = 'popular' OR

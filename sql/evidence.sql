@@ -84,7 +84,8 @@ FROM (SELECT *, lag(share, 1, -1) OVER (PARTITION BY algorithm ORDER BY sales) A
           after_sales(sales, algorithm)) s
 GROUP BY algorithm ORDER BY algorithm;
 
--- a and b have the same 2 users, so a weight of 1, and a's trust is 1 / 29.  c shares only a's title.
+-- a and b have the same 2 users, so a weight of 1, and a's trust is 1 / 29.  c has a's title, which gives it
+-- the other 28 / 29; and being new, it is taken to behave as a does.
 SELECT version FROM recsys.train(
     $$SELECT * FROM (VALUES (1, 'a'), (1, 'b'), (2, 'a'), (2, 'b')) v (user_id, item_id)$$, 'pair', 'item_knn',
     $$SELECT * FROM (VALUES ('a', 'tea'), ('b', 'cup'), ('c', 'tea')) v (item_id, title)$$,

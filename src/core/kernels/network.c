@@ -43,6 +43,7 @@ encode(const Network *network, const float *features, float *inputs)
 
 		z = (Vector) ((IntVector) z | (x & INT32_MIN));
 		z = (z - vector_load(network->means + k)) * vector_load(network->gains + k);
+		z = (Vector) ((IntVector) z & ((Vector) x == (Vector) x));
 		vector_store(inputs + k,
 					 vector_select(z < limit, vector_select(z > -limit, z, -limit), limit));
 	}

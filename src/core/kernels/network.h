@@ -37,7 +37,7 @@ typedef struct Network
 
 typedef struct NetworkKernels
 {
-	/* Gives z. */
+	/* Gives z.  That of a feature that is NaN, and so unknown, is 0. */
 	void (*encode)(const Network *network, const float *features, float *inputs);
 	float (*logit)(const Network *network, const float *inputs);
 

@@ -51,7 +51,9 @@ extern Features *features_of_items(Scorer *scorer, const Profile *profile, const
 
 /*
  * features_content.c: the network takes an item either as it is known, or as if it were new.
- * Each of these blanks what belongs to the other view.
+ * Each of these blanks what belongs to the other view.  What only users could tell of a new item
+ * is unknown, which the network takes for the usual: 0 would be worse than any item that it has
+ * met.
  */
 extern void features_as_known(Features features);
 extern void features_as_new(Features features);

@@ -83,22 +83,23 @@ add_description_features(Scorer *scorer, const Describing *work)
 }
 
 static void
-blank(Features features, Feature first, Feature end)
+fill(Features features, Feature first, Feature end, float value)
 {
-	memset(features + first, 0, (end - first) * sizeof(float));
+	for (Feature feature = first; feature < end; feature++)
+		features[feature] = value;
 }
 
 void
 features_as_known(Features features)
 {
-	blank(features, FEATURE_NEW, FEATURE_PERSONAL);
-	blank(features, FEATURE_LIKENESS, FEATURE_OWN_STEPS);
+	fill(features, FEATURE_NEW, FEATURE_PERSONAL, 0);
+	fill(features, FEATURE_LIKENESS, FEATURE_OWN_STEPS, 0);
 }
 
 void
 features_as_new(Features features)
 {
-	blank(features, FEATURE_USERS, FEATURE_NEW);
-	blank(features, FEATURE_PERSONAL, FEATURE_CONTENT);
-	blank(features, FEATURE_OWN_STEPS, N_FEATURES);
+	fill(features, FEATURE_USERS, FEATURE_NEW, NAN);
+	fill(features, FEATURE_PERSONAL, FEATURE_CONTENT, NAN);
+	fill(features, FEATURE_OWN_STEPS, N_FEATURES, 0);
 }

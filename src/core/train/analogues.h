@@ -18,8 +18,9 @@ extern Status fit_analogues(Training *training);
 typedef struct Decoys
 {
 	Newcomers newcomers;
-	uint32_t *numbers; /* as newcomers */
-	uint32_t *items;   /* the model's own for each, rising */
+	uint32_t *numbers;	 /* as newcomers */
+	uint32_t *items;	 /* the model's own for each, rising */
+	uint32_t n_eligible; /* the items that they are a sample of */
 } Decoys;
 
 /* decoys.c: an even sample of the items that are not cold; none without analogues. */

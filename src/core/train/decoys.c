@@ -71,6 +71,7 @@ decoys_create(Job *job, const Model *model, uint32_t most, Decoys *decoys)
 		return job->status;
 
 	decoys->newcomers.count = count;
+	decoys->n_eligible = n_warm;
 	for (uint32_t k = 0; k < count; k++)
 	{
 		items[k] = items[(uint64_t) k * n_warm / count];

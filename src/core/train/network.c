@@ -54,12 +54,14 @@ choose_input(Job *job, const Features *sample, size_t count, Feature feature, fl
 {
 	size_t n_magnitudes = 0;
 	bool varies = false;
+	float first = NAN;
 
 	for (size_t row = 0; row < count; row++)
 	{
 		magnitudes[n_magnitudes] = fabsf(sample[row][feature]);
 		n_magnitudes += isnormal(sample[row][feature]) != 0;
-		varies |= sample[row][feature] != sample[0][feature];
+		varies |= islessgreater(sample[row][feature], first);
+		first = isnan(first) ? sample[row][feature] : first;
 	}
 	if (!varies || n_magnitudes < LEAST_ROWS)
 		return;
@@ -92,7 +94,8 @@ network_choose_inputs(Job *job, const Features *sample, size_t count, Network *n
 
 		network_kernels()->encode(network, sample[row], inputs);
 		for (uint32_t k = 0; k < used; k++)
-			tally_add(&tallies[k], inputs[k]);
+			if (!isnan(sample[row][network->inputs[k]]))
+				tally_add(&tallies[k], inputs[k]);
 	}
 	network->means[0] = -1;
 	for (uint32_t k = 1; k < used; k++)

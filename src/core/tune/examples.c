@@ -22,7 +22,7 @@
 #define ARBITRARY_ITEMS 8
 #define MISSED_HITS 3
 
-/* The share of the items that are decoys, and at most so many. */
+/* The share of the items that one question disguises, drawn from at most so many decoys. */
 #define DECOY_SHARE 0.1
 #define MOST_DECOYS 1000
 
@@ -61,6 +61,16 @@ has_decoys(const Gathering *work, size_t position)
 		   random_unit(position, ARBITRARY_ITEMS) < work->with_decoys;
 }
 
+/* Each question has other decoys, so that the network cannot learn them by heart. */
+static bool
+takes_part(const Gathering *work, size_t position, uint32_t decoy)
+{
+	const Decoys *decoys = work->decoys;
+
+	return random_unit(random_bits(position, ARBITRARY_ITEMS), decoy) * decoys->newcomers.count <
+		   DECOY_SHARE * decoys->n_eligible;
+}
+
 /* The number under which an item takes part in a question. */
 static uint32_t
 disguised(const Gathering *work, size_t position, uint32_t item)
@@ -70,7 +80,7 @@ disguised(const Gathering *work, size_t position, uint32_t item)
 					row_find((Row){decoys->newcomers.count, decoys->items, NULL}, item) :
 					-1;
 
-	return k >= 0 ? decoys->numbers[k] : item;
+	return k >= 0 && takes_part(work, position, (uint32_t) k) ? decoys->numbers[k] : item;
 }
 
 static uint32_t
@@ -223,7 +233,7 @@ list_candidates(Scorer *scorer, const Gathering *work, const UserHistory *histor
 	uint32_t items[MOST_DECOYS];
 
 	for (uint32_t k = 0; has_decoys(work, position) && k < decoys->newcomers.count; k++)
-		if (row_find(had, decoys->items[k]) < 0)
+		if (takes_part(work, position, k) && row_find(had, decoys->items[k]) < 0)
 		{
 			numbers[request.n_newcomers++] = decoys->numbers[k];
 			items[request.n_exclude++] = decoys->items[k];
@@ -251,6 +261,8 @@ gather_example(void *argument, Scorer *scorer, const UserHistory *history, size_
 	for (uint32_t row = 0; features != NULL && row < rows.count; row++)
 		if (model_has_item(scorer->model, rows.items[row]))
 			features_as_known(features[row]);
+		else
+			features_as_new(features[row]);
 	if (features != NULL && work->network != NULL)
 		keep_rows(scorer->job, work->network, &rows, features, example);
 	else if (features != NULL)
@@ -273,12 +285,7 @@ gather(Job *job, const Model *model, Gathering *work)
 Status
 examples_decoys(Job *job, const Model *model, Decoys *decoys)
 {
-	uint32_t n_warm = 0;
-
-	for (uint32_t item = 0; item < model->items.count; item++)
-		n_warm += !item_is_cold(model, item);
-	return decoys_create(job, model, (uint32_t) MIN(ceil(DECOY_SHARE * n_warm), MOST_DECOYS),
-						 decoys);
+	return decoys_create(job, model, MOST_DECOYS, decoys);
 }
 
 static void
