@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import normalize
 
 MASK = 2**64 - 1
 ALGORITHMS = [
@@ -46,7 +48,7 @@ class Reader:
     """Reads a whole model, and asserts that each section ends where its header says."""
 
     def __init__(self, data):
-        self.data, self.position = data, 0
+        self.data, self.position, self.kinds = data, 0, []
         header = self.scalars("8sIIQQ32x")
         assert header == (b"\x89RECSYS\n", 1, 0, len(data), checksum(data))
         while self.position < len(data):
@@ -113,11 +115,18 @@ class Reader:
         self.low, self.high, *_ = self.scalars("5f")
         self.array("f4", self.n)
 
+    def read_kind(self):
+        self.kinds = self.ids()
+        self.targets, _ = self.scalars("II")
+        self.scalars(f"{len(self.kinds)}f")
+
     def read_hist(self):
         events = self.array("u8", len(self.ids()) + 1)[-1]
         self.array("u4", events)
         self.optional("f4", events)
         self.optional("i8", events)
+        if self.kinds:
+            self.event_kinds = self.array("u1", events)
 
     def read_rank(self):
         self.ranker = self.estimator()
@@ -138,6 +147,22 @@ class Reader:
             self.rows(width, dimensions)
             self.matrix(self.n, width)
         self.matrix(self.n, dimensions or width)
+
+    def read_embd(self):
+        size, cells = self.scalars("II")
+        width = pad(size, 64)
+        self.embedding_mean = self.array("f4", width)[:size]
+        self.embeddings = self.codes(self.n, width)[:, :size]
+        self.codes(cells, width)
+        self.array("u4", self.n)
+
+    def codes(self, count, width):
+        return self.array("i1", count * width).reshape(count, -1) * self.array("f4", count)[:, None]
+
+    def read_anlg(self):
+        self.novelty, _, self.likeness_weight, self.likeness_exponent = self.scalars("4f")
+        self.novelties = self.array("f4", self.n)
+        self.analogues, _ = self.matrix(self.n, self.n)
 
     def read_evid(self):
         self.scalars("IIIf")
@@ -165,6 +190,20 @@ class Reader:
         units = self.count()
         self.layer = self.rows(inputs, units)
         self.outputs = self.array("f4", units)
+
+    def read_conv(self):
+        self.scalars("ffI" * len(self.kinds))
+        if self.count():
+            self.array("f4", self.n * 4)
+            self.matrix(self.n, self.n)
+            self.matrix(self.n, self.n)
+
+    def read_attr(self):
+        self.attribute_values, self.quantities = self.ids(), self.ids()
+        self.knots = self.array("f4", self.array("u4", len(self.quantities) + 1)[-1])
+
+    def read_affn(self):
+        self.affinities, _ = self.matrix(len(self.attribute_values) + len(self.knots) + 1, self.n)
 
     def estimator(self):
         part = SimpleNamespace(prior=self.array("f4", self.n), prior_weight=self.scalars("f")[0])
@@ -212,10 +251,10 @@ def database(connection):
     return connection
 
 
-def trained(database, source, algorithm, items=None, options=None):
+def trained(database, source, algorithm, items=None, options=None, users=None):
     database.execute(
-        "SELECT recsys.train(%s, NULL, %s, %s, options => %s)",
-        [source, algorithm, items, json.dumps(options or {})],
+        "SELECT recsys.train(%s, NULL, %s, %s, options => %s, users => %s)",
+        [source, algorithm, items, json.dumps(options or {}), users],
     )
     chunks = database.execute("SELECT bytes FROM recsys_model WHERE part > 0 ORDER BY part")
     return Reader(b"".join(chunk for (chunk,) in chunks))
@@ -287,6 +326,58 @@ def test_order_scores_as_described(database):
     )
     assert model.order_share > 0
     assert [score for (score,) in scores] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_new_item_scores_as_described(database):
+    """Item 20 has no users.  Its analogues are those of scikit-learn's kernel ridge regression."""
+    items = """SELECT i AS item_id, ARRAY[2 + sin(i), cos(i), sin(5 * i), cos(7 * i)] AS embedding
+               FROM generate_series(0, 20) i"""
+    model = trained(database, "events", "ease", items, {"popularity_weight": 0})
+    given = normalize([row[1] for row in database.execute(items)])
+    assert model.embedding_mean == pytest.approx(given.mean(axis=0), abs=0.03)
+    assert model.embeddings == pytest.approx(normalize(given - model.embedding_mean), abs=0.01)
+
+    vectors = model.embeddings
+    near = np.flatnonzero((vectors @ vectors[20] > 0) & (model.item_users > 1))
+    ridge = KernelRidge(alpha=0.5, kernel="poly", degree=2, gamma=1, coef0=0)
+    weights = ridge.fit(vectors[near], np.eye(21)[near]).predict(vectors[[20]])[0]
+    assert model.analogues[20] == pytest.approx(weights, abs=0.005)
+
+    own = [item for item in near if weights[item] > 0.01][:2]
+    (score,) = database.execute(
+        "SELECT score FROM recommend_for_items(%s, among => '{20}')", [np.array(own).tolist()]
+    ).fetchone()
+    weight = model.likeness_weight * 2**model.likeness_exponent
+    assert model.novelty * model.novelties[20] == 1
+    assert score == pytest.approx(weight * model.analogues[20, own].sum(), rel=1e-4)
+
+
+def test_kinds_of_event_are_stored_as_described(database):
+    source = """SELECT user_id, item_id, occurred_at, CASE WHEN rating > 3 THEN 'buy' ELSE 'view' END
+                AS event_type FROM ratings"""
+    options = {"target": "buy", "history": "stored", "rerank": True}
+    model = trained(database, source, "auto", options=options)
+    assert (model.kinds, model.targets) == ([b"buy", b"view"], 1)
+    assert set(model.event_kinds) == {0, 0x81}
+
+
+def test_attributes_score_as_described(database):
+    database.execute(
+        """CREATE TABLE people AS
+           SELECT u AS user_id, u % 2 = 0 AS even, u % 3 AS age FROM generate_series(1, 300) u;
+           CREATE TABLE likes AS SELECT user_id, i AS item_id FROM people, generate_series(0, 19) i
+           WHERE (user_id + i) % 2 = 0 AND (user_id * i) % 7 < 4;
+           INSERT INTO people VALUES (999, true, NULL)"""
+    )
+    model = trained(database, "likes", "popular", users="people")
+    assert (model.attribute_values, model.quantities) == (
+        [b"even = false", b"even = true"],
+        [b"age"],
+    )
+    scores = database.execute("SELECT predict(999, i) FROM generate_series(0, 19) i ORDER BY i")
+    expected = model.ranker.prior + model.affinities[1] + model.affinities[-1]
+    assert model.affinities[1].any()
+    assert [score for (score,) in scores] == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_second_stage_scores_as_described(database):

@@ -14,13 +14,13 @@
 #include <string.h>
 
 #include "core/list/bulk.h"
-#include "core/model/description.h"
+#include "core/score/newcomer.h"
 #include "core/model/format.h"
 #include "support/fixture.h"
 
-#define N_USERS 12
+#define N_USERS 24
 #define N_ITEMS 20
-#define N_ROWS 120
+#define N_ROWS 240
 #define N_VARIANTS 3
 #define EDIT_SIZE 7
 #define MAX_EDITS 6
@@ -47,36 +47,65 @@ require(bool condition)
 		abort();
 }
 
-/* One item has no users.  With times, the users' ids are strings with labels. */
+/* Half of the users have a value, and all have a quantity. */
+static void
+add_attributes(Job *job, Dataset *dataset)
+{
+	AttributeBuilder *builder = attributes_begin(job, NULL);
+
+	for (uint32_t user = 0; user < dataset->users.count; user++)
+	{
+		attributes_add_value(builder, user, (Bytes){user % 2 == 0 ? "a" : "b", 1});
+		attributes_add_quantity(builder, user, (Bytes){"age", 3}, user / (N_USERS / 2));
+	}
+	attributes_finish(builder, NULL, dataset->users.count, &dataset->attributes,
+					  &dataset->user_attributes);
+}
+
+/*
+ * One item has no users.  With times, the users' ids are strings with labels.  In full, there are
+ * also embeddings, attributes, and two kinds of event, of which one is the target.
+ */
 static Dataset
-seed_dataset(Job *job, Feedback feedback, bool has_times)
+seed_dataset(Job *job, Feedback feedback, bool has_times, bool in_full)
 {
 	FixtureRow *rows = fixture_rows(job, feedback, N_USERS, N_ITEMS, N_ROWS, has_times, 1);
+	bool has_kinds = in_full && feedback == FEEDBACK_EVENTS;
 	DatasetBuilder *builder =
 		dataset_begin(job, &(DatasetShape){feedback, has_times ? ID_CASELESS : ID_INTEGER,
-										   ID_INTEGER, true, has_times});
+										   ID_INTEGER, true, has_times, has_kinds});
 	Dataset dataset;
 
+	for (size_t kind = 0; has_kinds && kind < 2; kind++)
+		dataset_name_kind(builder, &(Id){.key = {&"ab"[kind], 1}});
 	for (size_t k = 0; k < N_ROWS; k++)
 	{
 		char name = (char) ('a' + rows[k].user);
+		Id user = {rows[k].user, {&name, 1}, {&name, 1}};
+		Id item = {.number = rows[k].item};
+		int64_t time = rows[k].day * (int64_t) MICROSECONDS_PER_DAY;
 
-		dataset_add(builder, &(Id){rows[k].user, {&name, 1}, {&name, 1}},
-					&(Id){.number = rows[k].item}, rows[k].value,
-					rows[k].day * (int64_t) MICROSECONDS_PER_DAY);
+		if (has_kinds)
+			dataset_add_of_kind(builder, &user, &item, rows[k].value, time, k % 2);
+		else
+			dataset_add(builder, &user, &item, rows[k].value, time);
 	}
 	dataset_list_item(builder, &(Id){.number = N_ITEMS});
 	dataset_finish(builder, &dataset, NULL);
-	fixture_catalogue(job, &dataset);
+	fixture_catalogue(job, &dataset, in_full ? describe_both_ways : describe_in_words);
+	if (has_kinds)
+		kinds_aim(job, &dataset.kinds, 1, &dataset.log);
+	if (in_full)
+		add_attributes(job, &dataset);
 	return dataset;
 }
 
-/* A rich variant has every optional part of the formula; a staged one also order and a network. */
+/* A rich variant has every part of the formula; a staged one every input, order and a network. */
 static void
 add_seed(AlgorithmId algorithm, Feedback feedback, bool rich, bool staged)
 {
 	Job *job = job_create(1, NULL, NULL);
-	Dataset dataset = seed_dataset(job, feedback, rich);
+	Dataset dataset = seed_dataset(job, feedback, rich, staged);
 	Options options;
 	Model model;
 
@@ -162,27 +191,29 @@ check_list(const Model *model, ListPage page)
 {
 	require(page.count <= LIST_LENGTH);
 	for (uint32_t i = 0; i < page.count; i++)
-		require(page.items[i].item < model->items.count && !isnan(page.items[i].score));
+		require(page.items[i].item <= model->items.count && !isnan(page.items[i].score));
 }
 
-/* The vector of an item that was added after training. */
-static Row
-new_vector(Job *job, const Content *content)
+/* An item that was added after training. */
+static const Description *
+describe_new_item(Scorer *scorer)
 {
 	static const float features[MAX_FEATURES] = {1, -MAX_VALUE};
-	CatalogueBuilder *builder = catalogue_begin(job, NULL, &content->terms);
+	static const double embedding[MAX_EMBEDDING_SIZE] = {1, 2};
+	const Content *content = &scorer->model->content;
+	CatalogueBuilder *builder = catalogue_begin(scorer->job, NULL, &content->terms);
 	Catalogue catalogue;
-	Matrix vectors;
 
 	if (builder == NULL || !content_present(content))
-		return (Row){0};
+		return NULL;
 	catalogue_add_row(builder, 0);
 	catalogue_add_text(builder, (Bytes){"taste1 size2 other", 18});
 	catalogue_add_features(builder, features, content->n_features);
-	if (catalogue_finish(builder, NULL, 1, &catalogue) != JOB_OK ||
-		vectorise_items(job, content, &catalogue, &vectors) != JOB_OK)
-		return (Row){0};
-	return matrix_row(&vectors, 0);
+	if (content->embedding_size > 0)
+		catalogue_add_embedding(builder, embedding, content->embedding_size);
+	if (catalogue_finish(builder, NULL, 1, &catalogue) != JOB_OK)
+		return NULL;
+	return describe_newcomer(scorer, &catalogue, scorer->job);
 }
 
 static void
@@ -198,7 +229,7 @@ explain(Scorer *scorer, const Profile *profile, uint32_t item)
 	{
 		Reason reason = explanation.reasons[r];
 
-		require(reason.kind != REASON_ITEM || reason.index < model->items.count);
+		require(reason.kind != REASON_ITEM || reason.index <= model->items.count);
 		if (reason.kind == REASON_TERM)
 			require(is_valid_utf8(content_term_name(&model->content, reason.index, name)));
 	}
@@ -211,16 +242,24 @@ score_history(Scorer *scorer, const Events *events, uint32_t user)
 	uint32_t ends[] = {0, model->items.count - 1};
 	Request requests[] = {
 		{.count = LIST_LENGTH, .among = ends, .n_among = 2},
-		{.count = LIST_LENGTH, .exclude = ends, .n_exclude = 1},
+		{.count = LIST_LENGTH,
+		 .exclude = ends,
+		 .n_exclude = 1,
+		 .newcomers = &model->items.count,
+		 .n_newcomers = 1},
 		{.count = LIST_LENGTH, .include_seen = true, .diversity = 0.5},
 	};
-	UserHistory history = {*events, .stored_user = user};
+	UserHistory history = {
+		*events, .stored_user = user,
+		.attributes = {model->attributes.n_columns > 0, &(uint32_t){0}, &(float){1}}};
 	const Profile *ranking = profile_create(scorer, model_ranker(model), &history);
 	const Profile *predicting = profile_create(scorer, model_predictor(model), &history);
 
 	for (size_t r = 0; r < LENGTH_OF(requests) && !job_failed(scorer->job); r++)
 	{
 		requests[r].history = history;
+		if (r == 0)
+			requests[r].history.newer = (Events){1, &(uint32_t){model->items.count}};
 		check_list(model, list_page(scorer, &requests[r]));
 	}
 	for (size_t e = 0; e < LENGTH_OF(ends) && !job_failed(scorer->job); e++)
@@ -229,7 +268,7 @@ score_history(Scorer *scorer, const Events *events, uint32_t user)
 		require(!isnan(score_item(scorer, ranking, model->items.count)));
 		require(!isnan(predict_item(scorer, predicting, ends[e])));
 		require(!isnan(predict_item(scorer, predicting, model->items.count)));
-		explain(scorer, ranking, ends[e]);
+		explain(scorer, ranking, ends[e] + 1);
 	}
 }
 
@@ -283,8 +322,8 @@ score_model(Job *job, const Model *model)
 	float values[] = {1, 0, model->feedback == FEEDBACK_LIKES ? 1 : 5};
 	int64_t times[] = {TIME_UNKNOWN, 0, 1};
 	Scorer scorer = scorer_for(job, model);
-	Description description = {new_vector(job, &model->content)};
-	Newcomers newcomers = {1, &(const Description *){&description}};
+	const Description *description = describe_new_item(&scorer);
+	Newcomers newcomers = {1, &description};
 
 	scorer.newcomers = &newcomers;
 	score_history(&scorer, &(Events){0}, NO_INDEX);

@@ -205,7 +205,7 @@ main(void)
 	Dataset ratings = fixture_random(job, FEEDBACK_RATINGS, 200, 120, 2 * (size_t) N_ROWS, 2);
 	Dataset visits = walk_visits(job, 1, 1);
 
-	fixture_catalogue(job, &events);
+	fixture_catalogue(job, &events, describe_in_words);
 	test_repeatable(&events, "dated events with a catalogue");
 	test_repeatable(&ratings, "ratings");
 	test_repeatable(&visits, "visits");

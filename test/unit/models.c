@@ -40,7 +40,7 @@ run_trial(AlgorithmId algorithm, Feedback feedback, int threads)
 		cold[k] = whole.log.items[k] % 10 == 3;
 	trial.dataset = whole;
 	log_select(trial.job, &whole.log, cold, 0, &trial.dataset.log);
-	fixture_catalogue(trial.job, &trial.dataset);
+	fixture_catalogue(trial.job, &trial.dataset, describe_in_words);
 
 	options_init(&options);
 	options.repeat_weight = 0.5;

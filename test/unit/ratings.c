@@ -172,7 +172,7 @@ trained_bytes(Job *job, AlgorithmId algorithm, size_t *size)
 	Options options;
 	Model model;
 
-	fixture_catalogue(job, &dataset);
+	fixture_catalogue(job, &dataset, describe_in_words);
 	options_init(&options);
 	options.iterations = 6;
 	options.factors = 5;
@@ -205,7 +205,7 @@ survives(AlgorithmId algorithm, Feedback feedback, const FixtureRow *rows, size_
 	char *bytes;
 	size_t size;
 
-	fixture_catalogue(job, &dataset);
+	fixture_catalogue(job, &dataset, describe_in_words);
 	model = train(job, &dataset, algorithm, regularization);
 	bytes = model_encode(job, &model, LAYOUT_STORED, &size);
 	sound = bytes != NULL && model_decode(job, bytes, size, LAYOUT_STORED, &model) == JOB_OK &&

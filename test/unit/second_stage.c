@@ -60,9 +60,7 @@ sum_of_reasons(Scorer *scorer, const Profile *profile, uint32_t item, bool *name
 static void
 check_lists(Job *job, const Dataset *dataset, const Model *model, const char *label)
 {
-	Model plain = *model;
 	Scorer scorer = scorer_for(job, model);
-	Scorer first = scorer_for(job, &plain);
 	bool ordered = true;
 	bool falling = true;
 	bool alone = true;
@@ -70,13 +68,14 @@ check_lists(Job *job, const Dataset *dataset, const Model *model, const char *la
 	bool explained = true;
 	uint32_t moved = 0;
 
-	plain.second_stage = (SecondStage){0};
 	for (uint32_t user = 0; user < N_USERS; user += 17)
 	{
 		Request request = {N_ITEMS, .history = {log_events(&dataset->log, user)},
 						   .include_seen = user % 2};
 		ListPage whole = list_page(&scorer, &request);
-		ListPage before = list_page(&first, &request);
+		ListPage before = list_page(&scorer, &(Request){N_ITEMS, .history = request.history,
+														.include_seen = request.include_seen,
+														.network = &(Network){0}});
 
 		for (uint32_t k = 0; k < whole.count; k++)
 		{
@@ -146,7 +145,7 @@ main(void)
 		Dataset dataset = fixture_dataset(
 			job, feedback, fixture_rows(job, feedback, N_USERS, N_ITEMS, N_ROWS, true, 6), N_ROWS);
 
-		fixture_catalogue(job, &dataset);
+		fixture_catalogue(job, &dataset, describe_in_words);
 		for (Horizon horizon = HORIZON_LATER; horizon <= HORIZON_NEXT; horizon++)
 		{
 			Model model = train(job, &dataset, horizon);

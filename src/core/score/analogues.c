@@ -82,8 +82,10 @@ analogues_fold_in(Scorer *scorer, Profile *profile, uint32_t n_likes, Folded *fo
 static float
 unit_gain(const Model *model, const Links *links, uint32_t item, Likeness likeness)
 {
+	/* content_regression has a row for each of its own items, and needs no users to learn it. */
 	if (links->predicts)
-		return item_is_cold(model, item) ? 1 : 0;
+		return item_is_cold(model, item) &&
+			   !(model->algorithm == ALGORITHM_CONTENT_REGRESSION && model_has_item(model, item));
 	if (model->analogues.least_share > 0 && !model_links_items(model))
 		return links->weight * model->analogues.least_share;
 	return links->weight *

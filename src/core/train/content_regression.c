@@ -115,13 +115,16 @@ fit_content_regression(Training *training)
 
 	if (given_features(training, MAX_REGRESSION_RANK, false, &features) == JOB_OK &&
 		features.count == 0)
+		embedded_features(training, TEXT_DIMENSIONS, &features);
+	if (!job_failed(job) && features.count == 0)
 		text_features(training, TEXT_DIMENSIONS, &features);
 	if (job_failed(job))
 		return job->status;
 	if (features.count == 0)
-		return job_fail(job, JOB_BAD_INPUT,
-						"Give items a column \"features\" of type real[], or a text column.",
-						"content_regression found no features and no text in the catalogue");
+		return job_fail(
+			job, JOB_BAD_INPUT,
+			"Give items a column \"features\" or \"embedding\" of type real[], or a text column.",
+			"content_regression found no features, embeddings or text in the catalogue");
 
 	variance = features_variance(job, &features, model->items.count);
 	variance = variance > 0 ? variance : 1;

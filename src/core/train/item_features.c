@@ -46,13 +46,13 @@ reduce(const Training *training, const Matrix *matrix, uint32_t count, ItemFeatu
 						  features->values, PADDED(count));
 }
 
-Status
-given_features(const Training *training, uint32_t limit, bool standardised, ItemFeatures *features)
+/* From a row of count values for each item, a stride apart. */
+static Status
+dense_features(const Training *training, const float *values, size_t stride, size_t count,
+			   uint32_t limit, bool standardised, ItemFeatures *features)
 {
 	Job *job = training->job;
-	const Catalogue *catalogue = training->dataset->catalogue;
 	uint32_t n_items = training->dataset->log.n_items;
-	size_t count = catalogue != NULL ? catalogue->n_features : 0;
 	Matrix wide;
 
 	*features = (ItemFeatures){0};
@@ -61,8 +61,8 @@ given_features(const Training *training, uint32_t limit, bool standardised, Item
 	if (count <= limit)
 	{
 		*features = (ItemFeatures){count, NEW_ZERO_ROWS(job, float, n_items, PADDED(count))};
-		return centre_columns(job, catalogue->features, count, n_items, count, standardised,
-							  features->values, PADDED(count));
+		return centre_columns(job, values, stride, n_items, count, standardised, features->values,
+							  PADDED(count));
 	}
 
 	if (matrix_create(job, n_items, count, n_items * count, &wide) != JOB_OK)
@@ -73,11 +73,30 @@ given_features(const Training *training, uint32_t limit, bool standardised, Item
 		for (size_t c = 0; c < count; c++)
 			wide.columns[item * count + c] = c;
 	}
-	centre_columns(job, catalogue->features, count, n_items, count, standardised, wide.values,
-				   count);
+	centre_columns(job, values, stride, n_items, count, standardised, wide.values, count);
 	reduce(training, &wide, limit, features);
 	matrix_free(job, &wide);
 	return job->status;
+}
+
+Status
+given_features(const Training *training, uint32_t limit, bool standardised, ItemFeatures *features)
+{
+	const Catalogue *catalogue = training->dataset->catalogue;
+	size_t count = catalogue != NULL ? catalogue->n_features : 0;
+
+	return dense_features(training, count > 0 ? catalogue->features : NULL, count, count, limit,
+						  standardised, features);
+}
+
+Status
+embedded_features(const Training *training, uint32_t limit, ItemFeatures *features)
+{
+	const Catalogue *catalogue = training->dataset->catalogue;
+	size_t count = catalogue != NULL ? catalogue->embedding_size : 0;
+
+	return dense_features(training, count > 0 ? catalogue->embeddings : NULL, PADDED(count), count,
+						  limit, false, features);
 }
 
 Status

@@ -22,6 +22,9 @@ typedef struct ItemFeatures
 extern Status given_features(const Training *training, uint32_t limit, bool standardised,
 							 ItemFeatures *features);
 
+/* The same of its embeddings, each of length 1, or 0 where it is missing. */
+extern Status embedded_features(const Training *training, uint32_t limit, ItemFeatures *features);
+
 /* The leading singular directions of the content vectors, if the catalogue has terms. */
 extern Status text_features(const Training *training, uint32_t count, ItemFeatures *features);
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "core/base/random.h"
-#include "core/data/catalogue.h"
+#include "core/score/newcomer.h"
 #include "core/train/network.h"
 #include "core/train/trainers.h"
 
@@ -67,7 +67,37 @@ fixture_random(Job *job, Feedback feedback, uint32_t n_users, uint32_t n_items, 
 }
 
 void
-fixture_catalogue(Job *job, Dataset *dataset)
+describe_in_words(CatalogueBuilder *builder, int64_t id)
+{
+	float features[] = {(float) (id % TASTES), (float) (id % 7)};
+	char text[96];
+	int length = snprintf(text, sizeof(text), "taste%d colour%d size%d", (int) (id % TASTES),
+						  (int) (id % 5), (int) (id % 11));
+
+	catalogue_add_text(builder, (Bytes){text, (uint32_t) length});
+	catalogue_add_features(builder, features, LENGTH_OF(features));
+}
+
+void
+describe_by_embedding(CatalogueBuilder *builder, int64_t id)
+{
+	double numbers[FIXTURE_EMBEDDING_SIZE];
+
+	for (uint64_t i = 0; i < LENGTH_OF(numbers); i++)
+		numbers[i] = 0.3 + random_centred(~(uint64_t) (id % TASTES), i) +
+					 0.5 * random_centred((uint64_t) id, i);
+	catalogue_add_embedding(builder, numbers, LENGTH_OF(numbers));
+}
+
+void
+describe_both_ways(CatalogueBuilder *builder, int64_t id)
+{
+	describe_in_words(builder, id);
+	describe_by_embedding(builder, id);
+}
+
+void
+fixture_catalogue(Job *job, Dataset *dataset, Describer describe)
 {
 	Catalogue *catalogue = NEW(job, Catalogue, 1);
 	CatalogueBuilder *builder = catalogue_begin(job, NULL, NULL);
@@ -76,18 +106,26 @@ fixture_catalogue(Job *job, Dataset *dataset)
 		return;
 	for (uint32_t item = 0; item < dataset->items.count; item++)
 	{
-		long id = (long) dataset->items.numbers[item];
-		float features[] = {(float) (id % TASTES), (float) (id % 7)};
-		char text[96];
-		int length = snprintf(text, sizeof(text), "taste%ld colour%ld size%ld", id % TASTES, id % 5,
-							  id % 11);
-
 		catalogue_add_row(builder, item);
-		catalogue_add_text(builder, (Bytes){text, (uint32_t) length});
-		catalogue_add_features(builder, features, LENGTH_OF(features));
+		describe(builder, dataset->items.numbers[item]);
 	}
 	catalogue_finish(builder, NULL, dataset->items.count, catalogue);
 	dataset->catalogue = catalogue;
+}
+
+const Description *
+fixture_newcomer(Scorer *scorer, Describer describe, int64_t id)
+{
+	CatalogueBuilder *builder = catalogue_begin(scorer->job, NULL, &scorer->model->content.terms);
+	Catalogue catalogue;
+
+	if (builder == NULL)
+		return NULL;
+	catalogue_add_row(builder, 0);
+	describe(builder, id);
+	if (catalogue_finish(builder, NULL, 1, &catalogue) != JOB_OK)
+		return NULL;
+	return describe_newcomer(scorer, &catalogue, scorer->job);
 }
 
 uint32_t

@@ -4,6 +4,7 @@
 #ifndef RECSYS_TEST_FIXTURE_H
 #define RECSYS_TEST_FIXTURE_H
 
+#include "core/data/catalogue.h"
 #include "core/list/list.h"
 #include "core/tune/auto.h"
 
@@ -28,8 +29,22 @@ extern FixtureRow *fixture_rows(Job *job, Feedback feedback, uint32_t n_users, u
 extern Dataset fixture_random(Job *job, Feedback feedback, uint32_t n_users, uint32_t n_items,
 							  size_t count, uint64_t seed);
 
-/* Gives each item of the dataset a few words of its taste, and two features. */
-extern void fixture_catalogue(Job *job, Dataset *dataset);
+/* Adds to a catalogue's row what is said of the item with this id. */
+typedef void (*Describer)(CatalogueBuilder *builder, int64_t id);
+
+/* A few words of its taste, and two features. */
+extern void describe_in_words(CatalogueBuilder *builder, int64_t id);
+
+/* An embedding that lies near those of its taste. */
+#define FIXTURE_EMBEDDING_SIZE 20
+extern void describe_by_embedding(CatalogueBuilder *builder, int64_t id);
+extern void describe_both_ways(CatalogueBuilder *builder, int64_t id);
+
+/* Gives the dataset a catalogue of all its items. */
+extern void fixture_catalogue(Job *job, Dataset *dataset, Describer describe);
+
+/* What a model makes of an item that it has never seen; NULL for nothing. */
+extern const Description *fixture_newcomer(Scorer *scorer, Describer describe, int64_t id);
 
 /* train_model, without validation. */
 extern Status fixture_train(Job *job, const Dataset *dataset, AlgorithmId algorithm,

@@ -118,7 +118,7 @@ workout_run(Job *job, Workout *workout)
 	Settings settings;
 	Model model;
 
-	fixture_catalogue(job, &dataset);
+	fixture_catalogue(job, &dataset, describe_both_ways);
 	if (job_failed(job) || train_model(job, &dataset, workout->algorithm, &options, &settings,
 									   &model, &validation) != JOB_OK)
 		return job->status;
