@@ -334,7 +334,8 @@ def test_a_new_item_scores_as_described(database):
                FROM generate_series(0, 20) i"""
     model = trained(database, "events", "ease", items, {"popularity_weight": 0})
     given = normalize([row[1] for row in database.execute(items)])
-    assert model.embedding_mean == pytest.approx(given.mean(axis=0), abs=0.03)
+    mean = given.mean(axis=0)
+    assert model.embedding_mean == pytest.approx(mean * (1 - 1 / (21 * mean @ mean)), abs=1e-6)
     assert model.embeddings == pytest.approx(normalize(given - model.embedding_mean), abs=0.01)
 
     vectors = model.embeddings

@@ -200,9 +200,9 @@ drop_light(const double *weights, uint32_t count, FoundAnalogues *found)
 	return (Row){kept, found->items, found->weights};
 }
 
-Row
-find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint32_t n_searches,
-			   FoundAnalogues *found)
+static Row
+search(Scorer *scorer, Description description, uint32_t left_out, uint32_t n_searches,
+	   FoundAnalogues *found)
 {
 	Proposals proposals = {left_out};
 	float resemblances[LENGTH_OF(proposals.items)];
@@ -229,4 +229,31 @@ find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint3
 	}
 	solve_weights(scorer, description, found->items, count, weights);
 	return drop_light(weights, count, found);
+}
+
+/*
+ * A term that no other item has tells nothing of which are alike.  A newcomer's is unknown to
+ * the model, so one of the model's own items goes without it too.
+ */
+Row
+find_analogues(Scorer *scorer, Description description, uint32_t left_out, uint32_t n_searches,
+			   FoundAnalogues *found)
+{
+	Row vector = description.vector;
+	float *values = NEW(scorer->job, float, vector.count);
+	float shared = 0;
+	Row analogues;
+
+	if (values == NULL)
+		return (Row){0};
+	for (uint32_t e = 0; e < vector.count; e++)
+		if (matrix_row(&scorer->model->content.postings, vector.columns[e]).count >
+			(left_out != NO_INDEX))
+			shared += vector.values[e] * vector.values[e];
+	for (uint32_t e = 0; e < vector.count; e++)
+		values[e] = isnormal(shared) ? vector.values[e] / sqrtf(shared) : 0;
+	description.vector.values = values;
+	analogues = search(scorer, description, left_out, n_searches, found);
+	job_free(scorer->job, values);
+	return analogues;
 }
