@@ -112,6 +112,16 @@ SELECT found('coded');
 UPDATE coded SET title = 'topic3' WHERE item_id = 'other';
 SELECT found('coded');
 
+-- Columns go by their names in the query, even where it needs no more than the table's rows.
+CREATE TABLE aliased (sku, vector, in_stock) AS
+SELECT item_id, ARRAY[item_id % 5 = 3, item_id % 5 <> 3]::int[], available FROM trained;
+CREATE TABLE misnamed (sku, available, features) AS TABLE trained;
+CALL train('aliased', 'SELECT sku AS item_id, vector AS embedding, in_stock AS available FROM aliased');
+CALL train('misnamed', 'SELECT sku AS item_id, available AS title, features AS available FROM misnamed');
+INSERT INTO aliased VALUES (203, '{1, 0}', true), (204, '{0, 1}', true);
+INSERT INTO misnamed VALUES (203, 'topic3', true), (204, 'topic4', true);
+SELECT found('aliased'), found('misnamed');
+
 -- A join, a union, a function and the time.
 CREATE TABLE titles AS SELECT item_id, title FROM trained;
 CREATE TABLE extras (LIKE trained);

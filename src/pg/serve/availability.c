@@ -39,6 +39,7 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 		context,
 		model,
 		type,
+		CreateTupleDescCopy(source->columns),
 		.available = {{.share = 1},
 					  lookup_create(view, "item_id", condition, "item_id", type),
 					  result},
@@ -99,8 +100,6 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 				   capacity * sizeof(List *));
 		availability->n_rows = capacity;
 	}
-	if (availability->row_type == NULL)
-		availability->row_type = CreateTupleDescCopy(slot->tts_tupleDescriptor);
 	availability->rows[newcomer] =
 		lappend(availability->rows[newcomer],
 				heap_form_tuple(availability->row_type, slot->tts_values, slot->tts_isnull));
@@ -256,7 +255,6 @@ availability_begin(Availability *previous, MemoryContext context, Oid view, cons
 	availability->numbering = numbering;
 	availability->rows = NULL;
 	availability->n_rows = 0;
-	availability->row_type = NULL;
 	return availability;
 }
 

@@ -28,6 +28,7 @@ typedef struct Availability
 	MemoryContext context;
 	const Model *model;
 	IdType item_type;
+	TupleDesc row_type;
 	ItemCheck available; /* shown, and as available */
 	ItemCheck shown;
 	ItemCheck described; /* shown; the rows of newcomers are kept */
@@ -38,7 +39,6 @@ typedef struct Availability
 	/* The statement's. */
 	List **rows; /* by newcomer */
 	uint32 n_rows;
-	TupleDesc row_type;
 	const bool *wanted; /* by newcomer, while a pass is to keep only some rows */
 	uint32 n_wanted;
 } Availability;

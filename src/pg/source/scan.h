@@ -13,8 +13,9 @@
 #include "utils/plancache.h"
 
 /*
- * The slot's values are all extracted.  What a visitor allocates in the current
- * context lasts only for its call.
+ * The slot's values are all extracted.  Its columns may have a table's names
+ * rather than the query's.  What a visitor allocates in the current context
+ * lasts only for its call.
  */
 typedef void (*RowVisitor)(void *argument, TupleTableSlot *slot);
 
