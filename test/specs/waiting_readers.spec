@@ -50,6 +50,10 @@ step other_users {
     SELECT version FROM recsys.train('SELECT user_id, 1 + user_id % 2 AS item_id FROM people', 'u',
         'popular', replace => true, users => 'SELECT user_id, country AS land FROM people');
 }
+step drop_users {
+    SELECT version FROM recsys.train('SELECT user_id, 1 + user_id % 2 AS item_id FROM people', 'u',
+        'popular', replace => true, users => '');
+}
 step roll_back { SELECT recsys.rollback('m'); }
 step commit { COMMIT; }
 
@@ -80,3 +84,4 @@ permutation snapshot to_ratings commit list end
 permutation snapshot drop_items commit list end
 permutation to_ratings roll_back list commit
 permutation newcomer other_users newcomer commit
+permutation snapshot drop_users commit newcomer end

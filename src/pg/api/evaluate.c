@@ -103,14 +103,14 @@ read_history(Job *job, Oid table, const Model *model)
 }
 
 static void
-run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *cached)
+run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, bool has_users,
+			   const CachedModel *cached)
 {
 	const Model *model = &cached->model;
 	const Source *source = source_parse("test", get_required(fcinfo, 0, "test"));
 	Criteria criteria = read_criteria(fcinfo, model, source);
 	Dataset test = reader_load_for_model(job, model, source, NULL, BAD_ROWS_FAIL);
 	Dataset history = {.users = model->users, .log = model->history};
-	Oid users = model->attributes.n_columns > 0 ? store_users_view(table) : InvalidOid;
 	Evaluation evaluation = {0};
 	Holdout holdout;
 	Overlap overlap;
@@ -124,9 +124,9 @@ run_evaluation(FunctionCallInfo fcinfo, Job *job, Oid table, const CachedModel *
 				errhint("Select only the events that lists should find."));
 	if (!cached->stores_history)
 		history = read_history(job, table, model);
-	if (OidIsValid(users))
-		users_load(job, source_of_relation("users", users), id_type_served(model->user_kind),
-				   &model->attributes, &test);
+	if (has_users && model->attributes.n_columns > 0)
+		users_load(job, source_of_relation("users", store_view(table, USERS_VIEW)),
+				   id_type_served(model->user_kind), &model->attributes, &test);
 
 	overlap = holdout_match(job, model, &history.users, &history.log, &test, &holdout);
 	backend_check(job);
@@ -154,7 +154,7 @@ recsys_evaluate(PG_FUNCTION_ARGS)
 	cache_pin(cached);
 	PG_TRY();
 	{
-		run_evaluation(fcinfo, job, table, cached);
+		run_evaluation(fcinfo, job, table, version.has_users, cached);
 	}
 	PG_FINALLY();
 	{

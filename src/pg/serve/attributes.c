@@ -59,23 +59,21 @@ find_lookup(ServeState *state)
 {
 	Oid view;
 
-	if (state->attributes_begun || state->model->attributes.n_columns == 0 ||
-		!OidIsValid(state->table))
+	if (!state->has_users || state->model->attributes.n_columns == 0)
+		return NULL;
+	if (state->attributes_begun)
 		return state->attributes;
 
-	view = store_users_view(state->table);
+	view = store_view(state->table, USERS_VIEW);
 	if (state->attributes != NULL && !lookup_is_current(state->attributes->lookup, view))
 	{
 		MemoryContextDelete(state->attributes->context);
 		state->attributes = NULL;
 	}
-	if (OidIsValid(view))
-	{
-		if (state->attributes == NULL)
-			state->attributes = create_lookup(state, view);
-		state->attributes->has_all_users = state->attributes->too_large = false;
-		lookup_begin(state->attributes->lookup);
-	}
+	if (state->attributes == NULL)
+		state->attributes = create_lookup(state, view);
+	state->attributes->has_all_users = state->attributes->too_large = false;
+	lookup_begin(state->attributes->lookup);
 	state->attributes_begun = true;
 	return state->attributes;
 }

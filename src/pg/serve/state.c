@@ -41,7 +41,7 @@ add_idle_state(CachedModel *cached)
 }
 
 static ServeState *
-serve_begin(CachedModel *cached, Oid table, bool has_catalogue)
+serve_begin(CachedModel *cached, Oid table, const StoredVersion *version)
 {
 	ServeState *state;
 	Job *job;
@@ -59,7 +59,8 @@ serve_begin(CachedModel *cached, Oid table, bool has_catalogue)
 	cache_pin(cached);
 	descriptions_pin(state->descriptions);
 	state->table = table;
-	state->has_catalogue = has_catalogue;
+	state->has_catalogue = version->has_catalogue;
+	state->has_users = version->has_users;
 	state->history_begun = state->availability_begun = state->attributes_begun = false;
 	state->scorer.newcomers = NULL;
 	numbering_begin(&state->numbering, job, state->statement);
@@ -72,13 +73,13 @@ serve_begin_table(Oid table)
 {
 	StoredVersion version = store_current(table);
 
-	return serve_begin(cache_find_version(table, &version), table, version.has_catalogue);
+	return serve_begin(cache_find_version(table, &version), table, &version);
 }
 
 ServeState *
 serve_begin_value(struct varlena *value)
 {
-	return serve_begin(cache_find_value(value), InvalidOid, false);
+	return serve_begin(cache_find_value(value), InvalidOid, &(StoredVersion){0});
 }
 
 static void

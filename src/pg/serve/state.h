@@ -37,6 +37,7 @@ typedef struct ServeState
 	MemoryContext statement;
 	Oid table; /* InvalidOid for a value */
 	bool has_catalogue;
+	bool has_users;
 	bool history_begun;
 	bool availability_begun;
 	bool attributes_begun;

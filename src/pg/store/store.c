@@ -196,6 +196,14 @@ get_column(Relation table, HeapTuple row, int column)
 	return is_null ? 0 : value;
 }
 
+static Jsonb *
+get_facts(Relation table, HeapTuple row)
+{
+	Datum facts = get_column(table, row, COLUMN_FACTS);
+
+	return facts != 0 ? DatumGetJsonbP(facts) : NULL;
+}
+
 static StoredVersion
 read_head(Relation table, bool latest)
 {
@@ -205,10 +213,13 @@ read_head(Relation table, bool latest)
 
 	if (id != 0)
 	{
+		Jsonb *inputs = json_get_object(get_facts(table, head), "inputs");
+
 		version.written_by = HeapTupleHeaderGetRawXmin(head->t_data);
 		version.id = *DatumGetUUIDP(id);
 		version.number = DatumGetInt64(get_column(table, head, COLUMN_SERVED));
 		version.has_catalogue = DatumGetBool(get_column(table, head, COLUMN_HAS_CATALOGUE));
+		version.has_users = json_get(inputs, "users") != NULL;
 	}
 	if (head != NULL)
 		heap_freetuple(head);
@@ -262,17 +273,13 @@ view_is_in_snapshot(Oid table, const char *name)
 	return OidIsValid(view) && !snapshot_predates(view);
 }
 
-/*
- * Locks them in the order of those who replace them.  The head has no column for users, and
- * most models have none, so there the cache's word is taken.
- */
+/* Locks them in the order of those who replace them. */
 static bool
-views_are_in_snapshot(Oid table, bool has_catalogue)
+views_are_in_snapshot(Oid table, const StoredVersion *version)
 {
 	bool history = view_is_in_snapshot(table, HISTORY_VIEW);
-	bool items = !has_catalogue || view_is_in_snapshot(table, ITEMS_VIEW);
-	bool users = !OidIsValid(get_relname_relid(USERS_VIEW, get_rel_namespace(table))) ||
-				 view_is_in_snapshot(table, USERS_VIEW);
+	bool items = !version->has_catalogue || view_is_in_snapshot(table, ITEMS_VIEW);
+	bool users = !version->has_users || view_is_in_snapshot(table, USERS_VIEW);
 
 	return history && items && users;
 }
@@ -305,7 +312,7 @@ store_current(Oid oid)
 
 	/* A head that is the same before and after the views were locked goes with them. */
 	version = read_head(table, false);
-	while (!views_are_in_snapshot(oid, version.has_catalogue) || version.number == 0)
+	while (!views_are_in_snapshot(oid, &version) || version.number == 0)
 	{
 		TransactionId locked_for = version.written_by;
 
@@ -383,9 +390,7 @@ store_load(Job *job, Oid oid, const StoredVersion *version, size_t *size)
 static Jsonb *
 read_facts(Relation table, const StoredVersion *version)
 {
-	Datum facts = get_column(table, fetch_part(table, version, 0), COLUMN_FACTS);
-
-	return facts != 0 ? DatumGetJsonbP(facts) : NULL;
+	return get_facts(table, fetch_part(table, version, 0));
 }
 
 Jsonb *
@@ -420,20 +425,6 @@ store_view(Oid table, const char *name)
 		errmsg("the view %s of model \"%s\" has been dropped", name, model),
 		errdetail("Dropping a column or a table that the model reads, with CASCADE, does that."),
 		errhint("To read what is left, its owner can run: %s", attach));
-}
-
-Oid
-store_users_view(Oid table)
-{
-	Oid view = store_find_view(table, USERS_VIEW);
-	const Jsonb *facts;
-
-	if (OidIsValid(view))
-		return view;
-	facts = store_facts(table, &(StoredVersion){.is_newer = true});
-	if (json_get(json_get_object(facts, "inputs"), "users") == NULL)
-		return InvalidOid;
-	return store_view(table, USERS_VIEW);
 }
 
 /*

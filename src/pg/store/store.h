@@ -30,6 +30,7 @@ typedef struct StoredVersion
 	int64 number;
 	pg_uuid_t id;			  /* random; the same id always means the same bytes */
 	bool has_catalogue;		  /* the model was given items, so lists must consult ITEMS_VIEW */
+	bool has_users;			  /* likewise for users, and USERS_VIEW */
 	bool is_newer;			  /* than the active snapshot */
 	TransactionId written_by; /* that last changed the head */
 } StoredVersion;
@@ -80,8 +81,5 @@ extern Oid store_find_view(Oid table, const char *name);
 
 /* The same, but a missing view is an error that says why it is missing. */
 extern Oid store_view(Oid table, const char *name);
-
-/* The same for USERS_VIEW; but InvalidOid if the model has been given no users. */
-extern Oid store_users_view(Oid table);
 
 #endif
