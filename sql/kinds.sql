@@ -140,6 +140,7 @@ SELECT FROM recsys.train('untimed', 'bad', options => '{"target": []}');
 SELECT FROM recsys.train('untimed', 'bad', options => '{"target": ["buy", 1]}');
 SELECT FROM recsys.train('pairs', 'bad', options => '{"target": "buy"}');
 SELECT FROM recsys.train('SELECT *, 5 AS rating FROM untimed', 'bad', options => '{"target": "buy"}');
+SELECT FROM recsys.train('SELECT *, NULL AS event_type FROM pairs', 'bad');
 SELECT FROM recsys.train('SELECT *, 1 AS event_type FROM pairs', 'bad');
 SELECT FROM recsys.train($$SELECT *, repeat('x', 9000) AS event_type FROM pairs$$, 'bad');
 SELECT FROM recsys.train('SELECT *, (user_id % 33)::text AS event_type FROM pairs', 'bad');

@@ -171,15 +171,17 @@ read_rows(Job *job, DatasetBuilder *builder, const Source *source, const Columns
 }
 
 static void
-refuse_empty(const Source *source, RowCounts counts)
+refuse_empty(const Source *source, const Columns *columns, RowCounts counts)
 {
 	ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
 			errmsg("%s has no interactions to learn from", source->argument),
 			counts.read == 0 ?
 				errdetail("It has no rows.") :
-				errdetail("Of its %lld rows, %lld have a NULL id or NULL feedback, and %lld belong "
+				errdetail("Of its %lld rows, %lld have a NULL %s, and %lld belong "
 						  "to pairs whose weights sum to 0 or less.",
 						  (long long) counts.read, (long long) counts.skipped,
+						  columns_have_kinds(columns) ? "id, weight or " KIND_COLUMN :
+														"id or NULL feedback",
 						  (long long) (counts.read - counts.skipped)),
 			errhint("Check the %s, and that no policy hides its rows.", source->argument));
 }
@@ -199,7 +201,7 @@ reader_load(Job *job, const Source *source, const Columns *columns, const Source
 	dataset_finish(builder, dataset, items != NULL ? &item_indexes : NULL);
 	backend_check(job);
 	if (dataset->users.count == 0)
-		refuse_empty(source, counts);
+		refuse_empty(source, columns, counts);
 	if (items != NULL)
 		catalogue_attach(catalogue, item_indexes, dataset);
 	kinds_settle(job, options, dataset);
