@@ -126,6 +126,18 @@ $impatient->error("SET statement_timeout = $_; $LIST") for 1 .. 30;
 1 while $impatient->error('RESET statement_timeout');
 is($impatient->query($LIST), '61500 70002 70004 70005 70006', 'cancelled calls lose nothing');
 
+sql(
+	$primary, q{
+	CREATE TABLE staged (item_id int, title text, live boolean) PARTITION BY LIST (live);
+	CREATE TABLE published PARTITION OF staged FOR VALUES IN (true);
+	CREATE UNLOGGED TABLE drafts PARTITION OF staged DEFAULT;
+	INSERT INTO staged VALUES (1, 'comet', true), (2, 'comet', true), (3, 'moon', true), (4, 'moon', true);
+	SELECT recsys.train('SELECT * FROM orders WHERE item_id <= 4', 'live', 'content',
+						'SELECT item_id, title FROM staged WHERE live');
+	INSERT INTO staged VALUES (5, 'comet', true), (6, 'comet', false)});
+$primary->wait_for_catchup($standby);
+is(sql($standby, $LIST =~ s/shop/live/r), '2 5', 'a standby needs no unlogged partition that items leaves out');
+
 SKIP:
 {
 	skip 'pgvector is not installed', 2

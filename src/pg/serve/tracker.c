@@ -28,6 +28,7 @@
 #include "access/relation.h"
 #include "access/visibilitymap.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
@@ -388,7 +389,8 @@ look_at_table(Look *look)
 	BlockNumber n_pages;
 
 	if (relation->rd_rel->relfilenode != look->table->storage ||
-		snapshot_predates(RelationGetRelid(relation)))
+		snapshot_predates(RelationGetRelid(relation)) ||
+		(!RelationIsPermanent(relation) && RecoveryInProgress()))
 		return false;
 	PredicateLockRelation(relation, look->snapshot);
 	n_pages = RelationGetNumberOfBlocks(relation);
