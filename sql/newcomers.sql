@@ -122,6 +122,12 @@ INSERT INTO aliased VALUES (203, '{1, 0}', true), (204, '{0, 1}', true);
 INSERT INTO misnamed VALUES (203, 'topic3', true), (204, 'topic4', true);
 SELECT found('aliased'), found('misnamed');
 
+-- An embedding in JSON is refused, and the hint converts it.
+CREATE VIEW in_json AS SELECT sku AS item_id, to_jsonb(vector) AS embedding, in_stock AS available FROM aliased;
+SELECT FROM recsys.train('reads', 'converted', 'content', 'in_json');
+CALL train('converted', $$SELECT item_id, translate(embedding::text, '[]', '{}')::real[] AS embedding, available FROM in_json$$);
+SELECT found('converted');
+
 -- A join, a union, a function and the time.
 CREATE TABLE titles AS SELECT item_id, title FROM trained;
 CREATE TABLE extras (LIKE trained);
@@ -172,6 +178,21 @@ FROM generate_series(1000, 31000) i;
 SELECT found('plain');
 SELECT item_id FROM plain.similar_items(3, 1, among => ARRAY[1000, 21000]);
 ROLLBACK;
+
+-- Of a catalogue that keeps changing, a connection does not keep every id that it has met.
+CREATE TABLE editions AS SELECT 0 AS edition;
+CREATE VIEW fleeting AS SELECT edition || '/' || i AS item_id FROM editions, generate_series(1, edition / 100 * 20000) i;
+SELECT version FROM recsys.train('SELECT user_id, item_id::text FROM reads', 'fleeting', 'popular',
+    'TABLE fleeting UNION ALL SELECT item_id::text FROM trained');
+CREATE FUNCTION bytes_after(next_edition int) RETURNS numeric LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE editions SET edition = next_edition;
+    PERFORM FROM fleeting.recommend_all(1, '{3}');
+    RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'recsys serve state');
+END $$;
+SELECT bool_or(shrank) FROM (
+    SELECT bytes < lag(bytes) OVER (ORDER BY edition) AS shrank
+    FROM generate_series(100, 107) edition, bytes_after(edition) bytes) steps;
 
 -- Tenants share a connection, and item 200, which each describes in its own way.
 CREATE ROLE regress_newcomers_a;

@@ -11,6 +11,9 @@
 
 #define MAX_STRAY_BYTES ((size_t) 2 << 20)
 
+/* So many newcomers may have left the catalogue, or else half of them. */
+#define MAX_DEPARTED 65536
+
 /* What a newcomer takes beside the bytes of its id. */
 #define NEWCOMER_BYTES 128
 
@@ -21,12 +24,14 @@ numbering_begin(Numbering *numbering, Job *job, MemoryContext context)
 	numbering->context = context;
 	numbering->named = NULL;
 	numbering->n_named = numbering->named_capacity = 0;
+	numbering->n_met = 0;
 }
 
 bool
 numbering_is_worn(const Numbering *numbering)
 {
-	return numbering->is_torn || numbering->stray_bytes > MAX_STRAY_BYTES;
+	return numbering->is_torn || numbering->stray_bytes > MAX_STRAY_BYTES ||
+		   numbering->n_newcomers > numbering->most_met + Max(numbering->most_met, MAX_DEPARTED);
 }
 
 static Bytes
@@ -96,6 +101,8 @@ numbering_add_newcomer(Numbering *numbering, const Id *id, bool from_catalogue)
 	Id *kept = &numbering->newcomers[arrival];
 	bool is_stray = !from_catalogue && arrival == n_before;
 
+	numbering->n_met++;
+	numbering->most_met = Max(numbering->most_met, numbering->n_met);
 	if (!from_catalogue)
 		note_named(numbering, numbering->known->count + arrival);
 	else if (id_kind_is_labelled(numbering->known->kind) &&

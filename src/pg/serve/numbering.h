@@ -22,11 +22,13 @@ typedef struct Numbering
 	uint32 n_newcomers;
 	uint32 capacity;
 	size_t stray_bytes; /* taken by ids that need not be in the catalogue */
+	uint64 most_met;	/* in any one statement */
 	bool is_torn;		/* an error came while one was being added */
 
 	/* The statement's. */
 	Job *job;
 	MemoryContext context;
+	uint64 n_met;  /* newcomers, with repeats */
 	uint32 *named; /* the newcomers that came from elsewhere than the catalogue; they may repeat */
 	uint32 n_named;
 	uint32 named_capacity;

@@ -62,7 +62,8 @@ embedding_find_type(EmbeddingReader *reader, Oid type)
 				errmsg("column \"embedding\" of items must be an array of numbers, a vector or a "
 					   "halfvec, not %s",
 					   format_type_be(type)),
-				errhint("Cast it in a query: embedding::real[] AS embedding"));
+				errhint("Convert it in a query, as for JSON: "
+						"translate(embedding::text, '[]', '{}')::real[] AS embedding"));
 }
 
 static int
