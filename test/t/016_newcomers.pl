@@ -106,10 +106,14 @@ ok($scans == 0 && $lookups == 0 && $buffers < 10, 'a new event takes a look at t
 ($scans, $lookups) = cost_after('UPDATE products SET stock = stock + 1 WHERE item_id = 40000');
 ok($scans == 0 && $lookups == 0, "new stock of one item leaves what is known of others") or diag "$lookups lookups";
 
+# Some servers advance the visibility map's LSN when they clear a bit, so buffers are counted the second time.
 for my $item (25000, 60500)
 {
-	($scans, $lookups, $buffers) = cost_after("UPDATE products SET stock = stock + 1 WHERE item_id = $item");
-	ok($scans == 0 && $buffers < 100, "new stock of item $item takes no pass")
+	my $restock = "UPDATE products SET stock = stock + 1 WHERE item_id = $item";
+	my ($first_scans) = cost_after($restock);
+
+	($scans, $lookups, $buffers) = cost_after($restock);
+	ok($first_scans + $scans == 0 && $buffers < 100, "new stock of item $item takes no pass")
 	  or diag "$scans scans, $lookups lookups, $buffers buffers";
 }
 
