@@ -148,11 +148,12 @@ class Database:
         options: dict[str, Any] | None = None,
         items: str | None = None,
         model: str = "model",
+        users: str | None = None,
     ) -> Run:
         self.execute("SELECT recsys.drop_model(%s, if_exists => true)", model)
         return self.run(
-            "SELECT recsys.train(%s, model => %s, algorithm => %s, items => %s, options => %s)",
-            *(source, model, algorithm, items, json.dumps(options or {})),
+            "SELECT recsys.train(%s, %s, %s, items => %s, users => %s, options => %s)",
+            *(source, model, algorithm, items, users, json.dumps(options or {})),
         )
 
     def item_factors(self, dataset: Dataset) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import als
+import inputs
 import serving
 import sweep
 import training
@@ -69,6 +70,7 @@ JOBS = {
     "rerank": Job(serving.rerank, "Serving"),
     "latency": Job(serving.latency, "Serving"),
     "bulk": Job(serving.bulk, "Serving"),
+    "inputs": Job(inputs.inputs, "Embeddings, attributes and kinds of event"),
     "avx2": Job(avx2, "Without AVX-512", kernels="avx2"),
     "scaling": Job(training.scaling, "Scaling and phases"),
     "huge": Job(training.huge, "Scaling and phases", by_default=False),
