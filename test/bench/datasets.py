@@ -82,7 +82,7 @@ ITEMS_100 = generated("items_100", "100 items", 20_000, 100, 300_000)
 ITEMS_20K = generated("items_20k", "20,000 items", 50_000, 20_000, 1_800_000)
 ITEMS_20K_TIMED = replace(ITEMS_20K, name="items_20k_timed", timed=True)
 ITEMS_100K = generated("items_100k", "100,000 items", 30_000, 100_000, 1_000_000)
-ITEMS_200K =  generated("items_200k", "200,000 items", 50_000, 200_000, 1_800_000)
+ITEMS_200K = generated("items_200k", "200,000 items", 50_000, 200_000, 1_800_000)
 ITEMS_1M = generated("items_1m", "1M items", 80_000, 1_000_000, 3_000_000)
 
 REAL = DATA is not None and not SMOKE
