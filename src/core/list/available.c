@@ -5,6 +5,9 @@
  * The filter is asked only about the best candidates, ever deeper until enough
  * pass.  Once it is complete and few items pass, just those are ranked.
  */
+#include <string.h>
+
+#include "core/base/top.h"
 #include "core/list/stages.h"
 
 /* Scoring an item that is named costs about this much less than finding one. */
@@ -15,6 +18,26 @@
 
 /* How much deeper to look after finding nothing available. */
 #define BLIND_GROWTH 8
+
+void
+sort_list(Job *job, Ranked *list, uint32_t length, const uint32_t *ties)
+{
+	Scored *entries = NEW(job, Scored, length);
+	Ranked *unsorted = NEW(job, Ranked, length);
+	Top top;
+
+	if (job_failed(job))
+		return;
+	memcpy(unsorted, list, length * sizeof(Ranked));
+	top_init(&top, entries, length);
+	for (uint32_t k = 0; k < length; k++)
+		top_offer(&top, list[k].score, ties != NULL ? ties[list[k].item] : k, k);
+	top_sort(&top);
+	for (uint32_t k = 0; k < top.count; k++)
+		list[k] = unsorted[entries[k].index];
+	job_free(job, entries);
+	job_free(job, unsorted);
+}
 
 static uint32_t
 rank_subject(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list)
@@ -50,7 +73,40 @@ rank_passed(Scorer *scorer, const Profile *profile, Request request, Ranked *lis
 	}
 	length = rank_subject(scorer, profile, &request, list);
 	job_free(scorer->job, passing);
-	return length;
+	return request.rules.boosts ? rules_settle(scorer->job, &request, list, length) : length;
+}
+
+static bool
+goes_before(const uint32_t *ties, Ranked a, Ranked b)
+{
+	return a.score != b.score ? a.score > b.score : ties[a.item] < ties[b.item];
+}
+
+/*
+ * Settles the candidates, and keeps those that no other item can pass.  If there are more, those
+ * can score up to what the last candidate was found by.
+ */
+static uint32_t
+keep_certain(Scorer *scorer, const Request *request, Ranked *candidates, uint32_t count,
+			 bool has_more)
+{
+	const uint32_t *ties = scorer->model->ties;
+	Ranked last = has_more ? candidates[count - 1] : (Ranked){-INFINITY};
+	bool in_order = true;
+
+	if (has_more)
+		last.score = ruled_score(&request->rules, request->available, last.item, last.score);
+	count = rules_settle(scorer->job, request, candidates, count);
+	if (!request->rules.boosts)
+		return count;
+
+	for (uint32_t k = 1; k < count; k++)
+		in_order &= !goes_before(ties, candidates[k], candidates[k - 1]);
+	if (!in_order)
+		sort_list(scorer->job, candidates, count, ties);
+	while (count > 0 && goes_before(ties, last, candidates[count - 1]))
+		count--;
+	return count;
 }
 
 /*
@@ -62,27 +118,21 @@ rank_to_depth(Scorer *scorer, const Profile *profile, Request request, uint32_t 
 			  uint32_t *length)
 {
 	uint32_t wanted = request.count;
-	Ranked *candidates = job_alloc(scorer->job, depth, sizeof(Ranked) + sizeof(uint32_t));
-	uint32_t *items;
+	Ranked *candidates = NEW(scorer->job, Ranked, depth);
 	uint32_t found;
+	bool has_more;
 
 	*length = 0;
 	if (candidates == NULL)
 		return true;
 	request.count = depth;
 	found = rank_subject(scorer, profile, &request, candidates);
-
-	items = (uint32_t *) (candidates + depth);
-	for (uint32_t k = 0; k < found; k++)
-		items[k] = candidates[k].item;
-	filter_ask(request.available, items, found);
-	for (uint32_t k = 0; k < found && *length < wanted; k++)
-	{
-		if (filter_passes(request.available, items[k]))
-			list[(*length)++] = candidates[k];
-	}
+	has_more = found == depth && depth < scorer->model->items.count;
+	found = keep_certain(scorer, &request, candidates, found, has_more);
+	*length = MIN(found, wanted);
+	memcpy(list, candidates, *length * sizeof(Ranked));
 	job_free(scorer->job, candidates);
-	return *length == wanted || found < depth || depth == scorer->model->items.count;
+	return *length == wanted || !has_more;
 }
 
 /* The candidates that should yield a full list if a share of them is available. */

@@ -25,6 +25,7 @@ bulk_init(Bulk *bulk, Job *job, const Model *model, const Log *log, const Ids *u
 	bulk->user_ids = user_ids;
 	bulk->attributes = (Matrix){0};
 	bulk->attribute_rows = NULL;
+	bulk->seeds = NULL;
 	for (int thread = 0; thread < job->threads; thread++)
 		bulk->scorers[thread] = scorer_for(job, model);
 }
@@ -126,6 +127,7 @@ bulk_visit(Bulk *bulk, const uint32_t *users, size_t n_users, HistoryVisitor vis
 typedef struct Listing
 {
 	const Request *request;
+	const uint64_t *seeds;
 	PageVisitor visitor; /* NULL if the argument is an array of pages to fill */
 	void *argument;
 } Listing;
@@ -139,6 +141,8 @@ list_user(void *argument, Scorer *scorer, const UserHistory *history, size_t pos
 
 	ASSERT(request.available == NULL || request.available->host == NULL);
 	request.history = *history;
+	if (work->seeds != NULL)
+		request.rules.seed = work->seeds[position];
 	page = list_page(scorer, &request);
 	if (work->visitor == NULL)
 	{
@@ -154,7 +158,8 @@ Status
 bulk_visit_pages(Bulk *bulk, const uint32_t *users, size_t n_users, const Request *request,
 				 PageVisitor visitor, void *argument)
 {
-	return bulk_visit(bulk, users, n_users, list_user, &(Listing){request, visitor, argument});
+	return bulk_visit(bulk, users, n_users, list_user,
+					  &(Listing){request, bulk->seeds, visitor, argument});
 }
 
 Status

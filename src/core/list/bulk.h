@@ -36,6 +36,8 @@ typedef struct Bulk
 	Matrix attributes;
 	const uint32_t *attribute_rows; /* NULL, or one for each user asked for, perhaps NO_INDEX */
 
+	const uint64_t *seeds; /* NULL, or the rules' for each user asked for */
+
 	Scorer scorers[MAX_THREADS];
 } Bulk;
 

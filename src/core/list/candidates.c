@@ -15,6 +15,9 @@
  * The first knows little of an item's factors, so where a ranker sums both kinds
  * of term it would find too many.  But a sum cannot reach the threshold unless one
  * of its two parts reaches half of it, and there each search looks for that half.
+ *
+ * With boosts, the few items that have a large one are offered first.  The ceiling on
+ * all other boosts then lowers the threshold.
  */
 #include <math.h>
 
@@ -33,6 +36,7 @@ typedef struct Search
 	Scorer *scorer;
 	const Model *model;
 	const Profile *profile;
+	const Request *request;
 	Accumulator *accumulator;
 	Top top;
 	ScanQuery query;
@@ -61,8 +65,16 @@ offer(Search *search, uint32_t item)
 		return;
 	terms = search_terms(search, item);
 	score = link_apply(search->model, &search->profile->estimator->link, terms_sum(&terms));
-	if (score >= search->top.threshold)
+	score = ruled_score(&search->request->rules, search->request->available, item, score);
+	if (score >= search->top.threshold && score > -INFINITY)
 		top_insert(&search->top, (Scored){score, search->model->ties[item], item});
+}
+
+/* What an item's own score must reach, once the lifted ones have been offered. */
+static double
+own_threshold(const Search *search)
+{
+	return unboosted_threshold(&search->request->rules, search->top.threshold);
 }
 
 /* What the kernels' bounds must reach, rounded well down. */
@@ -71,7 +83,7 @@ kernel_threshold(const Search *search)
 {
 	double offset = search->profile->offset;
 	double sum =
-		link_invert(search->model, &search->profile->estimator->link, search->top.threshold);
+		link_invert(search->model, &search->profile->estimator->link, own_threshold(search));
 
 	/* cos(a + b) >= cos a - b sin a - b^2 / 2 */
 	if (search->angle > 0)
@@ -180,7 +192,8 @@ search_priors(Search *search)
 	const Model *model = search->model;
 	const Estimator *estimator = search->profile->estimator;
 	const Top *top = &search->top;
-	bool in_tie_order = estimator->by_prior == model->by_popularity;
+	bool in_tie_order =
+		estimator->by_prior == model->by_popularity && !search->request->rules.boosts;
 
 	for (uint32_t k = 0; k < model->items.count; k++)
 	{
@@ -189,7 +202,7 @@ search_priors(Search *search)
 								  search->profile->offset + (double) search->profile->prior_weight *
 																estimator->prior[item]);
 
-		if (bound < top->threshold ||
+		if (bound < own_threshold(search) ||
 			(bound == top->threshold && in_tie_order && k > top->entries[0].tie))
 			return;
 		offer(search, item);
@@ -261,6 +274,11 @@ escapes_bounds(const Search *search)
 static void
 search_all(Search *search)
 {
+	const Rules *rules = &search->request->rules;
+
+	for (uint32_t k = 0; rules->boosts && k < rules->table->n_lifted; k++)
+		if (model_has_item(search->model, rules->table->lifted[k]))
+			offer(search, rules->table->lifted[k]);
 	for (uint32_t k = 0; k < search->accumulator->n_named; k++)
 		offer(search, search->accumulator->named[k]);
 
@@ -293,6 +311,7 @@ rank_proposed(Scorer *scorer, const Profile *profile, const Request *request, Ra
 	search.scorer = scorer;
 	search.model = scorer->model;
 	search.profile = profile;
+	search.request = request;
 	search.accumulator = &scorer->accumulator;
 	top_init(&search.top, entries, capacity);
 	accumulator_list_blocks(search.accumulator);

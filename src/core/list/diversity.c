@@ -63,6 +63,8 @@ diversify_window(Scorer *scorer, const Ranked *window, uint32_t count, double di
 void
 diversify(Scorer *scorer, Ranked *list, uint32_t length, double diversity, uint32_t wanted)
 {
+	while (length > 0 && list[length - 1].score == LAST_SCORE)
+		length--;
 	wanted = MIN(wanted, length);
 	for (uint32_t first = 0; first < wanted && job_poll(scorer->job) == JOB_OK;
 		 first += DIVERSITY_WINDOW)

@@ -8,11 +8,14 @@
 #ifndef RECSYS_LIST_H
 #define RECSYS_LIST_H
 
-#include "core/list/filter.h"
+#include "core/list/rules.h"
 #include "core/score/formula.h"
 
 /* The candidates that a second stage orders. */
 #define RERANKED 100
+
+/* With boosts there are more, since the two stages differ on what a boost can make up for. */
+#define BOOSTED_RERANKED 200
 
 typedef struct Request
 {
@@ -40,6 +43,7 @@ typedef struct Request
 	uint32_t n_newcomers;
 
 	double diversity; /* from 0 to 1 */
+	Rules rules;	  /* those that read a table need the filter */
 
 	const Network *network; /* NULL, or one on trial in place of the second stage's own */
 } Request;

@@ -7,9 +7,7 @@
  * others follow in the order of their ids when the list would be short.
  */
 #include <math.h>
-#include <string.h>
 
-#include "core/base/top.h"
 #include "core/list/stages.h"
 
 /* The newcomers that a list may not take, or has taken, by their numbers less the first. */
@@ -75,31 +73,12 @@ append_contenders(Scorer *scorer, const Profile *profile, const Request *request
 
 	score_newcomers(scorer, profile, request, request->newcomers, request->n_newcomers, scored);
 	for (uint32_t k = 0; k < request->n_newcomers; k++)
-		if (scored[k].score > threshold && close_newcomer(&closed, scored[k].item))
+		if (ruled_score(&request->rules, request->available, scored[k].item, scored[k].score) >
+				threshold &&
+			close_newcomer(&closed, scored[k].item))
 			list[length++] = scored[k];
 	job_free(scorer->job, closed.flags);
 	return length;
-}
-
-/* Puts a list in the order of its scores, where the earlier wins a tie. */
-static void
-sort_list(Job *job, Ranked *list, uint32_t length)
-{
-	Scored *entries = NEW(job, Scored, length);
-	Ranked *unsorted = NEW(job, Ranked, length);
-	Top top;
-
-	if (job_failed(job))
-		return;
-	memcpy(unsorted, list, length * sizeof(Ranked));
-	top_init(&top, entries, length);
-	for (uint32_t k = 0; k < length; k++)
-		top_offer(&top, list[k].score, k, k);
-	top_sort(&top);
-	for (uint32_t k = 0; k < top.count; k++)
-		list[k] = unsorted[entries[k].index];
-	job_free(job, entries);
-	job_free(job, unsorted);
 }
 
 /* Cuts a list to so many of the entries that pass, asking about ever more of them at once. */
@@ -136,7 +115,9 @@ add_contenders(Scorer *scorer, const Profile *profile, const Request *request, R
 	longer = append_contenders(scorer, profile, request, *list, length);
 	if (longer == length)
 		return length;
-	sort_list(scorer->job, *list, longer);
+	if (rules_choose_candidates(&request->rules))
+		longer = length + rules_settle(scorer->job, request, *list + length, longer - length);
+	sort_list(scorer->job, *list, longer, NULL);
 	if (request->available == NULL)
 		return MIN(longer, request->count);
 	return keep_available(scorer->job, request->available, *list, longer, request->count);
@@ -157,12 +138,14 @@ fill_list(Scorer *scorer, const Profile *profile, const Request *request, Ranked
 	for (uint32_t k = 0; k < length; k++)
 		close_newcomer(&closed, (*list)[k].item);
 	for (uint32_t k = 0; k < filter->n_newcomers && length < limit; k++)
-		if (close_newcomer(&closed, others[k]))
+		if (ruled_score(&request->rules, filter, others[k], 0) > -INFINITY &&
+			close_newcomer(&closed, others[k]))
 		{
 			Ranked *ranked = *list + length;
 
 			score_newcomers(scorer, profile, request, &(uint32_t){NO_INDEX}, 1, ranked);
 			ranked->item = others[k];
+			ranked->score = boosted_score(&request->rules, others[k], ranked->score);
 			if (length++ > 0)
 				ranked->score = MIN(ranked->score, ranked[-1].score);
 		}

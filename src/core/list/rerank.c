@@ -14,11 +14,11 @@ rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *l
 	   uint32_t length)
 {
 	const Model *model = scorer->model;
-	uint32_t count = MIN(length, RERANKED);
-	uint32_t items[RERANKED];
-	Ranked candidates[RERANKED];
-	double scores[RERANKED];
-	Scored entries[RERANKED];
+	uint32_t count = MIN(length, count_reranked(request));
+	uint32_t items[BOOSTED_RERANKED];
+	Ranked candidates[BOOSTED_RERANKED];
+	double scores[BOOSTED_RERANKED];
+	Scored entries[BOOSTED_RERANKED];
 	Top top;
 
 	if (count == 0)
@@ -28,11 +28,13 @@ rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *l
 		candidates[k] = list[k];
 		items[k] = list[k].item;
 	}
-	second_stage_scores(scorer, profile, request->network, items, count, scores);
+	for (uint32_t k = 0; k < count; k += RERANKED)
+		second_stage_scores(scorer, profile, request->network, items + k, MIN(count - k, RERANKED),
+							scores + k);
 
 	top_init(&top, entries, MIN(count, request->count));
 	for (uint32_t k = 0; k < count; k++)
-		top_offer(&top, scores[k],
+		top_offer(&top, boosted_score(&request->rules, items[k], scores[k]),
 				  model_has_item(model, items[k]) ? model->ties[items[k]] : model->items.count + k,
 				  k);
 	top_sort(&top);
@@ -41,6 +43,6 @@ rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *l
 		list[k] = candidates[entries[k].index];
 		list[k].score = entries[k].score;
 	}
-	for (uint32_t k = count; k < length; k++)
+	for (uint32_t k = count; k < length && list[k].score != LAST_SCORE; k++)
 		list[k].score = list[count - 1].score * count / (k + 1.0);
 }

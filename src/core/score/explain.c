@@ -99,8 +99,8 @@ explanation_finish(Explanation *explanation, double score)
 const char *
 reason_name(ReasonKind kind)
 {
-	static const char *const names[] = {"item",	 "term",	   "attribute", "repeat",
-										"trend", "popularity", "baseline",	"scale"};
+	static const char *const names[] = {"item",		  "term",	  "attribute", "repeat", "trend",
+										"popularity", "baseline", "scale",	   "boost"};
 
 	return names[kind];
 }

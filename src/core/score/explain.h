@@ -16,7 +16,8 @@ typedef enum ReasonKind
 	REASON_TREND,	   /* what the trend added to p */
 	REASON_POPULARITY, /* a ranker's prior */
 	REASON_BASELINE,   /* a predictor's prior, and the user's offset */
-	REASON_LINK		   /* clamping into the scale, or calibration */
+	REASON_LINK,	   /* clamping into the scale, or calibration */
+	REASON_BOOST
 } ReasonKind;
 
 typedef struct Reason

@@ -244,7 +244,7 @@ explain_item(Scorer *scorer, const Profile *profile, uint32_t item, Explanation 
 const char *
 basis_name(Basis basis)
 {
-	static const char *const names[] = {"personal", "content", "popular", "new"};
+	static const char *const names[] = {"personal", "content", "popular", "new", "explore"};
 
 	return names[basis];
 }

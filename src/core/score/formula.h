@@ -13,7 +13,8 @@ typedef enum Basis
 	BASIS_PERSONAL,
 	BASIS_CONTENT,
 	BASIS_POPULAR,
-	BASIS_NEW
+	BASIS_NEW,
+	BASIS_EXPLORE
 } Basis;
 
 typedef struct Ranked

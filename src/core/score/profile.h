@@ -13,6 +13,7 @@
 typedef struct FeatureScratch FeatureScratch;
 typedef struct FormScorer FormScorer;
 typedef struct Outlook Outlook;
+typedef struct Prospects Prospects;
 typedef struct Twins Twins;
 
 /*
@@ -30,6 +31,7 @@ typedef struct Scorer
 	FeatureScratch *features;
 	struct Likeness *likenesses; /* by item; all 0 between calls */
 	float *by_item;				 /* see scorer_by_item */
+	Prospects *prospects;		 /* the items that exploration may draw */
 } Scorer;
 
 typedef struct UserHistory

@@ -113,7 +113,8 @@ typedef enum OptionType
 	OPTION_BOOLEAN,
 	OPTION_CHOICE,
 	OPTION_TEXT,
-	OPTION_NAMES /* one, or an array */
+	OPTION_NAMES, /* one, or an array */
+	OPTION_COUNTS /* an object of integers, which is only checked */
 } OptionType;
 
 typedef struct OptionSpec

@@ -16,6 +16,7 @@
 #include "core/model/format.h"
 #include "core/tune/auto.h"
 #include "pg/api/guards.h"
+#include "pg/source/catalogue.h"
 #include "pg/common/backend.h"
 #include "pg/common/json_options.h"
 #include "pg/store/loader.h"
@@ -203,13 +204,10 @@ report_users_collapse(int level, const Run *run, const Jsonb *facts)
 			errhint("Check users. %s", remedy(level)));
 }
 
-/* Has the catalogue a column beside item_id and available? */
 static bool
 has_descriptions(const Run *run)
 {
-	const Source *items = source_of_relation("items", run->views.inputs.items.view);
-
-	return items->columns->natts > 1 + (source_find_column(items, "available") >= 0);
+	return catalogue_describes(source_of_relation("items", run->views.inputs.items.view));
 }
 
 /* served is NULL if its bytes are damaged. */

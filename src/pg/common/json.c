@@ -84,6 +84,20 @@ json_has(const Jsonb *json, const char *key, const char *value)
 	return found != NULL && strcmp(found, value) == 0;
 }
 
+List *
+json_keys(Jsonb *json)
+{
+	JsonbIterator *iterator = json != NULL ? JsonbIteratorInit(&json->root) : NULL;
+	JsonbIteratorToken token;
+	JsonbValue value;
+	List *keys = NIL;
+
+	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
+		if (token == WJB_KEY)
+			keys = lappend(keys, json_string(&value));
+	return keys;
+}
+
 Jsonb *
 json_merge(Jsonb *json, Jsonb *newer)
 {

@@ -26,6 +26,9 @@ extern char *json_string(const JsonbValue *value);
 /* A string, or those of an array, as C strings.  NIL if there is anything else. */
 extern List *json_strings(Jsonb *json);
 
+/* The keys of an object, which may be NULL, as C strings. */
+extern List *json_keys(Jsonb *json);
+
 /* As the operator || does. */
 extern Jsonb *json_merge(Jsonb *json, Jsonb *newer);
 

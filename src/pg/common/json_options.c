@@ -39,9 +39,7 @@ choices_of(const OptionSpec *spec)
 static char *
 find_other_key(Jsonb *json, const List *known)
 {
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	JsonbValue value;
+	ListCell *cell;
 
 	if (json == NULL)
 		return NULL;
@@ -49,10 +47,11 @@ find_other_key(Jsonb *json, const List *known)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("options must be a JSON object"),
 				errhint("Write them as in '{\"factors\": 64, \"seed\": 7}'."));
-	iterator = JsonbIteratorInit(&json->root);
-	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
-		if (token == WJB_KEY && !has_word(known, json_string(&value)))
-			return json_string(&value);
+	foreach(cell, json_keys(json))
+	{
+		if (!has_word(known, lfirst(cell)))
+			return lfirst(cell);
+	}
 	return NULL;
 }
 
@@ -78,6 +77,10 @@ hint_at_value(const OptionSpec *spec, const JsonbValue *value)
 			return hint_at_word(json_string(value), choices_of(spec));
 		case OPTION_NAMES:
 			return errhint("Give a string, or an array of at most %d strings.", MAX_KINDS);
+		case OPTION_COUNTS:
+			return errhint(
+				"Give a whole number of at least %.0f for each column, as in {\"category\": 2}.",
+				spec->low);
 		case OPTION_TEXT:
 			break;
 	}
@@ -116,9 +119,24 @@ number_of(const OptionSpec *spec, const JsonbValue *value)
 		return NAN;
 	number = DatumGetFloat8(
 		DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
-	if (spec->type == OPTION_INTEGER && number != floor(number))
+	if (spec->type != OPTION_REAL && number != floor(number))
 		return NAN;
 	return number >= spec->low && number <= spec->high ? number : NAN;
+}
+
+static bool
+holds_counts(const OptionSpec *spec, Jsonb *json)
+{
+	ListCell *cell;
+
+	foreach(cell, json_keys(json))
+	{
+		const JsonbValue *count = json_get(json, lfirst(cell));
+
+		if (count == NULL || isnan(number_of(spec, count)))
+			return false;
+	}
+	return JB_ROOT_IS_OBJECT(json);
 }
 
 /* Returns false if the spec does not allow the value. */
@@ -130,6 +148,8 @@ read_option(const OptionSpec *spec, JsonbValue *value, void *target)
 
 	if (spec->type == OPTION_TEXT)
 		return string != NULL && strlcpy(field, string, TEXT_OPTION_SIZE) < TEXT_OPTION_SIZE;
+	if (spec->type == OPTION_COUNTS)
+		return holds_counts(spec, JsonbValueToJsonb(value));
 	if (spec->type == OPTION_NAMES)
 	{
 		int count = list_length(json_strings(JsonbValueToJsonb(value)));

@@ -12,6 +12,7 @@
 
 #include "pg/common/backend.h"
 #include "pg/serve/availability.h"
+#include "pg/source/catalogue_rules.h"
 #include "pg/source/hints.h"
 #include "pg/source/source.h"
 
@@ -38,13 +39,16 @@ availability_create(MemoryContext parent, Oid view, const Model *model)
 	*result = (Availability){
 		context,
 		model,
+		view,
 		type,
 		CreateTupleDescCopy(source->columns),
 		.available = {{.share = 1},
 					  lookup_create(view, "item_id", condition, "item_id", type),
 					  result},
 		.shown = {{0}, lookup_create(view, "item_id", NULL, "item_id", type), result},
-		.described = {{0}, lookup_create(view, "*", NULL, "item_id", type), result, key_column}};
+		.described = {{0}, lookup_create(view, "*", NULL, "item_id", type), result, key_column},
+		.has_boosts = OidIsValid(catalogue_boost_type(source->columns)),
+		.has_variants = catalogue_has_variants(source->columns)};
 	result->answers = AllocSetContextCreate(context, "recsys answers", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(caller);
 	return result;
@@ -115,6 +119,12 @@ is_wanted(const Availability *availability, uint32 item)
 		   (newcomer < availability->n_wanted && availability->wanted[newcomer]);
 }
 
+static RuleReader *
+rules_of(const ItemCheck *check)
+{
+	return check == &check->owner->available ? check->owner->rules : NULL;
+}
+
 static void
 read_row(void *argument, TupleTableSlot *slot)
 {
@@ -130,6 +140,8 @@ read_row(void *argument, TupleTableSlot *slot)
 	item = numbering_add(numbering, &id, true);
 	if ((filter_verdict(&check->filter, item) & VERDICT_ASKED) || !is_wanted(availability, item))
 		return;
+	if (rules_of(check) != NULL && !rule_reader_read(rules_of(check), item, slot))
+		return;
 	record_verdict(check, item, VERDICT_PASSES);
 	if (check == &availability->described && is_newcomer(numbering, item))
 		keep_row(availability, item - numbering->known->count, slot);
@@ -143,6 +155,9 @@ complete(ItemFilter *filter)
 	uint32 count = 0;
 
 	ASSERT(backend_owns_thread() && filter->host != NULL);
+	for (uint32 item = 0; rules_of(check) != NULL && item < rules_of(check)->table.capacity; item++)
+		if (filter_verdict(filter, item) == 0)
+			rule_reader_clear(rules_of(check), item);
 	lookup_all(check->lookup, read_row, check);
 
 	filter->passed = MemoryContextAllocHuge(check->context, filter->capacity * sizeof(uint32));
@@ -194,8 +209,11 @@ ask(ItemFilter *filter, const uint32 *items, uint32 count)
 	n_keys = 0;
 	for (uint32 i = 0; i < count; i++)
 	{
-		if (filter_verdict(filter, items[i]) == 0)
-			keys[n_keys++] = numbering_id(check->owner->numbering, items[i]);
+		if (filter_verdict(filter, items[i]) != 0)
+			continue;
+		keys[n_keys++] = numbering_id(check->owner->numbering, items[i]);
+		if (rules_of(check) != NULL)
+			rule_reader_clear(rules_of(check), items[i]);
 	}
 	lookup_many(check->lookup, keys, n_keys, read_row, check);
 	for (uint32 i = 0; i < count; i++)
@@ -249,6 +267,8 @@ availability_begin(Availability *previous, MemoryContext context, Oid view, cons
 		forget_verdicts(&availability->shown, availability->answers);
 	}
 	forget_verdicts(&availability->described, numbering->context);
+	if (availability->rules != NULL)
+		rule_reader_begin(availability->rules, changes);
 	lookup_begin(availability->available.lookup);
 	lookup_begin(availability->shown.lookup);
 	lookup_begin(availability->described.lookup);
@@ -256,6 +276,37 @@ availability_begin(Availability *previous, MemoryContext context, Oid view, cons
 	availability->rows = NULL;
 	availability->n_rows = 0;
 	return availability;
+}
+
+RuleReader *
+availability_read_rules(Availability *availability, const List *names, Cap *caps)
+{
+	RuleReader *reader = availability->rules;
+	int n_groups = reader != NULL ? list_length(reader->group_names) : -1;
+	MemoryContext caller;
+	char *columns;
+
+	if (reader == NULL)
+	{
+		caller = MemoryContextSwitchTo(availability->context);
+		reader = rule_reader_create(availability->view, availability->row_type,
+									availability->item_type, availability->numbering);
+		MemoryContextSwitchTo(caller);
+	}
+	for (int k = 0; k < list_length(names); k++)
+		caps[k].column = rule_reader_group(reader, list_nth(names, k));
+	if (list_length(reader->group_names) == n_groups)
+		return reader;
+
+	/* An item that is not available still has a product, so this lookup has no condition. */
+	columns = rule_reader_columns(reader);
+	caller = MemoryContextSwitchTo(availability->context);
+	availability->available.lookup =
+		lookup_create(availability->view, columns, NULL, "item_id", availability->item_type);
+	MemoryContextSwitchTo(caller);
+	availability->rules = reader;
+	forget_verdicts(&availability->available, availability->answers);
+	return reader;
 }
 
 void

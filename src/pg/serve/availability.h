@@ -10,8 +10,7 @@
 
 #include "core/list/filter.h"
 #include "core/score/profile.h"
-#include "pg/serve/lookup.h"
-#include "pg/serve/tracker.h"
+#include "pg/serve/rule_table.h"
 
 /* One check of items against the view.  The filter comes first, so that its host finds the rest. */
 typedef struct ItemCheck
@@ -27,11 +26,16 @@ typedef struct Availability
 {
 	MemoryContext context;
 	const Model *model;
+	Oid view;
 	IdType item_type;
 	TupleDesc row_type;
 	ItemCheck available; /* shown, and as available */
 	ItemCheck shown;
 	ItemCheck described; /* shown; the rows of newcomers are kept */
+
+	bool has_boosts;
+	bool has_variants;
+	RuleReader *rules; /* NULL until a rule is used; then it reads the rows of the first check */
 
 	Numbering *numbering;
 	MemoryContext answers; /* of the first two checks */
@@ -49,6 +53,13 @@ typedef struct Availability
  */
 extern Availability *availability_begin(Availability *previous, MemoryContext context, Oid view,
 										const Model *model, Numbering *numbering, Changes changes);
+
+/*
+ * Has the check of available items fill a table, with groups for these columns.  Their
+ * positions in it go into the caps.
+ */
+extern RuleReader *availability_read_rules(Availability *availability, const List *names,
+										   Cap *caps);
 
 /* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
 extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,

@@ -12,7 +12,6 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "pg/common/json_options.h"
 #include "pg/serve/call.h"
 
 /* Stand for types among the parameters. */
@@ -145,13 +144,12 @@ given(const Call *call, Parameter parameter)
 	return &call->fcinfo->args[position].value;
 }
 
-void
-call_check_options(const Call *call)
+Jsonb *
+call_options(const Call *call)
 {
 	const Datum *options = given(call, PARAMETER_OPTIONS);
 
-	if (options != NULL)
-		options_check_keys(DatumGetJsonbP(*options), NULL);
+	return options != NULL ? DatumGetJsonbP(*options) : NULL;
 }
 
 bool

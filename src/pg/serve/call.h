@@ -11,8 +11,10 @@
 
 #include "fmgr.h"
 #include "utils/array.h"
+#include "utils/jsonb.h"
 #include "utils/tuplestore.h"
 
+#include "core/train/options.h"
 #include "pg/serve/state.h"
 
 /* The most that n and skip can be, and the most elements in an array. */
@@ -69,6 +71,8 @@ typedef struct Operation
 
 	/* The NULLs by which the entry point for such a stream learns the id types. */
 	int n_type_arguments;
+
+	const OptionSpec *options; /* NULL if it takes none */
 } Operation;
 
 typedef struct Argument
@@ -105,8 +109,8 @@ extern void call_bind(Call *call, const Operation *operation, int position);
 /* Checks that the rows which the query expects are the operation's. */
 extern void call_check_columns(const Call *call, const Operation *operation);
 
-/* Refuses every key: there are no options yet. */
-extern void call_check_options(const Call *call);
+/* NULL for none.  The entry point has checked their keys. */
+extern Jsonb *call_options(const Call *call);
 
 /* Is the argument the same at every call in the statement? */
 extern bool call_is_constant(const Call *call, Parameter parameter);

@@ -14,6 +14,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "pg/common/json_options.h"
 #include "pg/serve/operations.h"
 
 /* A model value up to this size is compared whole with the last one; a larger by its start. */
@@ -202,7 +203,7 @@ find_state(CallSite *site, Datum model)
 static void
 begin_call(CallSite *site, Datum model)
 {
-	call_check_options(&site->call);
+	options_check_keys(call_options(&site->call), site->operation->options);
 	find_state(site, model);
 	if (site->call.columns != NULL)
 		call_check_columns(&site->call, site->operation);

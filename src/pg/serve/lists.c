@@ -49,6 +49,7 @@ const Operation recommend_operation = {
 	 PARAMETER_DIVERSITY, PARAMETER_SKIP, PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
 	.list = recommend,
+	.options = list_options,
 };
 
 /* An iterator over an argument with an element for each of item_ids, or NULL without it. */
@@ -176,6 +177,7 @@ const Operation recommend_for_items_operation = {
 	 PARAMETER_DIVERSITY, PARAMETER_SKIP, PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
 	.list = recommend_for_items,
+	.options = list_options,
 };
 
 static void
@@ -217,6 +219,7 @@ const Operation recommend_next_operation = {
 	 PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
 	.list = recommend_next,
+	.options = list_options,
 };
 
 static void
@@ -250,4 +253,5 @@ const Operation similar_items_operation = {
 	{PARAMETER_ITEM, PARAMETER_N, PARAMETER_AMONG, PARAMETER_EXCLUDE, PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, INT8OID},
 	.list = similar_items,
+	.options = list_options,
 };

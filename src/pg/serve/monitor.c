@@ -220,6 +220,26 @@ monitor_begin(Monitor *monitor, Oid view)
 	return was_up_to_date && can_afford_look(monitor) ? look(monitor) : ALL_CHANGED;
 }
 
+static void
+catch_up(Monitor *monitor, bool urgent)
+{
+	if (monitor->tracker == NULL)
+		monitor->tracker = tracker_create(monitor->context, monitor->footprint, monitor->numbering,
+										  monitor->visitor, monitor->argument);
+	advance_clock(monitor);
+	if (!monitor->up_to_date && (urgent || can_afford_look(monitor)))
+		look(monitor);
+}
+
+void
+monitor_follow(Monitor *monitor)
+{
+	if (monitor->visitor != NULL || !footprint_allows_recall(monitor->footprint))
+		return;
+	catch_up(monitor, false);
+	monitor->new_reader = false;
+}
+
 bool
 monitor_is_up_to_date(const Monitor *monitor)
 {
@@ -232,12 +252,7 @@ monitor_begin_review(Monitor *monitor, Lookup *lookup)
 	const Footprint *footprint = monitor->footprint;
 	bool urgent = monitor->new_reader || footprint->is_personal;
 
-	if (monitor->tracker == NULL)
-		monitor->tracker = tracker_create(monitor->context, footprint, monitor->numbering,
-										  monitor->visitor, monitor->argument);
-	advance_clock(monitor);
-	if (!monitor->up_to_date && (urgent || can_afford_look(monitor) || IsolationIsSerializable()))
-		look(monitor);
+	catch_up(monitor, urgent || IsolationIsSerializable());
 	if (!monitor->up_to_date)
 		return REVIEW_NOTHING;
 

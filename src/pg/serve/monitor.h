@@ -28,6 +28,10 @@ extern Monitor *monitor_create(Numbering *numbering, NewcomerVisitor visitor, vo
 /* Comes first in each statement.  The last one's answers from the view hold, but for these. */
 extern Changes monitor_begin(Monitor *monitor, Oid view);
 
+/* Has a monitor without a visitor tell later statements what changes, as reviews make any other do.
+ */
+extern void monitor_follow(Monitor *monitor);
+
 /* Has the visitor been told of the changes up to this statement? */
 extern bool monitor_is_up_to_date(const Monitor *monitor);
 

@@ -36,6 +36,13 @@ extern Datum factors_datum(const float *vector, uint32 rank);
  */
 extern Request call_request(const Call *call);
 
+/* rules.c: the options of a list, and its rules.  One that searches may be given any item. */
+extern const OptionSpec list_options[];
+extern Rules call_rules(const Call *call, bool searches);
+
+/* One user's seed, from that of a call which names none. */
+extern uint64 seed_for_id(uint64 seed, IdKind kind, const Id *id);
+
 /* Fills rank, item_id, score and basis. */
 extern void ranked_columns(const Call *call, uint32 position, const Ranked *ranked, Datum *values);
 

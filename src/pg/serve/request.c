@@ -69,6 +69,7 @@ Request
 call_request(const Call *call)
 {
 	ServeState *state = call->state;
+	Rules rules = call_rules(call, call_ids(call, PARAMETER_AMONG).omitted);
 	Request request = {0};
 
 	/* Arrays that are the same for every row of a statement are read once. */
@@ -90,6 +91,7 @@ call_request(const Call *call)
 	request.count = Min(request.count, MAX_COUNT - request.skip);
 	request.include_seen = call_include_seen(call);
 	request.diversity = call_diversity(call);
+	request.rules = rules;
 	return request;
 }
 

@@ -158,6 +158,12 @@ roster_begin(Roster *roster, Oid view)
 	return changes;
 }
 
+void
+roster_follow(Roster *roster)
+{
+	monitor_follow(roster->monitor);
+}
+
 bool
 roster_is_worn(const Roster *roster)
 {

@@ -20,6 +20,9 @@ extern Roster *roster_create(const Model *model, Numbering *numbering, Descripti
 /* As monitor_begin.  The descriptions are pinned for the statement. */
 extern Changes roster_begin(Roster *roster, Oid view);
 
+/* As monitor_follow. */
+extern void roster_follow(Roster *roster);
+
 /* Gives a request the newcomers that the catalogue has, for the rest of the statement. */
 extern void roster_compete(Roster *roster, Availability *availability, Scorer *scorer,
 						   Request *request);

@@ -163,6 +163,24 @@ emit_reason(const Call *call, const Reason *reason)
 	call_emit(call, &row);
 }
 
+/* An item that is not available is in no list, and has no boost. */
+static void
+explain_boost(const Call *call, uint32 item, Explanation *explanation)
+{
+	Rules rules = call_rules(call, false);
+	double score = 0;
+	double boost;
+
+	if (!rules.boosts || item == NO_INDEX ||
+		!filter_test(&serve_availability(call->state)->available.filter, item))
+		return;
+	boost = rules.table->boosts[item];
+	for (uint32 k = 0; k < explanation->count; k++)
+		score += explanation->reasons[k].contribution;
+	explanation_add(explanation, REASON_BOOST, NO_INDEX, (boost - 1) * score);
+	explanation_finish(explanation, boost * score);
+}
+
 static void
 explain_score(Call *call)
 {
@@ -175,6 +193,7 @@ explain_score(Call *call)
 	Explanation explanation;
 
 	explain_item(scorer, profile, item, &explanation);
+	explain_boost(call, item, &explanation);
 	backend_check(scorer->job);
 
 	/* The sum of no rows would be NULL, where the score is 0. */
@@ -191,4 +210,5 @@ const Operation explain_score_operation = {
 	{PARAMETER_USER, PARAMETER_ITEM, PARAMETER_OPTIONS},
 	{TEXTOID, ITEM_ID_COLUMN, TEXTOID, FLOAT8OID},
 	.list = explain_score,
+	.options = list_options,
 };

@@ -244,7 +244,8 @@ report_newcomers(Look *look, const PageSummary *summary)
 {
 	for (uint32 i = 0; i < summary->n_newcomers; i++)
 	{
-		look->tracker->visitor(look->tracker->argument, summary->newcomers[i]);
+		if (look->tracker->visitor != NULL)
+			look->tracker->visitor(look->tracker->argument, summary->newcomers[i]);
 		note_change(look, summary->newcomers[i]);
 	}
 }

@@ -38,6 +38,7 @@ typedef struct Stream
 	uint32 count;
 	uint32 *members; /* their numbers in the population */
 	uint32 *attribute_rows;
+	uint64 *seeds;
 
 	/* Its results are lists or vectors. */
 	Request request;
@@ -150,6 +151,8 @@ stream_advance(Stream *stream)
 
 		stream->members[k] = ids_find(&stream->population.users, &id);
 		stream->attribute_rows[k] = attributes_find_user(&stream->attributes, &id);
+		if (stream->seeds != NULL)
+			stream->seeds[k] = seed_for_id(stream->request.rules.seed, stream->users.kind, &id);
 	}
 	return stream->count > 0;
 }
@@ -175,6 +178,8 @@ start_lists(Call *call)
 	longest = Min(request.count, state->model->items.count + state->numbering.n_newcomers);
 	stream = stream_create(state, listed.omitted ? NULL : &listed, true, longest * sizeof(Ranked));
 	stream->request = request;
+	if (request.rules.explore > 0)
+		stream->bulk.seeds = stream->seeds = palloc(stream->capacity * sizeof(uint64));
 	stream->pages = palloc(stream->capacity * sizeof(ListPage));
 	return stream;
 }
@@ -212,6 +217,7 @@ const Operation recommend_all_operation = {
 	{USER_ID_COLUMN, INT8OID, ITEM_ID_COLUMN, FLOAT8OID, TEXTOID},
 	.start = start_lists,
 	.next = next_list_row,
+	.options = list_options,
 	.n_type_arguments = 2,
 };
 

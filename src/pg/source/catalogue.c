@@ -28,6 +28,7 @@
 #include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/source/catalogue.h"
+#include "pg/source/catalogue_rules.h"
 #include "pg/source/columns.h"
 #include "pg/source/embedding.h"
 #include "pg/source/feedback.h"
@@ -40,7 +41,9 @@ typedef enum ColumnUse
 	USE_UNUSED,
 	USE_ITEM,
 	USE_AVAILABLE,
-	USE_FEATURES,
+	USE_RULE,
+	USE_BOOST,
+	USE_FEATURES, /* this and the rest describe the item */
 	USE_EMBEDDING,
 	USE_WORDS,
 	USE_TAG, /* an enum */
@@ -77,9 +80,10 @@ struct CatalogueReader
 	bool *nulls;
 };
 
-/* For a model without embeddings, a column of that name is like any other. */
+/* Serving a model's content reads only the columns that the model can use, and refuses no others.
+ */
 static Column
-classify_column(Form_pg_attribute attribute, bool reads_embeddings)
+classify_column(Form_pg_attribute attribute, const Content *content)
 {
 	const char *name = NameStr(attribute->attname);
 	Oid type = getBaseType(attribute->atttypid);
@@ -97,7 +101,9 @@ classify_column(Form_pg_attribute attribute, bool reads_embeddings)
 					errhint("Write a condition in a query, such as: stock > 0 AS available"));
 		column.use = USE_AVAILABLE;
 	}
-	else if (strcmp(name, "embedding") == 0 && reads_embeddings)
+	else if (content == NULL ? is_rule_column(attribute) : strcmp(name, VARIANT_COLUMN) == 0)
+		column.use = strcmp(name, BOOST_COLUMN) == 0 ? USE_BOOST : USE_RULE;
+	else if (strcmp(name, "embedding") == 0 && (content == NULL || content->embedding_size > 0))
 	{
 		embedding_find_type(&(EmbeddingReader){0}, attribute->atttypid);
 		column.use = USE_EMBEDDING;
@@ -127,7 +133,7 @@ used_columns(const Source *items)
 	for (int i = 0; i < items->columns->natts; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(items->columns, i);
-		ColumnUse use = classify_column(attribute, true).use;
+		ColumnUse use = classify_column(attribute, NULL).use;
 
 		if (use == USE_UNUSED || use == USE_ITEM)
 			continue;
@@ -136,6 +142,15 @@ used_columns(const Source *items)
 		names = lappend(names, pstrdup(NameStr(attribute->attname)));
 	}
 	return names;
+}
+
+bool
+catalogue_describes(const Source *items)
+{
+	for (int i = 0; i < items->columns->natts; i++)
+		if (classify_column(TupleDescAttr(items->columns, i), NULL).use >= USE_FEATURES)
+			return true;
+	return false;
 }
 
 char *
@@ -157,8 +172,7 @@ add_column(CatalogueReader *reader, Form_pg_attribute attribute)
 
 	if (attribute->attisdropped)
 		return;
-	*column =
-		classify_column(attribute, reader->content == NULL || reader->content->embedding_size > 0);
+	*column = classify_column(attribute, reader->content);
 	if (column->use == USE_EMBEDDING)
 		embedding_find_type(&reader->embedding, attribute->atttypid);
 	if (column->use == USE_ITEM)
@@ -287,6 +301,9 @@ read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *
 			read_tags(reader, column, DatumGetArrayTypeP(values[i]));
 		else if (use == USE_FEATURES)
 			read_features(reader, column, DatumGetArrayTypeP(values[i]));
+		else if (use == USE_BOOST)
+			boost_from_datum(column->type, values[i], reader->columns[reader->key_column].type,
+							 reader->key);
 		else if (use == USE_EMBEDDING)
 			embedding_read(&reader->embedding, values[i], reader->builder);
 	}
@@ -416,7 +433,7 @@ catalogue_live_examine(CatalogueReader *reader, const List *rows)
 
 			if (use == USE_AVAILABLE)
 				available = !reader->nulls[i] && DatumGetBool(reader->values[i]);
-			else if (use != USE_UNUSED && !reader->nulls[i])
+			else if ((use == USE_ITEM || use >= USE_FEATURES) && !reader->nulls[i])
 				hash =
 					hash_value(hash + use, TupleDescAttr(reader->row_type, i), reader->values[i]);
 		}

@@ -2,8 +2,8 @@
  * catalogue.h
  *		Reads the argument "items": for training, and one item at a time.
  *
- * Beside item_id and available, every string column holds words, every array
- * of strings and every enum holds tags, and features and embedding hold numbers.
+ * Beside item_id, available and the columns of rules, every string column holds words, every
+ * array of strings and every enum holds tags, and features and embedding hold numbers.
  */
 #ifndef RECSYS_SOURCE_CATALOGUE_H
 #define RECSYS_SOURCE_CATALOGUE_H
@@ -21,6 +21,9 @@ typedef struct CatalogueReader CatalogueReader;
  * error about the catalogue's shape, and names unused columns in a NOTICE.
  */
 extern char *catalogue_select(const Source *items, IdType item_type);
+
+/* Has it a column of words, tags, features or embeddings? */
+extern bool catalogue_describes(const Source *items);
 
 /*
  * Lists every item in the builder, available or not; gives no NOTICE.  After

@@ -1,0 +1,188 @@
+/*
+ * explore.c
+ *		Draws the items with few users that a list gives a chance.
+ *
+ * There may be very many, so a sample is drawn first, by how much there is to learn of each.
+ * Those are scored for the user, and then drawn in turn by their promise.
+ */
+#include "core/base/random.h"
+#include "core/base/sort.h"
+#include "core/base/top.h"
+#include "core/list/stages.h"
+
+/* An item has few users up to this number, or up to this share of the mean item's if that is less.
+ */
+#define FEW_USERS 20
+#define FEW_SHARE 0.5
+
+/* What is added to an item's novelty, and to its promise, so that each keeps a chance. */
+#define LEAST_NOVELTY_WEIGHT 0.1
+#define LEAST_PROMISE 0.05
+
+/* The model's items that may be drawn, and the running sum of their weights. */
+struct Prospects
+{
+	uint32_t count;
+	uint32_t *items;
+	double sums[];
+};
+
+/* The sample: each distinct item once, the model's first. */
+typedef struct Sample
+{
+	uint32_t count;
+	uint32_t n_known;
+	uint32_t items[EXPLORE_DRAWS];
+	uint32_t draws[EXPLORE_DRAWS];
+} Sample;
+
+/* Without descriptions, all that marks an item as new is that it is cold. */
+static float
+item_freshness(const Model *model, uint32_t item)
+{
+	return analogues_present(&model->analogues) ? model->analogues.novelties[item] :
+												  item_is_cold(model, item);
+}
+
+/* Of some of the model's items, or for NULL of all. */
+static Prospects *
+find_prospects(Scorer *scorer, const uint32_t *items, uint32_t count)
+{
+	const Model *model = scorer->model;
+	double few = MIN(FEW_USERS, FEW_SHARE * (double) model->n_pairs / model->items.count);
+	Prospects *prospects =
+		job_alloc(scorer->job, sizeof(Prospects) + count * (sizeof(double) + sizeof(uint32_t)), 1);
+	double sum = 0;
+
+	if (prospects == NULL)
+		return NULL;
+	*prospects = (Prospects){0, (uint32_t *) (prospects->sums + count)};
+	for (uint32_t k = 0; k < count; k++)
+	{
+		uint32_t item = items != NULL ? items[k] : k;
+
+		if (model->item_users[item] > few)
+			continue;
+		sum += (LEAST_NOVELTY_WEIGHT + item_freshness(model, item)) /
+			   sqrt(1.0 + model->item_users[item]);
+		prospects->items[prospects->count] = item;
+		prospects->sums[prospects->count++] = sum;
+	}
+	return prospects;
+}
+
+static uint32_t
+prospect_at(const Prospects *prospects, double point)
+{
+	uint32_t low = 0;
+
+	for (uint32_t high = prospects->count - 1; low < high;)
+	{
+		uint32_t middle = low + (high - low) / 2;
+
+		if (prospects->sums[middle] > point)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return prospects->items[low];
+}
+
+/* A newcomer is drawn by its place in the request, since its number depends on the connection. */
+static void
+draw_sample(const Model *model, const Prospects *prospects, const Request *request, Sample *sample)
+{
+	uint32_t n_items = model->items.count;
+	double known = prospects->count > 0 ? prospects->sums[prospects->count - 1] : 0;
+	double newcomer = LEAST_NOVELTY_WEIGHT + 1;
+	double total = known + request->n_newcomers * newcomer;
+	uint64_t words[2 * EXPLORE_DRAWS];
+
+	sample->count = sample->n_known = 0;
+	if (total == 0)
+		return;
+	for (uint32_t k = 0; k < EXPLORE_DRAWS; k++)
+	{
+		double point = (k + (double) random_unit(~request->rules.seed, k)) / EXPLORE_DRAWS * total;
+
+		words[k] = SORT_WORD(point < known ? prospect_at(prospects, point) :
+											 n_items + MIN((uint32_t) ((point - known) / newcomer),
+														   request->n_newcomers - 1),
+							 0);
+	}
+	sort_words(words, words + EXPLORE_DRAWS, EXPLORE_DRAWS);
+	for (uint32_t k = 0; k < EXPLORE_DRAWS; k++)
+	{
+		uint32_t drawn = WORD_KEY(words[k]);
+
+		if (k == 0 || words[k] != words[k - 1])
+		{
+			sample->items[sample->count] =
+				drawn < n_items ? drawn : request->newcomers[drawn - n_items];
+			sample->draws[sample->count++] = 0;
+			sample->n_known += drawn < n_items;
+		}
+		sample->draws[sample->count - 1]++;
+	}
+}
+
+/*
+ * Sorting by weight over an exponential variate draws in proportion to the weights, without
+ * replacement.  Promise is where a score lies between the worst and the best of the sample.
+ */
+static void
+order_by_promise(const Sample *sample, uint64_t seed, const Ranked *scored, uint32_t length,
+				 Explorers *explorers)
+{
+	Scored entries[EXPLORE_DRAWS];
+	Top top;
+
+	while (length > 0 && scored[length - 1].score == LAST_SCORE)
+		length--;
+	top_init(&top, entries, length);
+	for (uint32_t k = 0; k < length; k++)
+	{
+		double worst = scored[length - 1].score;
+		double promise = (scored[k].score - worst) / MAX(scored[0].score - worst, DBL_MIN);
+		uint32_t at = 0;
+
+		while (sample->items[at] != scored[k].item)
+			at++;
+		top_offer(&top,
+				  sample->draws[at] * (LEAST_PROMISE + promise) /
+					  (DBL_MIN - log1p(-random_unit(mix_bits(seed), at))),
+				  k, k);
+	}
+	top_sort(&top);
+	for (; explorers->count < top.count; explorers->count++)
+	{
+		explorers->items[explorers->count] = scored[entries[explorers->count].index];
+		explorers->items[explorers->count].basis = BASIS_EXPLORE;
+	}
+}
+
+void
+draw_explorers(Scorer *scorer, const Profile *profile, Request request, Explorers *explorers)
+{
+	Prospects *own =
+		request.among != NULL ? find_prospects(scorer, request.among, request.n_among) : NULL;
+	Ranked *scored = NULL;
+	uint32_t length;
+	Sample sample;
+
+	if (own == NULL && scorer->prospects == NULL)
+		scorer->prospects = find_prospects(scorer, NULL, scorer->model->items.count);
+	if (job_failed(scorer->job))
+		return;
+	draw_sample(scorer->model, own != NULL ? own : scorer->prospects, &request, &sample);
+	job_free(scorer->job, own);
+
+	request.count = sample.count;
+	request.among = sample.items;
+	request.n_among = sample.n_known;
+	request.newcomers = sample.items + sample.n_known;
+	request.n_newcomers = sample.count - sample.n_known;
+	length = find_candidates(scorer, profile, &request, &scored);
+	order_by_promise(&sample, request.rules.seed, scored, length, explorers);
+	job_free(scorer->job, scored);
+}
