@@ -66,6 +66,14 @@ WITH wrapper (name, parameters, result, body, description) AS (VALUES
            AS r (rank bigint, item_id %2$s, score float8, support bigint)$$,
      'the n items most like one, with the users that they have in common where known'),
 
+    ('trending',
+     $$n bigint DEFAULT '10', among %2$s[] DEFAULT '[0:0]={NULL}', exclude %2$s[] DEFAULT NULL,
+       options jsonb DEFAULT NULL$$,
+     $$TABLE (rank bigint, item_id %2$s, score float8)$$,
+     $$SELECT * FROM recsys._serve(%3$s, 'trending', $1, $2, $3, $4)
+           AS r (rank bigint, item_id %2$s, score float8)$$,
+     'up to n items that were rising, by more than chance, when the model was trained'),
+
     ('similar_users',
      $$user_id %1$s, n bigint DEFAULT '10', options jsonb DEFAULT NULL$$,
      $$TABLE (rank bigint, user_id %1$s, score float8)$$,

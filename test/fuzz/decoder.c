@@ -279,6 +279,8 @@ score_items(Scorer *scorer)
 	uint32_t newcomer = model->items.count;
 
 	check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .like = &newcomer}));
+	if (model_has_rises(model))
+		check_list(model, list_page(scorer, &(Request){LIST_LENGTH, .trending = true}));
 	for (uint32_t item = 0; item < model->items.count && !job_failed(scorer->job); item += 5)
 	{
 		Id id = ids_get(&model->items, item);

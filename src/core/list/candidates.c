@@ -55,6 +55,13 @@ search_terms(const Search *search, uint32_t item)
 	return formula_terms(search->model, search->profile, item, &addends);
 }
 
+/* An item that does not rise is not trending at all. */
+static bool
+is_unlisted(const Search *search, double score)
+{
+	return search->request->trending && score == 0;
+}
+
 static void
 offer(Search *search, uint32_t item)
 {
@@ -65,6 +72,8 @@ offer(Search *search, uint32_t item)
 		return;
 	terms = search_terms(search, item);
 	score = link_apply(search->model, &search->profile->estimator->link, terms_sum(&terms));
+	if (is_unlisted(search, score))
+		return;
 	score = ruled_score(&search->request->rules, search->request->available, item, score);
 	if (score >= search->top.threshold && score > -INFINITY)
 		top_insert(&search->top, (Scored){score, search->model->ties[item], item});
@@ -202,7 +211,7 @@ search_priors(Search *search)
 								  search->profile->offset + (double) search->profile->prior_weight *
 																estimator->prior[item]);
 
-		if (bound < own_threshold(search) ||
+		if (bound < own_threshold(search) || is_unlisted(search, bound) ||
 			(bound == top->threshold && in_tie_order && k > top->entries[0].tie))
 			return;
 		offer(search, item);

@@ -13,12 +13,14 @@
 uint32_t
 find_candidates(Scorer *scorer, const Profile *profile, const Request *request, Ranked **list)
 {
+	uint32_t length;
+
 	*list = NEW(scorer->job, Ranked, MIN(request->count, scorer->model->items.count));
 	if (*list == NULL || request->count == 0)
 		return 0;
 	rules_ask_unbounded(request);
-	return add_newcomers(scorer, profile, request, list,
-						 rank_available(scorer, profile, request, *list));
+	length = rank_available(scorer, profile, request, *list);
+	return request->trending ? length : add_newcomers(scorer, profile, request, list, length);
 }
 
 static bool
@@ -53,7 +55,7 @@ place_items(Scorer *scorer, const Profile *profile, const Request *request, uint
 	Explorers explorers;
 
 	explorers.count = 0;
-	if (request->rules.explore > 0)
+	if (request->rules.explore > 0 && !request->trending)
 		draw_explorers(scorer, profile, *request, &explorers);
 	if (is_reranked(profile, request) && request->diversity == 0)
 		depth = MAX(depth, count_reranked(request));
@@ -103,7 +105,8 @@ list_page(Scorer *scorer, const Request *request)
 	uint32_t length;
 
 	if (request->like == NULL)
-		page.profile = profile_create(scorer, model_ranker(model), &request->history);
+		page.profile = profile_create(
+			scorer, request->trending ? &model->rises : model_ranker(model), &request->history);
 	if (accumulator_prepare(scorer->job, model->items.count, content_present(&model->content),
 							&scorer->accumulator) != JOB_OK ||
 		request->count == 0)

@@ -27,6 +27,9 @@ typedef struct Request
 	UserHistory history;
 	const uint32_t *like; /* the item may be NO_INDEX */
 
+	/* Or it holds just the items that rise, for a model with rises and an empty history. */
+	bool trending;
+
 	/* Which items are eligible.  They may repeat in either array. */
 	const uint32_t *among; /* the model's items; NULL for all */
 	uint32_t n_among;

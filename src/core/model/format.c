@@ -131,6 +131,17 @@ archive_signals(Archive *archive, Model *model)
 	archive_further_signals(archive, model, &model->predictor);
 }
 
+static void
+archive_rises(Archive *archive, Model *model)
+{
+	uint32_t n_items = model->items.count;
+
+	archive_floats_within(archive, &model->rises.prior, n_items, 0, FLT_MAX);
+	model->rises.prior_weight = 1;
+	if (archive->is_image)
+		archive_indexes(archive, &model->rises.by_prior, n_items, n_items);
+}
+
 static bool
 has_further_signals(const Model *model)
 {
@@ -248,6 +259,7 @@ static const Section sections[] = {
 	{"CONV", archive_conversions, has_conversions, true},
 	{"ATTR", archive_attributes, has_attributes, true},
 	{"AFFN", archive_affinities, has_affinities, true},
+	{"RISE", archive_rises, model_has_rises, true},
 };
 
 /* Fletcher's four running sums over 32-bit words, mixed into one. */

@@ -88,6 +88,7 @@ model_prepare(Job *job, Model *model)
 		baseline_set_scale(&model->baseline);
 	estimator_prepare(job, model, &model->ranker);
 	estimator_prepare(job, model, &model->predictor);
+	estimator_prepare(job, model, &model->rises);
 	if (content_present(&model->content) && !job_failed(job))
 		content_prepare(job, model);
 	return job_failed(job) ? job->status : analogues_prepare(job, &model->analogues);

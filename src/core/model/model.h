@@ -77,6 +77,7 @@ struct Model
 	Baseline baseline;
 	Estimator ranker;
 	Estimator predictor;
+	Estimator rises; /* a prior alone: each item's rise, or 0 if it is not rising */
 	Content content;
 	Analogues analogues;
 	ItemEvidence evidence;
@@ -130,6 +131,12 @@ static inline bool
 model_has_second_stage(const Model *model)
 {
 	return model->second_stage.traits != NULL;
+}
+
+static inline bool
+model_has_rises(const Model *model)
+{
+	return model->rises.prior != NULL;
 }
 
 /* Whether the model has learnt from which items share users, and so weighs their evidence. */

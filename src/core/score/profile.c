@@ -267,8 +267,9 @@ fold_in_history(Scorer *scorer, const Estimator *estimator, const UserHistory *h
 		likes.count > 0 || (profile->count > 0 && learns_without_likes(model, estimator));
 	if (!profile->personal)
 	{
-		profile->estimator = &model->fallback;
-		profile->prior_weight = model->fallback.prior_weight;
+		if (estimator != &model->rises)
+			profile->estimator = &model->fallback;
+		profile->prior_weight = profile->estimator->prior_weight;
 		affinities_fold_in(scorer, profile, history->attributes, profile->folded);
 		return job_failed(scorer->job) ? NULL : profile;
 	}

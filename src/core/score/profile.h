@@ -54,7 +54,7 @@ typedef struct Folded
 /* A profile stays valid while others are made, and copies what it is given. */
 typedef struct Profile
 {
-	const Estimator *estimator; /* the model's fallback, unless personal */
+	const Estimator *estimator; /* the model's fallback or rises, unless personal */
 	uint32_t user;				/* in the model's stored history, or NO_INDEX */
 
 	/* Whether the history says anything; if not, popularity alone ranks. */
@@ -122,7 +122,8 @@ scorer_by_item(Scorer *scorer)
 
 /*
  * The estimator is model_ranker's for lists and explanations, and
- * model_predictor's for predictions.  Returns NULL if the job failed.
+ * model_predictor's for predictions.  The model's rises take an empty history.
+ * Returns NULL if the job failed.
  */
 extern Profile *profile_create(Scorer *scorer, const Estimator *estimator,
 							   const UserHistory *history);

@@ -54,6 +54,7 @@ const OptionSpec option_specs[] = {
 	REAL(popularity_half_life, 0, MAX_DAYS, FOR_ALL),
 	REAL(trend_half_life, 0, MAX_DAYS, FOR_PERSONAL),
 	REAL(trend, 0, 4, FOR_PERSONAL),
+	REAL(trending_days, 0.001, MAX_DAYS, FOR_ALL),
 	REAL(popularity_exponent, -2, 2, FOR_PERSONAL),
 
 	REAL(popularity_weight, 0, MAX_WEIGHT, FOR_PERSONAL),

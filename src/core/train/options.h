@@ -55,6 +55,7 @@ typedef struct Options
 	double decay_floor;
 	double trend;				/* the power to which an item's trend is raised */
 	double popularity_exponent; /* the same for its number of users */
+	double trending_days;		/* the period over which items rise */
 
 	/* Weights in the formula, relative to a typical score in a list. */
 	double popularity_weight;

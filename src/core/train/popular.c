@@ -32,18 +32,24 @@
 #define TREND_SHRINKAGE 1.0
 
 double
-default_half_life(Job *job, const Log *log, int64_t latest)
+recent_period(Job *job, const Log *log, int64_t latest, double longest)
 {
 	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
 	double recent = log_recent_days(job, log, latest, RECENT_SHARE);
 	double enough = log_recent_days(job, log, latest, share);
 	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
-	double days = MAX(recent, MIN(enough, span / LEAST_HALF_LIVES));
+	double days = MAX(MIN(recent, longest), MIN(enough, span / LEAST_HALF_LIVES));
 
 	/* Whole days read well, and so do halves and quarters of one, for a faster clock. */
 	if (days > 0 && days < 1)
 		return exp2(round(log2(days)));
 	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
+}
+
+double
+default_half_life(Job *job, const Log *log, int64_t latest)
+{
+	return recent_period(job, log, latest, INFINITY);
 }
 
 /* A stray is as old as it is ahead: a slight slip costs it little, and a wild one everything. */

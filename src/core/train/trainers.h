@@ -38,6 +38,9 @@ extern Status fit_order(Training *training);
 /* traits.c: fills all of a trained model's second stage but the network.  The pace is in days. */
 extern Status fit_traits(Training *training, double pace);
 
+/* rises.c: fills and prepares a trained model's rises, if its log has times. */
+extern Status fit_rises(Training *training);
+
 /* strengths.c: fills the model's weighting.  It may be run again as the options change. */
 extern Status fit_weighting(Training *training);
 
@@ -50,6 +53,9 @@ extern Status fit_multipliers(Training *training, double exponent);
 
 /* A half-life in days that suits the pace of a log with times. */
 extern double default_half_life(Job *job, const Log *log, int64_t latest);
+
+/* The same, but above longest only where so many days hold too few events. */
+extern double recent_period(Job *job, const Log *log, int64_t latest, double longest);
 
 /* Each item's trend, which is 1 for a steady one, in an array of the job's. */
 extern float *measure_trends(Training *training, double half_life);

@@ -171,7 +171,8 @@ train_model(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Optio
 	if (algorithm != ALGORITHM_AUTO && validation != NULL && options->validate == 1)
 		validate_algorithm(job, dataset, algorithm, options, validation);
 	if (training_begin(&training) != JOB_OK || algorithm != ALGORITHM_AUTO)
-		return training_finish(&training, dataset);
-	train_auto(&training, dataset, options, options->validate != 0 ? validation : NULL);
-	return job->status;
+		training_finish(&training, dataset);
+	else
+		train_auto(&training, dataset, options, options->validate != 0 ? validation : NULL);
+	return fit_rises(&training);
 }

@@ -275,7 +275,8 @@ notice_if_times_are_missing(const Run *run)
 
 	if (!OidIsValid(run->views.columns.time_type) &&
 		(options->half_life > 0 || options->repeat_half_life > 0 ||
-		 options->popularity_half_life > 0 || options->trend_half_life > 0 || options->trend > 0))
+		 options->popularity_half_life > 0 || options->trend_half_life > 0 || options->trend > 0 ||
+		 options->trending_days > 0))
 		ereport(NOTICE, errmsg("half-lives and trends have no effect, since source has no times"),
 				errhint("Select a timestamp or a date AS occurred_at."));
 }

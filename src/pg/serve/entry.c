@@ -44,6 +44,7 @@ static const Operation *const operations[] = {
 	&recommend_all_operation, &similar_users_operation, &recommend_for_items_operation,
 	&audience_operation,	  &explain_score_operation, &item_factors_operation,
 	&user_factors_operation,  &similarities_operation,	&recommend_next_operation,
+	&trending_operation,
 };
 
 static const Node *

@@ -1,6 +1,7 @@
 /*
  * lists.c
- *		One list of items: recommend, recommend_for_items, recommend_next and similar_items.
+ *		One list of items: recommend, recommend_for_items, recommend_next, similar_items
+ *		and trending.
  */
 #include "postgres.h"
 
@@ -15,14 +16,12 @@
 #define MAX_VISIT_LENGTH 100000
 
 static void
-emit_page(const Call *call, UserHistory history)
+emit_list(const Call *call, Request request)
 {
-	Request request = call_request(call);
 	Scorer *scorer = &call->state->scorer;
 	ResultRow row = {0};
 	ListPage page;
 
-	request.history = history;
 	serve_newcomers(call->state);
 	page = list_page(scorer, &request);
 	backend_check(scorer->job);
@@ -32,6 +31,15 @@ emit_page(const Call *call, UserHistory history)
 		call_emit(call, &row);
 	}
 	page_free(scorer, &page);
+}
+
+static void
+emit_page(const Call *call, UserHistory history)
+{
+	Request request = call_request(call);
+
+	request.history = history;
+	emit_list(call, request);
 }
 
 static void
@@ -253,5 +261,37 @@ const Operation similar_items_operation = {
 	{PARAMETER_ITEM, PARAMETER_N, PARAMETER_AMONG, PARAMETER_EXCLUDE, PARAMETER_OPTIONS},
 	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID, INT8OID},
 	.list = similar_items,
+	.options = list_options,
+};
+
+static void
+trending(Call *call)
+{
+	const Model *model = call->state->model;
+	Request request;
+
+	/* The reference time is 0 where the source has no times. */
+	if (!model_has_rises(model) && model->weighting.reference_time == 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the model does not know what is trending"),
+				errdetail("Its source has no times."),
+				errhint("Train it on a source that selects a timestamp or a date AS occurred_at."));
+	if (!model_has_rises(model))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the model does not know what is trending"),
+				errdetail("It was trained by an earlier release of recsys."),
+				errhint("Train it again with recsys.retrain."));
+
+	request = call_request(call);
+	request.history.stored_user = NO_INDEX;
+	request.trending = true;
+	emit_list(call, request);
+}
+
+const Operation trending_operation = {
+	"trending",
+	{PARAMETER_N, PARAMETER_AMONG, PARAMETER_EXCLUDE, PARAMETER_OPTIONS},
+	{INT8OID, ITEM_ID_COLUMN, FLOAT8OID},
+	.list = trending,
 	.options = list_options,
 };

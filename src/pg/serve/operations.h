@@ -12,6 +12,7 @@ extern const Operation recommend_operation;
 extern const Operation recommend_for_items_operation;
 extern const Operation recommend_next_operation;
 extern const Operation similar_items_operation;
+extern const Operation trending_operation;
 
 /* scores.c */
 extern const Operation predict_operation;
