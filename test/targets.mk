@@ -42,9 +42,10 @@ matrix:
 ##
 ## make accuracy DATA=folder   our figures on real data sets, beside the peers'
 ## make replay DATA=folder     retrain on real logs week by week, to check its refusals
+## make simulate               what exploration finds and costs in a generated shop
 ## make bench [JOBS=...]       time recsys against its peers; see docs/development.md
 ## make bench-report           write the last results into docs/performance.md
-accuracy replay bench bench-report:
+accuracy replay simulate bench bench-report:
 	@$(SCRIPT) test/bench/run $@ $(T)
 
 ##
@@ -86,5 +87,5 @@ $(PROGRAMS): %: %.o $(BUILD)/libcore.a
 
 -include $(SUPPORT_OBJS:.o=.d) $(PROGRAMS:=.d)
 
-.PHONY: demo psql test $(SUITE_TARGETS) accept matrix accuracy replay bench bench-report dist deb
+.PHONY: demo psql test $(SUITE_TARGETS) accept matrix accuracy replay simulate bench bench-report dist deb
 .PHONY: start stop format lint help

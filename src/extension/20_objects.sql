@@ -49,7 +49,7 @@ COMMENT ON FUNCTION recsys._head IS 'internal: locks the head row of a model and
 -- A wrapper's body names both the model's table and an entry point.  The lookups are not
 -- joins, which would take longer to plan than a small model takes to train.
 CREATE OR REPLACE FUNCTION recsys._wrappers(model_table regclass) RETURNS SETOF regprocedure
-LANGUAGE sql STABLE ROWS 11 SET search_path = pg_catalog, pg_temp
+LANGUAGE sql STABLE ROWS 13 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT oid FROM pg_proc wrapper
     WHERE oid = ANY (ARRAY(

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
@@ -205,6 +206,9 @@ class Reader:
     def read_affn(self):
         self.affinities, _ = self.matrix(len(self.attribute_values) + len(self.knots) + 1, self.n)
 
+    def read_rise(self):
+        self.rises = self.array("f4", self.n)
+
     def estimator(self):
         part = SimpleNamespace(prior=self.array("f4", self.n), prior_weight=self.scalars("f")[0])
         self.optional("f4", self.n)
@@ -379,6 +383,36 @@ def test_attributes_score_as_described(database):
     expected = model.ranker.prior + model.affinities[1] + model.affinities[-1]
     assert model.affinities[1].any()
     assert [score for (score,) in scores] == pytest.approx(expected, abs=1e-5)
+
+
+def test_rises_are_stored_as_described(database):
+    """A steady 2,000 rows a day for 200 days, so the period is the default of 14."""
+    database.execute(
+        """SELECT setseed(0);
+           CREATE TABLE sales AS
+           SELECT random_user AS user_id, floor(300 * random() ^ power)::int AS item_id,
+                  timestamp '2020-01-01' + k * interval '43.2 s' AS occurred_at
+           FROM (SELECT k, floor(500 * random())::int AS random_user,
+                        CASE WHEN k > 380000 THEN 1.2 ELSE 2 END AS power
+                 FROM generate_series(1, 400000) k) draws"""
+    )
+    counts = database.execute(
+        """SELECT count(*) FILTER (WHERE period = 0), count(*)
+           FROM (SELECT DISTINCT item_id, user_id, floor(extract(epoch FROM
+                     max(occurred_at) OVER () - occurred_at) / (14 * 86400)) AS period FROM sales) s
+           WHERE period <= 4 GROUP BY item_id ORDER BY item_id"""
+    )
+    recent, total = np.array(counts.fetchall()).T
+    steady = max(recent.sum() / total.sum(), 1 / 5)
+    rises = binom.logpmf(recent, total, recent / total) - binom.logpmf(recent, total, steady)
+    rises *= (recent / total > steady) & (rises > np.log(300))
+
+    database.execute("SET recsys.threads = 4")
+    model = trained(database, "sales", "popular")
+    assert 0 < np.count_nonzero(rises) < 300
+    assert model.rises == pytest.approx(rises, rel=1e-6)
+    listed = dict(database.execute("SELECT item_id, score FROM trending(300)").fetchall())
+    assert listed == {item: model.rises[item] for item in np.flatnonzero(rises)}
 
 
 def test_a_second_stage_scores_as_described(database):

@@ -92,8 +92,16 @@ is($copy->($privileges) =~ s/$superuser/ROOT/gr,
 	$expected, 'it is no member of the extension, so a dump holds it, and all those grants');
 is($copy->($same_lists), 4, 'and gives the same lists');
 
+is( $live->(
+		q{SELECT proowner::regrole, proacl FROM pg_proc WHERE oid = 'old_auto.trending'::regproc}),
+	'keeper|{keeper=X/keeper,clerk=X/keeper}',
+	'a function that 1.0.0 lacked has them too');
+$node->psql('live', 'SELECT * FROM old_auto.trending()', stderr => \$messages);
+like($messages, qr/earlier release.*recsys\.retrain/s, 'trending asks for a retrain');
+
 is($live->('SELECT sum(r.version) FROM recsys.models m, recsys.retrain(m.model) r'),
 	8, 'every model retrains');
+is($node->psql('live', 'SELECT * FROM old_auto.trending()'), 0, 'and then knows what is trending');
 is(
 	$live->(
 		q{SELECT recsys.attach('old_auto', users => 'SELECT user_id, true AS known FROM orders');

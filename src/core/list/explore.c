@@ -15,9 +15,8 @@
 #define FEW_USERS 20
 #define FEW_SHARE 0.5
 
-/* What is added to an item's novelty, and to its promise, so that each keeps a chance. */
+/* What is added to an item's novelty, so that an old one keeps a chance. */
 #define LEAST_NOVELTY_WEIGHT 0.1
-#define LEAST_PROMISE 0.05
 
 /* The model's items that may be drawn, and the running sum of their weights. */
 struct Prospects
@@ -128,7 +127,7 @@ draw_sample(const Model *model, const Prospects *prospects, const Request *reque
 
 /*
  * Sorting by weight over an exponential variate draws in proportion to the weights, without
- * replacement.  Promise is where a score lies between the worst and the best of the sample.
+ * replacement.  Promise falls with the rank in the sample, since scores have no common scale.
  */
 static void
 order_by_promise(const Sample *sample, uint64_t seed, const Ranked *scored, uint32_t length,
@@ -140,16 +139,16 @@ order_by_promise(const Sample *sample, uint64_t seed, const Ranked *scored, uint
 	while (length > 0 && scored[length - 1].score == LAST_SCORE)
 		length--;
 	top_init(&top, entries, length);
-	for (uint32_t k = 0; k < length; k++)
+	for (uint32_t k = 0, rank = 0; k < length; k++)
 	{
-		double worst = scored[length - 1].score;
-		double promise = (scored[k].score - worst) / MAX(scored[0].score - worst, DBL_MIN);
 		uint32_t at = 0;
+
+		rank = scored[k].score < scored[rank].score ? k : rank;
 
 		while (sample->items[at] != scored[k].item)
 			at++;
 		top_offer(&top,
-				  sample->draws[at] * (LEAST_PROMISE + promise) /
+				  sample->draws[at] / (rank + 2.0) /
 					  (DBL_MIN - log1p(-random_unit(mix_bits(seed), at))),
 				  k, k);
 	}

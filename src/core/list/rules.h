@@ -13,7 +13,6 @@
 #include "core/list/filter.h"
 
 #define MAX_CAPS 8
-#define MAX_BOOST 1e18
 
 /* Puts an item after all others.  A page shows 0 instead, or the score above it if that is less. */
 #define LAST_SCORE (-DBL_MAX)

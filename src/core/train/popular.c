@@ -31,25 +31,25 @@
 /* The recent pairs that an item needs before its trend departs much from 1. */
 #define TREND_SHRINKAGE 1.0
 
+/* Whole days read well, and so do halves and quarters of one, for a faster clock. */
 double
-recent_period(Job *job, const Log *log, int64_t latest, double longest)
+round_days(double days)
 {
-	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
-	double recent = log_recent_days(job, log, latest, RECENT_SHARE);
-	double enough = log_recent_days(job, log, latest, share);
-	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
-	double days = MAX(MIN(recent, longest), MIN(enough, span / LEAST_HALF_LIVES));
-
-	/* Whole days read well, and so do halves and quarters of one, for a faster clock. */
 	if (days > 0 && days < 1)
 		return exp2(round(log2(days)));
-	return MIN(MAX(round(days), 1), LONGEST_HALF_LIFE);
+	return MAX(round(days), 1);
 }
 
 double
 default_half_life(Job *job, const Log *log, int64_t latest)
 {
-	return recent_period(job, log, latest, INFINITY);
+	double share = MIN(MAX(RECENT_SHARE, RECENT_EVENTS / ((double) log_size(log) + 1)), 0.75);
+	double recent = log_recent_days(job, log, latest, RECENT_SHARE);
+	double enough = log_recent_days(job, log, latest, share);
+	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
+	double days = MAX(recent, MIN(enough, span / LEAST_HALF_LIVES));
+
+	return MIN(round_days(days), LONGEST_HALF_LIFE);
 }
 
 /* A stray is as old as it is ahead: a slight slip costs it little, and a wild one everything. */

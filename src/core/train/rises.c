@@ -11,14 +11,19 @@
 #include <stdatomic.h>
 
 #include "core/base/parallel.h"
+#include "core/data/split.h"
 #include "core/train/evidence.h"
 #include "core/train/popular.h"
 #include "core/train/trainers.h"
 
 #define EARLIER_PERIODS 4
 
-/* The default period is longer only where these days hold too few events. */
+/* The default period has so many days, or as many more as it takes to hold so many events. */
 #define USUAL_DAYS 14
+#define LEAST_EVENTS 5000.0
+
+/* But all the periods fit into the time that this share of the events spans. */
+#define SPANNED_SHARE 0.95
 
 /* Three users of a new item reach odds of at most (EARLIER_PERIODS + 1) ^ 3. */
 #define LEAST_ODDS 200
@@ -38,6 +43,15 @@ typedef struct Counting
 	ItemCounts *counts;
 } Counting;
 
+static double
+default_period(Job *job, const Log *log, int64_t latest)
+{
+	double enough = log_recent_days(job, log, latest, LEAST_EVENTS / (double) log_size(log));
+	double span = log_recent_days(job, log, latest, SPANNED_SHARE);
+
+	return round_days(MIN(MAX(enough, USUAL_DAYS), span / (EARLIER_PERIODS + 1)));
+}
+
 /* Bit p stands for p periods before the latest.  A stray has none, nor has an older time. */
 static inline uint32_t
 period_bit(const Counting *work, int64_t time)
@@ -49,16 +63,21 @@ period_bit(const Counting *work, int64_t time)
 	return UINT32_C(1) << (int) (age / work->period);
 }
 
-/* Of a pair's ratings only the latest counts. */
+static inline bool
+event_counts(const Model *model, const Events *events, uint32_t k)
+{
+	if (model->feedback != FEEDBACK_EVENTS)
+		return event_value(events, k) >= model->weighting.threshold;
+	return event_is_target(events, k) && event_value(events, k) > 0;
+}
+
 static inline uint32_t
 pair_periods(const Counting *work, const Events *events, const Pair *pair)
 {
 	uint32_t periods = 0;
 
-	if (work->log->feedback != FEEDBACK_EVENTS)
-		return period_bit(work, pair->time);
 	for (uint32_t k = pair->first; k < pair->end; k++)
-		if (event_is_target(events, k) && event_value(events, k) > 0)
+		if (event_counts(work->model, events, k))
 			periods |= period_bit(work, events->times[k]);
 	return periods;
 }
@@ -149,7 +168,7 @@ fit_rises(Training *training)
 	if (job_failed(job) || log->times == NULL)
 		return job->status;
 	if (!option_is_set(days))
-		days = recent_period(job, log, model->weighting.reference_time, USUAL_DAYS);
+		days = default_period(job, log, model->weighting.reference_time);
 	work.period = days * MICROSECONDS_PER_DAY;
 	work.counts = NEW_ZERO(job, ItemCounts, log->n_items);
 	rises = NEW(job, float, log->n_items);

@@ -54,8 +54,8 @@ extern Status fit_multipliers(Training *training, double exponent);
 /* A half-life in days that suits the pace of a log with times. */
 extern double default_half_life(Job *job, const Log *log, int64_t latest);
 
-/* The same, but above longest only where so many days hold too few events. */
-extern double recent_period(Job *job, const Log *log, int64_t latest, double longest);
+/* To whole days, or below one to a power of 2; never 0. */
+extern double round_days(double days);
 
 /* Each item's trend, which is 1 for a steady one, in an array of the job's. */
 extern float *measure_trends(Training *training, double half_life);

@@ -279,7 +279,7 @@ availability_begin(Availability *previous, MemoryContext context, Oid view, cons
 }
 
 RuleReader *
-availability_read_rules(Availability *availability, const List *names, Cap *caps)
+availability_read_rules(Availability *availability, bool boosts, const List *names, Cap *caps)
 {
 	RuleReader *reader = availability->rules;
 	int n_groups = reader != NULL ? list_length(reader->group_names) : -1;
@@ -295,6 +295,12 @@ availability_read_rules(Availability *availability, const List *names, Cap *caps
 	}
 	for (int k = 0; k < list_length(names); k++)
 		caps[k].column = rule_reader_group(reader, list_nth(names, k));
+	reader->checks_boosts = boosts;
+	if (boosts && reader->took_bad_boost)
+	{
+		forget_verdicts(&availability->available, availability->answers);
+		reader->took_bad_boost = false;
+	}
 	if (list_length(reader->group_names) == n_groups)
 		return reader;
 

@@ -58,8 +58,8 @@ extern Availability *availability_begin(Availability *previous, MemoryContext co
  * Has the check of available items fill a table, with groups for these columns.  Their
  * positions in it go into the caps.
  */
-extern RuleReader *availability_read_rules(Availability *availability, const List *names,
-										   Cap *caps);
+extern RuleReader *availability_read_rules(Availability *availability, bool boosts,
+										   const List *names, Cap *caps);
 
 /* Reads the rows of newcomers.  With more_follow, a pass keeps those of all the others too. */
 extern void availability_fetch(Availability *availability, const uint32 *items, uint32 count,

@@ -16,6 +16,7 @@
 #include "pg/common/words.h"
 #include "pg/serve/rule_table.h"
 #include "pg/source/catalogue_rules.h"
+#include "pg/source/feedback.h"
 
 /* Every list scores the lifted items.  They are at most this share of all, within these limits. */
 #define LIFTED_SHARE 32
@@ -124,12 +125,16 @@ rule_reader_clear(RuleReader *reader, uint32 item)
 }
 
 static double
-read_boost(const RuleReader *reader, const TupleTableSlot *slot)
+read_boost(RuleReader *reader, const TupleTableSlot *slot)
 {
-	if (slot->tts_isnull[COLUMN_BOOST])
-		return 1;
-	return boost_from_datum(reader->boost_type, slot->tts_values[COLUMN_BOOST],
-							reader->item_type.type, slot->tts_values[COLUMN_ITEM]);
+	double boost = slot->tts_isnull[COLUMN_BOOST] ?
+					   1 :
+					   value_from_datum(reader->boost_type, slot->tts_values[COLUMN_BOOST]);
+
+	if (reader->checks_boosts)
+		boost_check(boost, reader->item_type.type, slot->tts_values[COLUMN_ITEM]);
+	reader->took_bad_boost |= !boost_is_valid(boost);
+	return boost;
 }
 
 /* A value that is too long for an id counts as none. */
@@ -177,6 +182,7 @@ rule_reader_begin(RuleReader *reader, Changes changes)
 {
 	RuleTable *table = &reader->table;
 
+	reader->checks_boosts = false;
 	reader->lifted_hold &=
 		!changes.all && table->n_lifted + changes.count <= most_lifted(reader) + MAX_CHANGED_ITEMS;
 	for (uint32 k = 0; k < changes.count && reader->lifted_hold; k++)
@@ -195,10 +201,10 @@ visit_boost(void *argument, TupleTableSlot *slot)
 {
 	Lifting *work = argument;
 	RuleReader *reader = work->reader;
-	double boost = read_boost(reader, slot);
+	double boost = slot->tts_isnull[COLUMN_ITEM] ? -INFINITY : read_boost(reader, slot);
 	Id id;
 
-	if (boost > work->top.threshold && !slot->tts_isnull[COLUMN_ITEM] &&
+	if (boost > work->top.threshold &&
 		id_from_datum(reader->item_type, slot->tts_values[COLUMN_ITEM], &id))
 		top_offer(&work->top, boost, work->n_offered++,
 				  numbering_add(reader->numbering, &id, true));
@@ -251,8 +257,8 @@ rule_reader_find_lifted(RuleReader *reader)
 			table->lifted[table->n_lifted++] = work.top.entries[k].index;
 	pfree(work.top.entries);
 
-	/* A floor that has become needlessly high only makes lists search deeper, and is tried anew now
-	 * and then. */
+	/* A floor that has become too high only makes lists search deeper.  Now and then it starts
+	 * anew. */
 	reader->next_floor = ++reader->n_liftings % FLOOR_LIFETIME == 0 ? 1 : table->ceiling;
 	reader->lifted_hold = true;
 }

@@ -20,6 +20,8 @@ typedef struct RuleReader
 
 	Oid boost_type; /* a base type, or InvalidOid without the column */
 	bool has_available;
+	bool checks_boosts;
+	bool took_bad_boost; /* while it did not */
 
 	/* The columns of the table's groups. */
 	List *group_names;

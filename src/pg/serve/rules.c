@@ -78,7 +78,7 @@ read_caps(Availability *availability, Jsonb *max_per, Rules *rules)
 		caps[k].most = k == 0 && rules->variants ?
 						   1 :
 						   (uint32) strtod(json_get_text(max_per, list_nth(names, k)), NULL);
-	return availability_read_rules(availability, names, caps);
+	return availability_read_rules(availability, rules->boosts, names, caps);
 }
 
 Rules

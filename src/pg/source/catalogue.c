@@ -302,8 +302,8 @@ read_row(CatalogueReader *reader, uint32 item, const Datum *values, const bool *
 		else if (use == USE_FEATURES)
 			read_features(reader, column, DatumGetArrayTypeP(values[i]));
 		else if (use == USE_BOOST)
-			boost_from_datum(column->type, values[i], reader->columns[reader->key_column].type,
-							 reader->key);
+			boost_check(value_from_datum(column->type, values[i]),
+						reader->columns[reader->key_column].type, reader->key);
 		else if (use == USE_EMBEDDING)
 			embedding_read(&reader->embedding, values[i], reader->builder);
 	}

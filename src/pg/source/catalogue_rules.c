@@ -8,7 +8,6 @@
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 
-#include "core/list/rules.h"
 #include "pg/common/words.h"
 #include "pg/source/catalogue_rules.h"
 #include "pg/source/columns.h"
@@ -94,19 +93,18 @@ catalogue_has_variants(TupleDesc columns)
 	return column != NULL && find_group_type(column, &type);
 }
 
-double
-boost_from_datum(Oid type, Datum boost, Oid id_type, Datum id)
+void
+boost_check(double boost, Oid id_type, Datum id)
 {
-	double value = value_from_datum(type, boost);
 	Oid output;
 	bool has_length;
 
-	if (value >= 0 && value <= MAX_BOOST)
-		return value;
+	if (boost_is_valid(boost))
+		return;
 	getTypeOutputInfo(id_type, &output, &has_length);
 	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 			errmsg("boost of item %s is %s", OidOutputFunctionCall(output, id),
-				   float8out_internal(value)),
+				   float8out_internal(boost)),
 			errdetail("A boost is from 0 to %g.", MAX_BOOST),
 			errhint("Give less than 1 to lower an item, 0 to put it last, or NULL to leave it."));
 }

@@ -11,6 +11,7 @@
 
 #define BOOST_COLUMN "boost"
 #define VARIANT_COLUMN "variant_of"
+#define MAX_BOOST 1e18
 
 /* NULL if there is none of that name. */
 extern Form_pg_attribute catalogue_column(TupleDesc columns, const char *name);
@@ -25,7 +26,13 @@ extern Oid catalogue_boost_type(TupleDesc columns);
 extern IdType catalogue_group_type(TupleDesc columns, const char *name);
 extern bool catalogue_has_variants(TupleDesc columns);
 
-/* A bad boost is an error, which names the item by its id. */
-extern double boost_from_datum(Oid type, Datum boost, Oid id_type, Datum id);
+static inline bool
+boost_is_valid(double boost)
+{
+	return boost >= 0 && boost <= MAX_BOOST;
+}
+
+/* Any other is an error, which names the item by its id. */
+extern void boost_check(double boost, Oid id_type, Datum id);
 
 #endif
