@@ -78,7 +78,7 @@ pair_periods(const Counting *work, const Events *events, const Pair *pair)
 
 	for (uint32_t k = pair->first; k < pair->end; k++)
 		if (event_counts(work->model, events, k))
-			periods |= period_bit(work, events->times[k]);
+			periods |= period_bit(work, event_time(events, k));
 	return periods;
 }
 
