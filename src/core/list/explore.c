@@ -2,7 +2,7 @@
  * explore.c
  *		Draws the items with few users that a list gives a chance.
  *
- * There may be very many, so a sample is drawn first, by how much there is to learn of each.
+ * There may be very many, so a sample is drawn first, in which new ones weigh most.
  * Those are scored for the user, and then drawn in turn by their promise.
  */
 #include "core/base/random.h"
@@ -10,13 +10,14 @@
 #include "core/base/top.h"
 #include "core/list/stages.h"
 
-/* An item has few users up to this number, or up to this share of the mean item's if that is less.
- */
-#define FEW_USERS 20
-#define FEW_SHARE 0.5
+/* An item has few users below this number, or below the mean item's if that is less. */
+#define FEW_USERS 30
 
 /* What is added to an item's novelty, so that an old one keeps a chance. */
-#define LEAST_NOVELTY_WEIGHT 0.1
+#define LEAST_WEIGHT 0.5
+
+/* Promise falls as this power of the rank. */
+#define PROMISE_EXPONENT 1.5
 
 /* The model's items that may be drawn, and the running sum of their weights. */
 struct Prospects
@@ -48,7 +49,7 @@ static Prospects *
 find_prospects(Scorer *scorer, const uint32_t *items, uint32_t count)
 {
 	const Model *model = scorer->model;
-	double few = MIN(FEW_USERS, FEW_SHARE * (double) model->n_pairs / model->items.count);
+	double few = MIN(FEW_USERS, (double) model->n_pairs / model->items.count);
 	Prospects *prospects =
 		job_alloc(scorer->job, sizeof(Prospects) + count * (sizeof(double) + sizeof(uint32_t)), 1);
 	double sum = 0;
@@ -60,10 +61,9 @@ find_prospects(Scorer *scorer, const uint32_t *items, uint32_t count)
 	{
 		uint32_t item = items != NULL ? items[k] : k;
 
-		if (model->item_users[item] > few)
+		if (model->item_users[item] >= few)
 			continue;
-		sum += (LEAST_NOVELTY_WEIGHT + item_freshness(model, item)) /
-			   sqrt(1.0 + model->item_users[item]);
+		sum += LEAST_WEIGHT + item_freshness(model, item);
 		prospects->items[prospects->count] = item;
 		prospects->sums[prospects->count++] = sum;
 	}
@@ -93,7 +93,7 @@ draw_sample(const Model *model, const Prospects *prospects, const Request *reque
 {
 	uint32_t n_items = model->items.count;
 	double known = prospects->count > 0 ? prospects->sums[prospects->count - 1] : 0;
-	double newcomer = LEAST_NOVELTY_WEIGHT + 1;
+	double newcomer = LEAST_WEIGHT + 1;
 	double total = known + request->n_newcomers * newcomer;
 	uint64_t words[2 * EXPLORE_DRAWS];
 
@@ -148,7 +148,7 @@ order_by_promise(const Sample *sample, uint64_t seed, const Ranked *scored, uint
 		while (sample->items[at] != scored[k].item)
 			at++;
 		top_offer(&top,
-				  sample->draws[at] / (rank + 2.0) /
+				  sample->draws[at] * pow(rank + 2.0, -PROMISE_EXPONENT) /
 					  (DBL_MIN - log1p(-random_unit(mix_bits(seed), at))),
 				  k, k);
 	}
