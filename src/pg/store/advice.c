@@ -1,8 +1,8 @@
 /*
  * advice.c
- *		Tells the owner of a model when reading one user's rows is slow.
+ *		Tells the owner of a model when reading the rows of one user or item is slow.
  *
- * The planner knows best how far a condition on user_id can be pushed into a
+ * The planner knows best how far a condition on an id can be pushed into a
  * view.  So the lookup that serving makes is planned, with every way to read a
  * table but an index scan discouraged, since today's tables may be tiny.  Then
  * each scan in the plan shows whether the condition reached it, and whether an
@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
+#include "pg/common/plans.h"
 #include "pg/common/settings.h"
 #include "pg/common/words.h"
 #include "pg/source/columns.h"
@@ -35,15 +36,15 @@ typedef struct Findings
 } Findings;
 
 static bool
-is_user_parameter(Node *node)
+is_parameter(Node *node)
 {
 	node = strip_relabeling(node);
 	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN;
 }
 
-/* What one of the conditions compares with the user's id, or NULL. */
+/* What one of the conditions compares with the id that is sought, or NULL. */
 static Node *
-compared_with_user(const List *conditions)
+compared_with_id(const List *conditions)
 {
 	ListCell *cell;
 
@@ -53,9 +54,9 @@ compared_with_user(const List *conditions)
 
 		if (!IsA(condition, OpExpr) || list_length(condition->args) != 2)
 			continue;
-		if (is_user_parameter(lsecond(condition->args)))
+		if (is_parameter(lsecond(condition->args)))
 			return strip_relabeling(linitial(condition->args));
-		if (is_user_parameter(linitial(condition->args)))
+		if (is_parameter(linitial(condition->args)))
 			return strip_relabeling(lsecond(condition->args));
 	}
 	return NULL;
@@ -80,7 +81,7 @@ static void
 examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
 {
 	Oid table = rt_fetch(scan->scanrelid, findings->plan->rtable)->relid;
-	Node *key = compared_with_user(list_concat_copy(scan->plan.qual, index_conditions));
+	Node *key = compared_with_id(list_concat_copy(scan->plan.qual, index_conditions));
 	char *sql;
 
 	if (key == NULL || contain_mutable_functions(key))
@@ -104,7 +105,7 @@ examine_scan(Findings *findings, const Scan *scan, const List *index_conditions)
 static void
 examine_index_scan(Findings *findings, const IndexScan *scan)
 {
-	Node *key = compared_with_user(scan->indexqual);
+	Node *key = compared_with_id(scan->indexqual);
 
 	if (key != NULL && IsA(key, Var) && ((Var *) key)->varattno == 1)
 		findings->pushed_down = true;
@@ -113,39 +114,23 @@ examine_index_scan(Findings *findings, const IndexScan *scan)
 }
 
 static void
-examine_plans(Findings *findings, const List *plans)
+examine_node(void *findings, Plan *node)
 {
-	ListCell *cell;
-
-	foreach(cell, plans)
-	{
-		Plan *plan = lfirst(cell);
-
-		if (plan == NULL)
-			continue;
-		if (IsA(plan, SeqScan))
-			examine_scan(findings, (Scan *) plan, NIL);
-		else if (IsA(plan, IndexScan))
-			examine_index_scan(findings, (IndexScan *) plan);
-		else if (IsA(plan, Append))
-			examine_plans(findings, ((Append *) plan)->appendplans);
-		else if (IsA(plan, MergeAppend))
-			examine_plans(findings, ((MergeAppend *) plan)->mergeplans);
-		else if (IsA(plan, SubqueryScan))
-			examine_plans(findings, list_make1(((SubqueryScan *) plan)->subplan));
-		examine_plans(findings, list_make2(plan->lefttree, plan->righttree));
-	}
+	if (IsA(node, SeqScan))
+		examine_scan(findings, (Scan *) node, NIL);
+	else if (IsA(node, IndexScan))
+		examine_index_scan(findings, (IndexScan *) node);
 }
 
 static PlannedStmt *
-plan_lookup(const Source *input)
+plan_lookup(const Source *input, const char *key)
 {
 	static const char *const discouraged[] = {
 		"enable_seqscan",  "enable_bitmapscan", "enable_indexonlyscan",
 		"enable_hashjoin", "enable_mergejoin",
 	};
-	IdType user = columns_find_id(input, "user_id");
-	char *sql = psprintf("%s WHERE user_id %s $1", input->query, id_type_operator(user));
+	IdType id = columns_find_id(input, key);
+	char *sql = psprintf("%s WHERE %s %s $1", input->query, key, id_type_operator(id));
 	int nest_level = NewGUCNestLevel();
 	List *queries;
 	PlannedStmt *plan;
@@ -153,32 +138,40 @@ plan_lookup(const Source *input)
 	for (size_t i = 0; i < lengthof(discouraged); i++)
 		set_locally(discouraged[i], "off");
 	queries =
-		pg_analyze_and_rewrite_fixedparams(linitial(pg_parse_query(sql)), sql, &user.type, 1, NULL);
+		pg_analyze_and_rewrite_fixedparams(linitial(pg_parse_query(sql)), sql, &id.type, 1, NULL);
 	plan = pg_plan_query(linitial(queries), sql, 0, NULL);
 	AtEOXact_GUC(true, nest_level);
 	return plan;
+}
+
+IndexAdvice
+advice_find(const Source *input, const char *key)
+{
+	Findings findings = {.plan = plan_lookup(input, key)};
+
+	plan_visit(findings.plan, examine_node, &findings);
+
+	/* While tables are tiny, a join reads even a suitable index whole. */
+	return (IndexAdvice){findings.statements,
+						 findings.pushed_down ? findings.unindexed : findings.scanned,
+						 findings.pushed_down};
 }
 
 /* The remedy is for a query that no index can help. */
 static void
 advise(const Source *input, const char *sought, const char *remedy)
 {
-	Findings findings = {.plan = plan_lookup(input)};
+	IndexAdvice advice = advice_find(input, "user_id");
 
-	examine_plans(&findings, lcons(findings.plan->planTree, list_copy(findings.plan->subplans)));
-	if (findings.statements != NIL)
+	if (advice.statements != NIL)
 		ereport(NOTICE, errmsg("serving needs an index to find a user's %s: %s", sought,
-							   join_words(findings.statements, " ")));
-
-	/* While tables are tiny, a join reads even a suitable index whole. */
-	if (findings.pushed_down)
-		findings.scanned = findings.unindexed;
-	if (findings.scanned != NIL)
+							   join_words(advice.statements, " ")));
+	if (advice.scanned != NIL)
 		ereport(NOTICE,
 				errmsg("serving will read all of %s to find a user's %s",
-					   join_words(findings.scanned, ", "), sought),
-				findings.pushed_down ? errhint("Index the columns on which the query joins.") :
-									   errhint("No index can help this query. %s", remedy));
+					   join_words(advice.scanned, ", "), sought),
+				advice.for_join ? errhint("Index the columns on which the query joins.") :
+								  errhint("No index can help this query. %s", remedy));
 }
 
 void

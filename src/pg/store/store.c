@@ -298,7 +298,7 @@ store_raise_empty(Oid table)
 }
 
 StoredVersion
-store_current(Oid oid)
+store_find_current(Oid oid)
 {
 	Relation table = open_model(oid);
 	StoredVersion version;
@@ -321,6 +321,14 @@ store_current(Oid oid)
 			break;
 	}
 	relation_close(table, NoLock);
+	return version;
+}
+
+StoredVersion
+store_current(Oid oid)
+{
+	StoredVersion version = store_find_current(oid);
+
 	if (version.number == 0)
 		store_raise_empty(oid);
 	return version;

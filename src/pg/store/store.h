@@ -63,6 +63,9 @@ extern char *store_model_name(Oid table);
  */
 extern StoredVersion store_current(Oid oid);
 
+/* The same, but a model without a version gives the number 0 instead of an error. */
+extern StoredVersion store_find_current(Oid oid);
+
 /* The version that a statement beginning now would get.  Its number is 0 if there is none. */
 extern StoredVersion store_latest(Oid oid);
 
