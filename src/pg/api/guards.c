@@ -15,6 +15,7 @@
 #include "core/eval/decline.h"
 #include "core/model/format.h"
 #include "core/tune/auto.h"
+#include "pg/api/facts.h"
 #include "pg/api/guards.h"
 #include "pg/source/catalogue.h"
 #include "pg/common/backend.h"
@@ -26,9 +27,6 @@
 
 /* The share of its items that a version's catalogue is taken to have had, if nothing tells. */
 #define PRESUMED_LISTED 0.2
-
-/* Settings are chosen again for so many times the interactions. */
-#define SEVERALFOLD 3
 
 #define FORCE_HINT "To publish all the same, give force => true."
 
@@ -73,21 +71,6 @@ items_described(const Model *model)
 	return count;
 }
 
-/* The interactions on which the settings were chosen, or else the fewest known to have had them. */
-static int64
-tuned_on(const Run *run, const Jsonb *facts)
-{
-	Jsonb *settings = json_get_object(facts, "settings");
-
-	if (json_get(facts, "tuned_on") != NULL || settings == NULL)
-		return json_get_count(facts, "tuned_on");
-	return DatumGetInt64(
-		MANAGED_QUERY(run->managed,
-					  "SELECT min((facts ->> 'interactions')::bigint) FROM %s "
-					  "WHERE version > 0 AND part = 0 AND facts -> 'settings' = $2",
-					  ARG_JSONB(settings)));
-}
-
 static int64
 count_pairs(const Log *log)
 {
@@ -108,7 +91,8 @@ count_pairs(const Log *log)
 void
 guards_review_settings(Run *run, const Jsonb *facts)
 {
-	int64 earlier = tuned_on(run, facts);
+	StoredVersion served = store_latest(run->managed->table);
+	int64 earlier = facts_tuned_on(facts, facts_of_versions(run->managed->table, &served));
 	Options given;
 
 	options_from_jsonb(run->given, ANY_ALGORITHM, NULL, &given);
@@ -246,14 +230,6 @@ report_catalogue_collapse(int level, const Run *run, const Jsonb *facts, bool ha
 			errdetail_internal("%s", detail), errhint("Check items. %s", remedy(level)));
 }
 
-static double
-metric_of(const Jsonb *metrics, const char *key)
-{
-	const char *value = json_get_text(metrics, key);
-
-	return value != NULL ? strtod(value, NULL) : 0;
-}
-
 /* The served version's nDCG, if it was validated as the run's model was. */
 static Contest
 served_ndcg(const Run *run, const Jsonb *facts)
@@ -264,8 +240,7 @@ served_ndcg(const Run *run, const Jsonb *facts)
 	if (split == NULL || run->validation.ndcg.count == 0 ||
 		strcmp(split, run->validation.split) != 0)
 		return (Contest){0};
-	return (Contest){json_get_count(metrics, "users"), metric_of(metrics, "ndcg"),
-					 metric_of(metrics, "popularity_ndcg"), metric_of(metrics, "ndcg_stderr")};
+	return facts_validation(facts).ndcg;
 }
 
 /* Right orders less wrong ones, from -1 to 1, are shown as the share that is right. */
