@@ -37,6 +37,21 @@ RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_warm';
 COMMENT ON FUNCTION recsys.warm IS
 'checks the cache file of a model and builds it if need be, for after a restart and on standbys';
 
+CREATE OR REPLACE FUNCTION recsys.health(model text DEFAULT NULL)
+RETURNS TABLE (check_name text, status text, detail text)
+LANGUAGE c ROWS 11 AS 'MODULE_PATHNAME', 'recsys_health';
+COMMENT ON FUNCTION recsys.health IS
+'checks the version, feed, metrics, catalogue and indexes of a model, quickly enough for '
+'monitoring; each status is ok, warning or problem';
+
+CREATE OR REPLACE FUNCTION recsys._pages(internal) RETURNS tsm_handler
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'recsys_pages';
+COMMENT ON FUNCTION recsys._pages IS 'internal: the method by which health samples a large table';
+
+CREATE OR REPLACE FUNCTION recsys._count_row() RETURNS boolean
+LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_count_row';
+COMMENT ON FUNCTION recsys._count_row IS 'internal: fails once health has read too many rows';
+
 CREATE OR REPLACE FUNCTION recsys.grant_usage(model text, role text)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'recsys_grant_usage';
 COMMENT ON FUNCTION recsys.grant_usage IS

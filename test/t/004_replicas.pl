@@ -65,8 +65,11 @@ like(
 	qr/25006: cannot execute recsys.retrain\(\) in a read-only/,
 	'a standby refuses to retrain');
 
+my $health = "SELECT check_name, status FROM recsys.health('shop')";
+is(sql($standby, $health), sql($primary, $health), 'it checks the health of a model');
+
 my $fit = q{SELECT md5(recsys.fit(user_id, item_id, '{"algorithm": "als"}')) FROM orders};
-is(sql($standby, $fit), sql($primary, $fit), 'but it fits a model as a value');
+is(sql($standby, $fit), sql($primary, $fit), 'and fits a model as a value');
 
 # The subscriber trains, and the model's table flows the other way.
 sql($subscriber, train_sql(model => 'nightly', algorithm => 'ease'));

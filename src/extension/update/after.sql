@@ -21,7 +21,8 @@ BEGIN
     PERFORM recsys._copy_privileges(ARRAY['recsys._facts'::regproc::regprocedure],
                                     array_agg(to_regproc('recsys.' || name)::regprocedure))
     FROM unnest('{warm, _after_drop, _before_drop_extension, _copy_privileges, _grant_to_users,
-                  _grantee, _hand_over, _sound_facts, _sweep_cache, _wrapper_statements}'::text[]) name;
+                  _grantee, _hand_over, _sound_facts, _sweep_cache, _wrapper_statements,
+                  health, _pages, _count_row}'::text[]) name;
 
     FOR model_table IN
         SELECT oid FROM pg_class WHERE relname = 'recsys_model' AND relpersistence <> 't'

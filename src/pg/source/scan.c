@@ -142,9 +142,9 @@ execute(void *argument)
 }
 
 ScanResult
-scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor, void *argument)
+scan_run_plan(const PreparedScan *scan, PlannedStmt *plan, ParamListInfo parameters,
+			  RowVisitor visitor, void *argument)
 {
-	CachedPlan *plan = scan_plan(scan, parameters);
 	Execution execution = {
 		*None_Receiver,
 		visitor,
@@ -152,7 +152,7 @@ scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor,
 		AllocSetContextCreate(CurrentMemoryContext, "recsys row", ALLOCSET_DEFAULT_SIZES),
 		{0},
 		scan,
-		linitial_node(PlannedStmt, plan->stmt_list),
+		plan,
 		parameters,
 	};
 	Oid newer = find_newer_table(execution.plan);
@@ -175,8 +175,18 @@ scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor,
 	if (OidIsValid(newer))
 		PopActiveSnapshot();
 	MemoryContextDelete(execution.row_context);
-	ReleaseCachedPlan(plan, CurrentResourceOwner);
 	return execution.result;
+}
+
+ScanResult
+scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor, void *argument)
+{
+	CachedPlan *plan = scan_plan(scan, parameters);
+	ScanResult result = scan_run_plan(scan, linitial_node(PlannedStmt, plan->stmt_list), parameters,
+									  visitor, argument);
+
+	ReleaseCachedPlan(plan, CurrentResourceOwner);
+	return result;
 }
 
 void

@@ -45,6 +45,10 @@ typedef struct ScanResult
 extern ScanResult scan_run(const PreparedScan *scan, ParamListInfo parameters, RowVisitor visitor,
 						   void *argument);
 
+/* The same with a plan that the caller has made of the scan's query. */
+extern ScanResult scan_run_plan(const PreparedScan *scan, PlannedStmt *plan,
+								ParamListInfo parameters, RowVisitor visitor, void *argument);
+
 /* Prepares a query without parameters, and runs it once. */
 extern void scan_query(const char *query, Oid relation, RowVisitor visitor, void *argument);
 
