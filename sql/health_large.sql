@@ -45,6 +45,11 @@ CREATE TABLE customers AS SELECT generate_series(0, 996) AS id;
 SELECT recsys.attach('shop', history => 'SELECT id AS user_id, item_id FROM customers JOIN events ON id = user_id');
 SELECT feed(8 * 185 + 997);
 
+-- A sample finds a dead feed too.
+SELECT recsys.attach('shop', history => $$SELECT user_id, item_id,
+                                                 occurred_at - interval '220 hours' AS occurred_at FROM events$$);
+SELECT * FROM feed(512 * 185) LIMIT 1;
+
 -- Each partition is sampled, and rights to some columns are enough.
 CREATE TABLE parts (LIKE events, secret text) PARTITION BY HASH (user_id);
 CREATE TABLE even PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);

@@ -41,6 +41,22 @@ qualify(const char *fact, bool is_sampled, bool under_policies)
 					under_policies ? " Only rows that this role may see count." : "");
 }
 
+static bool
+has_own_history(const Checkup *checkup)
+{
+	return json_get(json_get_object(checkup->head, "inputs"), "history") != NULL;
+}
+
+/* Training counts only the source, and release 1.0.0 counted only its pairs. */
+static int64
+presumed_history_rows(const Checkup *checkup)
+{
+	if (has_own_history(checkup))
+		return PG_INT64_MAX;
+	return Max(json_get_count(checkup->facts, "rows"),
+			   json_get_count(checkup->facts, "interactions"));
+}
+
 static const Feed *
 get_feed(Checkup *checkup)
 {
@@ -48,10 +64,8 @@ get_feed(Checkup *checkup)
 	{
 		Feed *feed = palloc(sizeof(Feed));
 
-		*feed = feed_read(open_input(checkup, "history"),
-						  Max(json_get_count(checkup->facts, "rows"),
-							  json_get_count(checkup->facts, "interactions")),
-						  checkup->now);
+		*feed =
+			feed_read(open_input(checkup, "history"), presumed_history_rows(checkup), checkup->now);
 		checkup->feed = feed;
 	}
 	return checkup->feed;
@@ -62,14 +76,17 @@ judge_silence(const Checkup *checkup, const Feed *feed)
 {
 	double age = (double) checkup->now - (double) feed->recent[0].time;
 	double pause = feed->usual_pause > 0 ? fmax(feed->usual_pause, SHORTEST_PAUSE) : PRESUMED_PAUSE;
+	Severity severity = severity_of_delay(age, pause);
 	char *fact = psprintf("The newest event is %s old, and a pause of %s is %s.",
 						  describe_duration(age), describe_duration(pause),
 						  feed->usual_pause > 0 ? "usual" : "presumed to be usual");
 
-	return finding_of(
-		severity_of_delay(age, pause), qualify(fact, feed->is_sampled, feed->under_policies),
-		feed->is_sampled ? "Check what feeds the history; an index on its time makes this exact." :
-						   "Check what feeds the history.");
+	if (severity_of_delay(age, feed->blind_spell) == SEVERITY_OK)
+		severity = Min(severity, SEVERITY_WARNING);
+	return finding_of(severity, qualify(fact, feed->is_sampled, feed->under_policies),
+					  feed->is_sampled ?
+						  "Check what feeds the history; an index on its time makes this exact." :
+						  "Check what feeds the history.");
 }
 
 Finding
@@ -93,8 +110,7 @@ check_newest_event(Checkup *checkup)
 
 	/* A source of its own can be stuck while the history flows. */
 	history = judge_silence(checkup, feed);
-	if (source.severity > history.severity &&
-		json_get(json_get_object(checkup->head, "inputs"), "history") != NULL)
+	if (source.severity > history.severity && has_own_history(checkup))
 		return (Finding){source.severity, psprintf("%s %s", history.detail, source.detail)};
 	return history;
 }

@@ -223,7 +223,7 @@ bounded_raise(const BoundedReader *reader)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		errmsg("%s is too large to read, and cannot be sampled", reader->input->argument),
+		errmsg("%s may be too large to read, and cannot be sampled", reader->input->argument),
 		errhint(
 			"Index the columns on which it joins, or give it as a table or a materialized view."));
 }

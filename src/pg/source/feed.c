@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -103,18 +105,21 @@ read_up_to(Collector *collector, TimestampTz moment, int n_hours, int n_events)
 						sizeof(Timestamp), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
-/* The second longest, so that one outage does not become the standard. */
+/* The second longest in the latest hours, so that one outage does not become the standard. */
 static double
-find_usual_pause(const FeedEvent *events, int count)
+find_usual_pause(const Collector *collector, double n_hours)
 {
+	const FeedEvent *events = collector->events;
 	double longest = 0;
 	double second = 0;
 
-	for (int i = 1; i < count && events[i - 1].time >= events[0].time - PACE_HOURS * USECS_PER_HOUR;
-		 i++)
+	for (int i = 1; i < collector->count; i++)
 	{
-		double pause = (double) events[i - 1].time - (double) events[i].time;
+		double end = (double) events[i - 1].time;
+		double pause = end - (double) events[i].time;
 
+		if ((double) events[0].time - end > n_hours * USECS_PER_HOUR)
+			break;
 		second = Max(second, Min(pause, longest));
 		longest = Max(longest, pause);
 	}
@@ -154,7 +159,9 @@ read_by_time(Collector *collector, Feed *feed)
 			return;
 		sort_events(collector);
 	}
-	feed->usual_pause = find_usual_pause(collector->events, collector->count);
+	feed->usual_pause = find_usual_pause(collector, PACE_HOURS);
+	if (feed->is_sampled)
+		feed->blind_spell = find_usual_pause(collector, INFINITY);
 }
 
 /* A join loses the order of the rows, so all of them count, from as few pages as will do. */

@@ -29,6 +29,9 @@ typedef struct Feed
 
 	/* A long but ordinary time between two events, in microseconds; 0 if nothing tells. */
 	double usual_pause;
+
+	/* The same where a sample is thinnest: new rows in space that vacuum freed can hide so long. */
+	double blind_spell;
 } Feed;
 
 /*
