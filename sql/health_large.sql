@@ -87,7 +87,8 @@ SELECT recsys.attach('shop', history => 'SELECT user_id, item_id, occurred_at FR
 SELECT * FROM feed(0) LIMIT 1;
 
 -- A large catalogue, whose first tenth is available.
-CREATE TABLE products AS SELECT n AS item_id, n < 20000 AS available FROM generate_series(0, 199999) n;
+CREATE TABLE products (item_id int, available boolean) WITH (autovacuum_enabled = off);
+INSERT INTO products SELECT n, n < 20000 FROM generate_series(0, 199999) n;
 ANALYZE products;
 SELECT recsys.attach('shop', items => 'products');
 SELECT status, regexp_replace(detail, '\d+ of \d+', '...') FROM recsys.health('shop')
