@@ -76,7 +76,7 @@ attempt_check(void *argument)
 	const Checkup *checkup = attempt->checkup;
 
 	MemoryContextSwitchTo(attempt->context);
-	if (checkup->facts == NULL)
+	if (checkup->facts == NULL || checkup->versions == NIL)
 		store_raise_empty(checkup->table);
 	attempt->finding = attempt->check(attempt->checkup);
 }
