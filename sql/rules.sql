@@ -107,7 +107,7 @@ INSERT INTO rules VALUES
         ARRAY(SELECT (user_id, r.*) FROM sample, every_rule, recommend(user_id, 9, options => options) r ORDER BY user_id, rank) $$, NULL, false),
 ('explorers have their share, are available and have few users', $$
     SELECT abs(avg((basis = 'explore')::int) - 0.2) < 0.03 AND
-        bool_and(basis <> 'explore' OR (available AND boost IS DISTINCT FROM 0 AND coalesce(users, 0) < (SELECT count(*) / 300.0 FROM log)))
+        bool_and(basis <> 'explore' OR (available AND boost IS DISTINCT FROM 0 AND coalesce(users, 0) <= (SELECT 0.75 * count(*) / 300 FROM log)))
     FROM recommend_all(options => '{"explore": 0.2, "seed": 1}') JOIN catalog USING (item_id)
     LEFT JOIN (SELECT item_id, count(*) AS users FROM log GROUP BY 1) u USING (item_id) $$, NULL, false);
 

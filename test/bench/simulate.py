@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 Connection = psycopg.Connection[Any]
 Integers = NDArray[np.int64]
 
-SEEDS = (1,)
+SEEDS = (1, 2, 3)
 SHARES = (0, 0.1, 0.2)
 USERS, TASTES = 3000, 10
-FIRST_ITEMS, FIRST_VIEWS = 1000, 150
+FIRST_ITEMS, FIRST_VIEWS, FIRST_DAYS = 1000, 150, 90
 DAYS, DAILY_ITEMS, DAILY_VISITS = 28, 20, 1500
 HIT_SHARE, HIT_QUALITY = 0.1, 0.5
 OTHER_TASTE = 0.05
@@ -38,12 +38,15 @@ class Shop:
     quality: NDArray[np.float64]
     launches: Integers
 
-    def click(self, connection: Connection, users: Integers, items: Integers) -> Integers:
+    def click(self, connection: Connection, users: Integers, items: Integers, day: int) -> Integers:
+        """Rows of day -1 are spread over the time before the shop is watched."""
         chances = self.quality[items] * np.where(users % TASTES == items % TASTES, 1, OTHER_TASTE)
         clicked = self.random.random(len(items)) < chances
+        days = self.random.uniform(day if day >= 0 else -FIRST_DAYS, day + 1, len(items))
         connection.execute(
-            "INSERT INTO clicks SELECT * FROM unnest(%s::int[], %s::int[])",
-            [users[clicked].tolist(), items[clicked].tolist()],
+            """INSERT INTO clicks SELECT u, i, timestamp '2020-01-01' + d * interval '1 day'
+               FROM unnest(%s::int[], %s::int[], %s::float8[]) AS c (u, i, d)""",
+            [users[clicked].tolist(), items[clicked].tolist(), days[clicked].tolist()],
         )
         return items[clicked]
 
@@ -61,13 +64,13 @@ def open_shop(connection: Connection, shop: Shop, algorithm: str, columns: str) 
     connection.execute(
         """SELECT recsys.drop_model('shop', if_exists => true);
            DROP TABLE IF EXISTS clicks, items;
-           CREATE TABLE clicks (user_id int, item_id int);
+           CREATE TABLE clicks (user_id int, item_id int, occurred_at timestamp);
            CREATE TABLE items (item_id int PRIMARY KEY, title text);
            CREATE INDEX ON clicks (user_id)"""
     )
     users = np.repeat(np.arange(USERS), FIRST_VIEWS)
     shelves = shop.random.integers(0, FIRST_ITEMS // TASTES, len(users))
-    shop.click(connection, users, shelves * TASTES + users % TASTES)
+    shop.click(connection, users, shelves * TASTES + users % TASTES, -1)
     launch(connection, shop, -1)
     connection.execute(
         "SELECT recsys.train('clicks', 'shop', %s, %s)", [algorithm, f"SELECT {columns} FROM items"]
@@ -96,7 +99,8 @@ def run(connection: Connection, shop: Shop, share: float) -> list[float]:
                 json.dumps({"explore": share, "seed": day}),
             ],
         )
-        clicked = shop.click(connection, *np.array(shown.fetchall()).T)
+        rows = np.array(shown.fetchall())
+        clicked = shop.click(connection, rows[:, 0], rows[:, 1], day)
         np.add.at(users, clicked, 1)
         found[(users >= FOUND_USERS) & np.isinf(found)] = day + 1
         clicks.append(len(clicked) / DAILY_VISITS)

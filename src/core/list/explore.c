@@ -10,11 +10,12 @@
 #include "core/base/top.h"
 #include "core/list/stages.h"
 
-/* An item has few users below this number, or below the mean item's if that is less. */
+/* An item has few users up to this number, or up to a share of the mean item's if that is less. */
 #define FEW_USERS 30
+#define FEW_SHARE 0.75
 
-/* What is added to an item's novelty, so that an old one keeps a chance. */
-#define LEAST_WEIGHT 0.5
+/* What is added to an item's freshness, so that an old one keeps a chance. */
+#define LEAST_WEIGHT 0.03
 
 /* Promise falls as this power of the rank. */
 #define PROMISE_EXPONENT 1.5
@@ -36,12 +37,22 @@ typedef struct Sample
 	uint32_t draws[EXPLORE_DRAWS];
 } Sample;
 
-/* Without descriptions, all that marks an item as new is that it is cold. */
-static float
-item_freshness(const Model *model, uint32_t item)
+/* Popularity decays with time, so this is greatest where all of an item's users are recent. */
+static double
+popularity_per_user(const Model *model, uint32_t item)
 {
-	return analogues_present(&model->analogues) ? model->analogues.novelties[item] :
-												  item_is_cold(model, item);
+	return (double) model->popularity[item] / MAX(model->item_users[item], 1);
+}
+
+/* From 0 to 1: how likely it is that the item has few users only because it is new. */
+static double
+item_freshness(const Model *model, uint32_t item, double freshest)
+{
+	if (model->item_users[item] == 0)
+		return 1;
+	if (model->weighting.reference_time == 0)
+		return 1.0 / model->item_users[item];
+	return pow(popularity_per_user(model, item) / freshest, 2);
 }
 
 /* Of some of the model's items, or for NULL of all. */
@@ -49,21 +60,24 @@ static Prospects *
 find_prospects(Scorer *scorer, const uint32_t *items, uint32_t count)
 {
 	const Model *model = scorer->model;
-	double few = MIN(FEW_USERS, (double) model->n_pairs / model->items.count);
+	double few = MIN(FEW_USERS, FEW_SHARE * (double) model->n_pairs / model->items.count);
 	Prospects *prospects =
 		job_alloc(scorer->job, sizeof(Prospects) + count * (sizeof(double) + sizeof(uint32_t)), 1);
+	double freshest = DBL_MIN;
 	double sum = 0;
 
 	if (prospects == NULL)
 		return NULL;
 	*prospects = (Prospects){0, (uint32_t *) (prospects->sums + count)};
 	for (uint32_t k = 0; k < count; k++)
+		freshest = fmax(freshest, popularity_per_user(model, items != NULL ? items[k] : k));
+	for (uint32_t k = 0; k < count; k++)
 	{
 		uint32_t item = items != NULL ? items[k] : k;
 
-		if (model->item_users[item] >= few)
+		if (model->item_users[item] > few)
 			continue;
-		sum += LEAST_WEIGHT + item_freshness(model, item);
+		sum += LEAST_WEIGHT + item_freshness(model, item, freshest);
 		prospects->items[prospects->count] = item;
 		prospects->sums[prospects->count++] = sum;
 	}
