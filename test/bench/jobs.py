@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import als
 import inputs
+import rules
 import serving
 import sweep
 import training
@@ -71,6 +72,7 @@ JOBS = {
     "latency": Job(serving.latency, "Serving"),
     "bulk": Job(serving.bulk, "Serving"),
     "inputs": Job(inputs.inputs, "Embeddings, attributes and kinds of event"),
+    "rules": Job(rules.rules, "A list of 12 under rules"),
     "avx2": Job(avx2, "Without AVX-512", kernels="avx2"),
     "scaling": Job(training.scaling, "Scaling and phases"),
     "huge": Job(training.huge, "Scaling and phases", by_default=False),

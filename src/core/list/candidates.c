@@ -288,6 +288,8 @@ search_all(Search *search)
 	for (uint32_t k = 0; rules->boosts && k < rules->table->n_lifted; k++)
 		if (model_has_item(search->model, rules->table->lifted[k]))
 			offer(search, rules->table->lifted[k]);
+	if (only_lifted_pass(rules))
+		return;
 	for (uint32_t k = 0; k < search->accumulator->n_named; k++)
 		offer(search, search->accumulator->named[k]);
 

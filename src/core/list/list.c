@@ -40,7 +40,7 @@ order_items(Scorer *scorer, const Profile *profile, Request request, uint32_t wa
 	first.count = MAX(request.count, is_reranked(profile, &request) ? count_reranked(&request) : 0);
 	length = find_candidates(scorer, profile, &first, list);
 	if (is_reranked(profile, &request) && !job_failed(scorer->job))
-		rerank(scorer, profile, &request, *list, length);
+		length = rerank(scorer, profile, &request, list, length);
 	if (request.diversity > 0)
 		diversify(scorer, *list, length, request.diversity, wanted);
 	return MIN(length, wanted);

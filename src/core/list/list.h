@@ -14,8 +14,13 @@
 /* The candidates that a second stage orders. */
 #define RERANKED 100
 
-/* With boosts there are more, since the two stages differ on what a boost can make up for. */
-#define BOOSTED_RERANKED 200
+/*
+ * The two stages differ on what a boost can make up for.  So with boosts there are more, and
+ * among them the best of the sponsored items, which are those with over such a boost.
+ */
+#define BOOSTED_RERANKED 250
+#define SPONSORED_RERANKED 150
+#define SPONSORED_BOOST 2
 
 typedef struct Request
 {

@@ -159,7 +159,8 @@ add_newcomers(Scorer *scorer, const Profile *profile, const Request *request, Ra
 {
 	if (request->n_newcomers > 0)
 		length = add_contenders(scorer, profile, request, list, length);
-	if (request->available == NULL || request->among != NULL || length == request->count)
+	if (request->available == NULL || request->among != NULL || length == request->count ||
+		request->rules.least_boost > 0)
 		return length;
 	filter_complete(request->available);
 	return fill_list(scorer, profile, request, list, length);

@@ -51,8 +51,9 @@ typedef struct Rules
 	double explore; /* the share of the places */
 	uint64_t seed;	/* of this user's draws */
 
-	/* list_page's own: the products that are not eligible, in rising order. */
-	uint64_t *barred;
+	/* list_page's own. */
+	double least_boost; /* if not 0, an eligible item has more */
+	uint64_t *barred;	/* the products that are not eligible, in rising order */
 	uint32_t n_barred;
 } Rules;
 
@@ -87,7 +88,20 @@ unboosted_threshold(const Rules *rules, double threshold)
 	return threshold > 0 ? threshold / rules->table->ceiling * (1 - DBL_EPSILON) : -INFINITY;
 }
 
+static inline bool
+only_lifted_pass(const Rules *rules)
+{
+	return rules->boosts && rules->least_boost >= rules->table->ceiling;
+}
+
 extern bool item_is_barred(const Rules *rules, uint32_t item);
+
+static inline bool
+item_is_ruled_out(const Rules *rules, uint32_t item)
+{
+	return (rules->least_boost > 0 && rules->table->boosts[item] <= rules->least_boost) ||
+		   (rules->n_barred > 0 && item_is_barred(rules, item));
+}
 
 /*
  * An item's score under the rules, or -INFINITY if it is not eligible.  Until the filter has
@@ -99,10 +113,8 @@ ruled_score(const Rules *rules, const ItemFilter *filter, uint32_t item, double 
 	if (!rules_choose_candidates(rules))
 		return score;
 	if (filter_passes(filter, item))
-		return rules->n_barred > 0 && item_is_barred(rules, item) ?
-				   -INFINITY :
-				   boosted_score(rules, item, score);
-	if (filter->host == NULL || filter_verdict(filter, item) != 0)
+		return item_is_ruled_out(rules, item) ? -INFINITY : boosted_score(rules, item, score);
+	if (filter->host == NULL || filter_verdict(filter, item) != 0 || only_lifted_pass(rules))
 		return -INFINITY;
 	return rules->boosts ? MAX(score, 0) * rules->table->ceiling : score;
 }

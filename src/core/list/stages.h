@@ -32,15 +32,17 @@ extern uint32_t fill_places(Job *job, const Rules *rules, const Ranked *ordered,
 extern void diversify(Scorer *scorer, Ranked *list, uint32_t length, double diversity,
 					  uint32_t wanted);
 
-/* rerank.c: reorders the candidates of a list, as far as the request's count, by its network. */
+/* rerank.c: the least that the first stage is asked for. */
 static inline uint32_t
 count_reranked(const Request *request)
 {
 	return request->rules.boosts ? BOOSTED_RERANKED : RERANKED;
 }
 
-extern void rerank(Scorer *scorer, const Profile *profile, const Request *request, Ranked *list,
-				   uint32_t length);
+/* Reorders the candidates in a list of the job's, as far as the request's count.  It may move and
+ * grow. */
+extern uint32_t rerank(Scorer *scorer, const Profile *profile, const Request *request,
+					   Ranked **list, uint32_t length);
 
 /* list.c: the first stage, in a list of the job's. */
 extern uint32_t find_candidates(Scorer *scorer, const Profile *profile, const Request *request,
