@@ -358,8 +358,8 @@ def test_a_new_item_scores_as_described(database):
 
 
 def test_kinds_of_event_are_stored_as_described(database):
-    source = """SELECT user_id, item_id, occurred_at, CASE WHEN rating > 3 THEN 'buy' ELSE 'view' END
-                AS event_type FROM ratings"""
+    source = """SELECT user_id, item_id, occurred_at,
+                       CASE WHEN rating > 3 THEN 'buy' ELSE 'view' END AS event_type FROM ratings"""
     options = {"target": "buy", "history": "stored", "rerank": True}
     model = trained(database, source, "auto", options=options)
     assert (model.kinds, model.targets) == ([b"buy", b"view"], 1)

@@ -56,7 +56,7 @@ add_attributes(Job *job, Dataset *dataset)
 	for (uint32_t user = 0; user < dataset->users.count; user++)
 	{
 		attributes_add_value(builder, user, (Bytes){user % 2 == 0 ? "a" : "b", 1});
-		attributes_add_quantity(builder, user, (Bytes){"age", 3}, user / (N_USERS / 2));
+		attributes_add_quantity(builder, user, (Bytes){"age", 3}, user >= N_USERS / 2);
 	}
 	attributes_finish(builder, NULL, dataset->users.count, &dataset->attributes,
 					  &dataset->user_attributes);

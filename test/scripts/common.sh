@@ -52,7 +52,7 @@ need_packages() {
 	done
 	((${#missing[@]})) || return 0
 	echo "Installing ${missing[*]}" >&2
-	as_root "$ROOT/test/scripts/install-packages" "${missing[@]}" >&2
+	as_root flock "$ROOT/test/scripts/install-packages" "$ROOT/test/scripts/install-packages" "${missing[@]}" >&2
 }
 
 # Makes sure of make, OpenBLAS, and a PostgreSQL server with its headers:

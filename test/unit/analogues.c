@@ -184,9 +184,10 @@ check_newcomer(Job *job, int variant, const char *label)
 	bool alike = true;
 	Dataset dataset;
 	Model model;
-	Scorer scorer = scorer_for(job, &model);
+	Scorer scorer;
 
 	make_shop(job, variant, &dataset, &model);
+	scorer = scorer_for(job, &model);
 	description = fixture_newcomer(&scorer, describer_of(variant), unsold);
 	scorer.newcomers = &(Newcomers){1, &description};
 	CHECK(description->analogues.count > 0 &&

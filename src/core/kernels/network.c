@@ -6,6 +6,9 @@
 
 #include "core/kernels/vector.h"
 
+/* A magnitude with more than these bits is NaN. */
+#define INFINITY_BITS 0x7f800000
+
 /* All bits are set in the lanes of the units that pass their sums on. */
 ALWAYS_INLINE IntVector
 active_units(Vector sums, size_t first)
@@ -43,7 +46,7 @@ encode(const Network *network, const float *features, float *inputs)
 
 		z = (Vector) ((IntVector) z | (x & INT32_MIN));
 		z = (z - vector_load(network->means + k)) * vector_load(network->gains + k);
-		z = (Vector) ((IntVector) z & ((Vector) x == (Vector) x));
+		z = (Vector) ((IntVector) z & ((x & INT32_MAX) <= INFINITY_BITS));
 		vector_store(inputs + k,
 					 vector_select(z < limit, vector_select(z > -limit, z, -limit), limit));
 	}

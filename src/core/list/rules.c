@@ -75,7 +75,8 @@ rules_ask_unbounded(const Request *request)
 	if (!request->rules.boosts)
 		return;
 	if (request->among == NULL)
-		filter_ask(request->available, table->lifted, table->n_lifted);
+		filter_ask(request->available, table->lifted + table->n_bounded,
+				   table->n_lifted - table->n_bounded);
 	else
 	{
 		filter_ask(request->available, request->among, request->n_among);

@@ -30,6 +30,8 @@ typedef struct RuleTable
 	double ceiling;
 	uint32_t *lifted;
 	uint32_t n_lifted;
+	uint32_t n_bounded; /* the entries of so many of the first are at least their boosts, even
+						   unanswered */
 } RuleTable;
 
 /* A list has at most so many items of one group. */
@@ -88,6 +90,12 @@ unboosted_threshold(const Rules *rules, double threshold)
 	return threshold > 0 ? threshold / rules->table->ceiling * (1 - DBL_EPSILON) : -INFINITY;
 }
 
+static inline double
+greatest_boost(const RuleTable *table, uint32_t item)
+{
+	return item < table->capacity ? MAX(table->boosts[item], table->ceiling) : table->ceiling;
+}
+
 static inline bool
 only_lifted_pass(const Rules *rules)
 {
@@ -114,9 +122,13 @@ ruled_score(const Rules *rules, const ItemFilter *filter, uint32_t item, double 
 		return score;
 	if (filter_passes(filter, item))
 		return item_is_ruled_out(rules, item) ? -INFINITY : boosted_score(rules, item, score);
-	if (filter->host == NULL || filter_verdict(filter, item) != 0 || only_lifted_pass(rules))
+	if (filter->host == NULL || filter_verdict(filter, item) != 0)
 		return -INFINITY;
-	return rules->boosts ? MAX(score, 0) * rules->table->ceiling : score;
+	if (!rules->boosts)
+		return score;
+	return greatest_boost(rules->table, item) > rules->least_boost ?
+			   MAX(score, 0) * greatest_boost(rules->table, item) :
+			   -INFINITY;
 }
 
 #endif

@@ -63,7 +63,7 @@ extern void sort_list(Job *job, Ranked *list, uint32_t length, const uint32_t *t
 /* rules.c: finds the barred products, whose array is the job's. */
 extern void rules_prepare(Scorer *scorer, Request *request);
 
-/* Asks the filter about the items whose boosts may be over the ceiling. */
+/* Asks the filter about the items whose boosts have no known bound. */
 extern void rules_ask_unbounded(const Request *request);
 
 /* Asks it about a list, keeps the eligible items, and boosts their scores. */

@@ -253,8 +253,16 @@ rule_reader_find_lifted(RuleReader *reader)
 
 	table->n_lifted = 0;
 	for (uint32 k = 0; k < work.top.count; k++)
-		if (work.top.count <= most || work.top.entries[k].score > table->ceiling)
-			table->lifted[table->n_lifted++] = work.top.entries[k].index;
+	{
+		Scored lifted = work.top.entries[k];
+
+		if (work.top.count > most && lifted.score <= table->ceiling)
+			continue;
+		make_room(reader, lifted.index);
+		table->boosts[lifted.index] = fmax(table->boosts[lifted.index], lifted.score);
+		table->lifted[table->n_lifted++] = lifted.index;
+	}
+	table->n_bounded = table->n_lifted;
 	pfree(work.top.entries);
 
 	/* A floor that has become too high only makes lists search deeper.  Now and then it starts
