@@ -140,6 +140,16 @@ SELECT count(DISTINCT top(jsonb_build_object('explore', 0.5, 'seed', g % 3))) AS
 SELECT avg((item_id / 3 % 5 = user_id % 5)::int) > 0.4 AS twice_as_often_as_by_chance
 FROM shop.recommend_all(options => '{"explore": 0.1, "seed": 1}') WHERE basis = 'explore';
 
+-- A second stage sees sponsored items from any depth, and a whole list still has each item once.
+CREATE TABLE wide AS SELECT item_id, CASE WHEN item_id % 40 = 39 THEN 2.5 END AS boost FROM generate_series(0, 1199) item_id;
+SELECT metrics -> 'reranked' AS reranked FROM recsys.train(
+    'SELECT user_id, item_id + 300 * (user_id / 5 % 4) AS item_id FROM log', 'deep', items => 'wide', options => '{"rerank": true}');
+SELECT count(*), count(DISTINCT item_id) AS items, array_agg(score ORDER BY rank) = array_agg(score ORDER BY score DESC) AS falls,
+    bool_and(score = 2.5 * deep.predict(1, item_id)) FILTER (WHERE boost > 2) AS all_sponsored_are_reranked,
+    array_agg(item_id ORDER BY rank) = ARRAY(SELECT r.item_id FROM generate_series(0, 1199, 60) s,
+                                             deep.recommend(1, 60, include_seen => true, skip => s) r) AS pages_agree
+FROM deep.recommend(1, 2000, include_seen => true) JOIN wide USING (item_id);
+
 -- Each statement sees the boosts of its own snapshot, also where a catalogue has nothing but those.
 SELECT version FROM recsys.train('SELECT user_id, item_id FROM log', 'bare', 'popular', 'SELECT item_id, boost FROM catalog');
 CREATE VIEW first AS SELECT item_id FROM bare.recommend(999, 1);

@@ -51,11 +51,11 @@ train(Job *job, int variant, const Dataset *dataset, Model *model)
 		fixture_add_second_stage(job, dataset, model);
 }
 
-/* Items 0 to 2 and from 5 on are "tea", 3 is "cup" and 4 is "cup pot". */
+/* Items 0 to 2 and from 5 on are "tea", 3 is "cup lid" and 4 is "cup pot". */
 static void
 describe_tea_things(CatalogueBuilder *builder, int64_t id)
 {
-	const char *title = id == 3 ? "cup" : id == 4 ? "cup pot" : "tea";
+	const char *title = id == 3 ? "cup lid" : id == 4 ? "cup pot" : "tea";
 
 	catalogue_add_text(builder, (Bytes){title, (uint32_t) strlen(title)});
 }
@@ -83,7 +83,7 @@ check_weights(Job *job)
 	Row pot = matrix_row(&model.analogues.weights, 4);
 	Row tea = matrix_row(&model.analogues.weights, 5);
 
-	/* Of 6 items, 2 have "cup" and 1 has "pot". */
+	/* Of 6 items, 2 have "cup" and 1 has "lid".  "pot" is left out, since no other has it. */
 	double cup = pow(1 + log(7.0 / 3), 2);
 	double squared_cosine = cup / (cup + pow(1 + log(7.0 / 2), 2));
 

@@ -9,6 +9,7 @@
  */
 #include "core/base/job.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -19,6 +20,9 @@
 
 #define ALIGNMENT 64
 #define LARGE_BLOCK ((size_t) 1 << 20)
+
+/* A job that has had so many bytes of small blocks may leave the heap full of holes. */
+#define TRIMMED_BYTES ((size_t) 16 << 20)
 
 typedef struct Block
 {
@@ -34,6 +38,7 @@ typedef struct JobState
 	pthread_mutex_t lock; /* guards the list and the report of a failure */
 	Block *newest;
 	JobMark next_serial;
+	size_t small_bytes;
 } JobState;
 
 Job *
@@ -58,6 +63,10 @@ job_destroy(Job *job)
 	if (job->at_end != NULL)
 		job->at_end();
 	job_release(job, 0);
+#ifdef __GLIBC__
+	if (((JobState *) job)->small_bytes > TRIMMED_BYTES)
+		malloc_trim(0);
+#endif
 	pthread_mutex_destroy(&((JobState *) job)->lock);
 	free(job);
 }
@@ -207,6 +216,7 @@ job_alloc(Job *job, size_t count, size_t size)
 
 	pthread_mutex_lock(&state->lock);
 	*block = (Block){state->newest, NULL, total, state->next_serial++};
+	state->small_bytes += total < LARGE_BLOCK ? total : 0;
 	link_block(state, block);
 	pthread_mutex_unlock(&state->lock);
 	return block + 1;

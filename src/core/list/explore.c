@@ -163,7 +163,7 @@ order_by_promise(const Sample *sample, uint64_t seed, const Ranked *scored, uint
 			at++;
 		top_offer(&top,
 				  sample->draws[at] * pow(rank + 2.0, -PROMISE_EXPONENT) /
-					  (DBL_MIN - log1p(-random_unit(mix_bits(seed), at))),
+					  (DBL_MIN - log1p(-(double) random_unit(mix_bits(seed), at))),
 				  k, k);
 	}
 	top_sort(&top);
