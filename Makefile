@@ -22,7 +22,9 @@ KERNEL_SETS = portable $(if $(filter x86_64 amd64,$(ARCHITECTURE)),avx2 avx512)
 KERNEL_CFLAGS_avx2 = -mavx2 -mfma -mpopcnt
 KERNEL_CFLAGS_avx512 = -mavx512f -mavx512vl -mavx512bw -mavx512dq $(KERNEL_CFLAGS_avx2)
 KERNEL_CFLAGS = -ffp-contract=fast -Wno-psabi
-CORE_CFLAGS = -O3 -fno-math-errno -fvisibility=hidden
+
+# Outside the kernels no product is fused with a sum, so that a list and predict agree to the last bit.
+CORE_CFLAGS = -O3 -fno-math-errno -ffp-contract=off -fvisibility=hidden
 
 KERNEL_SOURCES := $(sort $(wildcard src/core/kernels/*.c))
 CORE_SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(wildcard src/core/*.c src/core/*/*.c)))
