@@ -16,7 +16,7 @@ DRIFTING = "WHERE now() > '2000-01-01'"
 
 
 def ruled_catalogue(database: Database, dataset: Dataset) -> str:
-    """Margins from 0.7 to 1.3 on all items, and 4 on one in fifty.  A product has three variants."""
+    """Margins from 0.7 to 1.3 on all items, and 4 on one in fifty.  Products have three sizes."""
     return database.derived(
         f"{dataset.name}_ruled",
         f"""SELECT item_id, item_id / 3 AS variant_of, 'c' || item_id % {5 * CLUSTERS} AS category,

@@ -114,9 +114,8 @@ def run(connection: Connection, shop: Shop, share: float) -> list[float]:
 
 
 def main(algorithm: str = "auto") -> None:
-    print(
-        "| catalogue | `explore` | hits found | days | median users | clicks, first week | last week |"
-    )
+    figures = "hits found | days | median users | clicks, first week | last week"
+    print(f"| catalogue | `explore` | {figures} |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     sound = True
     with psycopg.connect(autocommit=True, prepare_threshold=None) as connection:

@@ -58,7 +58,6 @@ order_candidates(Scorer *scorer, const Profile *profile, const Request *request,
 				 uint32_t count)
 {
 	const Model *model = scorer->model;
-
 	uint32_t items[MOST_CANDIDATES];
 	Ranked candidates[MOST_CANDIDATES];
 	double scores[MOST_CANDIDATES];
