@@ -25,13 +25,13 @@ typedef struct RuleTable
 	double *boosts;
 	uint64_t **groups; /* for each column, a digest of the value; 0 for none */
 
-	/* Only the lifted items, which may repeat, can have a boost over the ceiling.  That is at
-	 * least 1. */
+	/* Only the lifted items, which may repeat, have a boost over the ceiling of 1 or more. */
 	double ceiling;
 	uint32_t *lifted;
 	uint32_t n_lifted;
-	uint32_t n_bounded; /* the entries of so many of the first are at least their boosts, even
-						   unanswered */
+
+	/* For so many of the first, the entry bounds the boost even before the filter has answered. */
+	uint32_t n_bounded;
 } RuleTable;
 
 /* A list has at most so many items of one group. */

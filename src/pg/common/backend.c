@@ -242,3 +242,13 @@ backend_try(void (*attempt)(void *argument), void *argument)
 	CurrentResourceOwner = owner;
 	return error;
 }
+
+void *
+backend_extend(MemoryContext context, void *array, size_t old_size, size_t new_size)
+{
+	char *extended =
+		array != NULL ? repalloc_huge(array, new_size) : MemoryContextAllocHuge(context, new_size);
+
+	memset(extended + old_size, 0, new_size - old_size);
+	return extended;
+}

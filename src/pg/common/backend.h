@@ -50,4 +50,7 @@ backend_check(const Job *job)
  */
 extern ErrorData *backend_try(void (*attempt)(void *argument), void *argument);
 
+/* Grows an array of any size, or for NULL makes one in the context.  The new bytes are zeros. */
+extern void *backend_extend(MemoryContext context, void *array, size_t old_size, size_t new_size);
+
 #endif

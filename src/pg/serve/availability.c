@@ -62,17 +62,6 @@ availability_is_current(const Availability *availability, Oid view)
 		   lookup_is_current(availability->described.lookup, view);
 }
 
-/* Grows an array, filling it with zeros. */
-static void *
-extend(MemoryContext context, void *array, size_t old_size, size_t new_size)
-{
-	char *extended =
-		array != NULL ? repalloc_huge(array, new_size) : MemoryContextAllocHuge(context, new_size);
-
-	memset(extended + old_size, 0, new_size - old_size);
-	return extended;
-}
-
 static void
 record_verdict(ItemCheck *check, uint32 item, int verdict)
 {
@@ -84,7 +73,7 @@ record_verdict(ItemCheck *check, uint32 item, int verdict)
 		uint32 capacity = ROUND_UP(numbering->known->count + numbering->capacity, 4);
 
 		filter->verdicts =
-			extend(check->context, filter->verdicts, filter->capacity / 4, capacity / 4);
+			backend_extend(check->context, filter->verdicts, filter->capacity / 4, capacity / 4);
 		filter->capacity = capacity;
 	}
 	filter->verdicts[item / 4] |= verdict << (item % 4 * 2);
@@ -100,8 +89,8 @@ keep_row(Availability *availability, uint32 newcomer, TupleTableSlot *slot)
 		uint32 capacity = availability->numbering->capacity;
 
 		availability->rows =
-			extend(CurrentMemoryContext, availability->rows, availability->n_rows * sizeof(List *),
-				   capacity * sizeof(List *));
+			backend_extend(CurrentMemoryContext, availability->rows,
+						   availability->n_rows * sizeof(List *), capacity * sizeof(List *));
 		availability->n_rows = capacity;
 	}
 	availability->rows[newcomer] =

@@ -19,6 +19,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "pg/common/backend.h"
 #include "pg/serve/monitor.h"
 #include "pg/serve/roster.h"
 
@@ -62,32 +63,18 @@ struct Roster
 	CatalogueReader *reader;
 };
 
-static void *
-copy_grown(MemoryContext context, const void *array, size_t count, size_t capacity, size_t size)
-{
-	void *grown =
-		MemoryContextAllocExtended(context, capacity * size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-
-	return count > 0 ? memcpy(grown, array, count * size) : grown;
-}
-
 static void
 grow(Roster *roster)
 {
 	Newcomers *newcomers = &roster->newcomers;
 	uint32 capacity = roster->numbering->capacity;
-	Entry *entries =
-		copy_grown(roster->context, roster->entries, newcomers->count, capacity, sizeof(Entry));
-	const Description **descriptions = copy_grown(roster->context, newcomers->descriptions,
-												  newcomers->count, capacity, sizeof(void *));
 
-	if (newcomers->count > 0)
-	{
-		pfree(roster->entries);
-		pfree(newcomers->descriptions);
-	}
-	roster->entries = entries;
-	*newcomers = (Newcomers){capacity, descriptions};
+	roster->entries = backend_extend(roster->context, roster->entries,
+									 newcomers->count * sizeof(Entry), capacity * sizeof(Entry));
+	newcomers->descriptions =
+		backend_extend(roster->context, newcomers->descriptions, newcomers->count * sizeof(void *),
+					   capacity * sizeof(void *));
+	newcomers->count = capacity;
 }
 
 static uint32
@@ -331,8 +318,8 @@ choose_competitors(Roster *roster, Availability *availability, Scorer *scorer)
 	n_chosen = describe(roster, availability, scorer, items + count - n_chosen, n_chosen,
 						COMPETING_BYTES, false);
 
-	chosen =
-		copy_grown(roster->context, items + count - n_chosen, n_chosen, n_chosen, sizeof(uint32));
+	chosen = MemoryContextAlloc(roster->context, n_chosen * sizeof(uint32));
+	memcpy(chosen, items + count - n_chosen, n_chosen * sizeof(uint32));
 	if (roster->competing != NULL)
 		pfree(roster->competing);
 	roster->competing = chosen;

@@ -13,6 +13,7 @@
 
 #include "core/base/random.h"
 #include "core/base/top.h"
+#include "pg/common/backend.h"
 #include "pg/common/words.h"
 #include "pg/serve/rule_table.h"
 #include "pg/source/catalogue_rules.h"
@@ -57,19 +58,6 @@ rule_reader_create(Oid view, TupleDesc row_type, IdType item_type, Numbering *nu
 	return reader;
 }
 
-static void *
-grow_array(const RuleReader *reader, void *array, size_t old_count, size_t count)
-{
-	void *grown = MemoryContextAllocExtended(reader->context, count * sizeof(uint64),
-											 MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-
-	if (array == NULL)
-		return grown;
-	memcpy(grown, array, old_count * sizeof(uint64));
-	pfree(array);
-	return grown;
-}
-
 uint32
 rule_reader_group(RuleReader *reader, const char *name)
 {
@@ -81,7 +69,8 @@ rule_reader_group(RuleReader *reader, const char *name)
 			return position;
 
 	reader->group_types[position] = catalogue_group_type(reader->row_type, name);
-	reader->table.groups[position] = grow_array(reader, NULL, 0, reader->table.capacity);
+	reader->table.groups[position] =
+		backend_extend(reader->context, NULL, 0, reader->table.capacity * sizeof(uint64));
 	caller = MemoryContextSwitchTo(reader->context);
 	reader->group_names = lappend(reader->group_names, pstrdup(name));
 	MemoryContextSwitchTo(caller);
@@ -107,9 +96,12 @@ make_room(RuleReader *reader, uint32 item)
 	if (item < table->capacity)
 		return;
 	if (OidIsValid(reader->boost_type))
-		table->boosts = grow_array(reader, table->boosts, table->capacity, capacity);
+		table->boosts = backend_extend(reader->context, table->boosts,
+									   table->capacity * sizeof(double), capacity * sizeof(double));
 	for (int k = 0; k < list_length(reader->group_names); k++)
-		table->groups[k] = grow_array(reader, table->groups[k], table->capacity, capacity);
+		table->groups[k] =
+			backend_extend(reader->context, table->groups[k], table->capacity * sizeof(uint64),
+						   capacity * sizeof(uint64));
 	table->capacity = capacity;
 }
 
@@ -265,8 +257,7 @@ rule_reader_find_lifted(RuleReader *reader)
 	table->n_bounded = table->n_lifted;
 	pfree(work.top.entries);
 
-	/* A floor that has become too high only makes lists search deeper.  Now and then it starts
-	 * anew. */
+	/* Too high a floor only makes lists search deeper.  Now and then it starts anew. */
 	reader->next_floor = ++reader->n_liftings % FLOOR_LIFETIME == 0 ? 1 : table->ceiling;
 	reader->lifted_hold = true;
 }
