@@ -37,9 +37,9 @@ extern Datum factors_datum(const float *vector, uint32 rank);
  */
 extern Request call_request(const Call *call);
 
-/* rules.c: the options of a list, and its rules.  One that searches may be given any item. */
+/* rules.c: the options of a list, and its rules. */
 extern const OptionSpec list_options[];
-extern Rules call_rules(const Call *call, bool searches);
+extern Rules call_rules(const Call *call);
 
 /* One user's seed, from that of a call which names none. */
 extern uint64 seed_for_id(uint64 seed, IdKind kind, const Id *id);

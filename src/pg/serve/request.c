@@ -69,7 +69,7 @@ Request
 call_request(const Call *call)
 {
 	ServeState *state = call->state;
-	Rules rules = call_rules(call, call_ids(call, PARAMETER_AMONG).omitted);
+	Rules rules = call_rules(call);
 	Request request = {0};
 
 	/* Arrays that are the same for every row of a statement are read once. */
@@ -92,6 +92,13 @@ call_request(const Call *call)
 	request.include_seen = call_include_seen(call);
 	request.diversity = call_diversity(call);
 	request.rules = rules;
+
+	/* A list that may take any item has to know the large boosts. */
+	if (rules.boosts && request.among == NULL)
+	{
+		roster_follow(state->roster);
+		rule_reader_find_lifted(state->availability->rules);
+	}
 	return request;
 }
 

@@ -82,13 +82,12 @@ read_caps(Availability *availability, Jsonb *max_per, Rules *rules)
 }
 
 Rules
-call_rules(const Call *call, bool searches)
+call_rules(const Call *call)
 {
 	Availability *availability = serve_availability(call->state);
 	Jsonb *json = call_options(call);
 	ListOptions options = {0, NAN, true, true};
 	Jsonb *max_per = NULL;
-	RuleReader *reader;
 	Rules rules = {0};
 
 	if (json != NULL && JB_ROOT_COUNT(json) > 0)
@@ -103,12 +102,6 @@ call_rules(const Call *call, bool searches)
 	if (!rules.boosts && !rules.variants && (max_per == NULL || JB_ROOT_COUNT(max_per) == 0))
 		return rules;
 
-	reader = read_caps(availability, max_per, &rules);
-	rules.table = &reader->table;
-	if (rules.boosts && searches)
-	{
-		roster_follow(call->state->roster);
-		rule_reader_find_lifted(reader);
-	}
+	rules.table = &read_caps(availability, max_per, &rules)->table;
 	return rules;
 }

@@ -167,7 +167,7 @@ emit_reason(const Call *call, const Reason *reason)
 static void
 explain_boost(const Call *call, uint32 item, Explanation *explanation)
 {
-	Rules rules = call_rules(call, false);
+	Rules rules = call_rules(call);
 	double score = 0;
 	double boost;
 
