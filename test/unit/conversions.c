@@ -121,17 +121,6 @@ check_worth_without_target(Job *job)
 		  "and a view for less than a purchase");
 }
 
-static Model
-train(Job *job, const Dataset *dataset, AlgorithmId algorithm)
-{
-	Options options;
-	Model model;
-
-	options_init(&options);
-	fixture_train(job, dataset, algorithm, &options, &model);
-	return model;
-}
-
 static void
 check_by_hand(Job *job)
 {
@@ -150,7 +139,7 @@ check_by_hand(Job *job)
 	double odds = rate / sqrt(1 + 9 / 2.0);
 
 	weigh_kinds(job, &dataset);
-	model = train(job, &dataset, ALGORITHM_ITEM_KNN);
+	model = fixture_model(job, &dataset, ALGORITHM_ITEM_KNN);
 	CHECK(dataset.kinds.scales[CART] == 0.25F, "without evidence, a kind is worth half a target");
 	CHECK_NEAR(model.conversions.rates[CART], rate, 1e-6,
 			   "two of six carts convert: one that follows its purchase leads nothing");
@@ -175,7 +164,7 @@ check_by_hand(Job *job)
 			  matrix_row(&model.conversions.walks[WALK_FROM_TARGETS], 2).count == 0,
 		  "nothing is told of a cold item's user");
 
-	model = train(job, &dataset, ALGORITHM_POPULAR);
+	model = fixture_model(job, &dataset, ALGORITHM_POPULAR);
 	CHECK(model.ranker.repeat_weight == 0, "popular does not lift a cart");
 }
 
@@ -189,7 +178,7 @@ check_steps(Job *job)
 	Model model;
 
 	weigh_kinds(job, &dataset);
-	model = train(job, &dataset, ALGORITHM_ITEM_KNN);
+	model = fixture_model(job, &dataset, ALGORITHM_ITEM_KNN);
 	events = log_events(&dataset.log, 0);
 	trail = trail_in(job_alloc(job, events.count, TRAIL_ROOM), &model, &events, INT64_MAX);
 	CHECK(trail.count == 2 && trail.steps[0].share == 1 && trail.steps[1].share == 0.5F,

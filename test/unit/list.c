@@ -54,17 +54,6 @@ complete(ItemFilter *filter)
 	filter->host = NULL;
 }
 
-static Model
-train(Job *job, const Dataset *dataset, AlgorithmId algorithm)
-{
-	Options options;
-	Model model;
-
-	options_init(&options);
-	fixture_train(job, dataset, algorithm, &options, &model);
-	return model;
-}
-
 /* Is the page that part of the whole list, once only the shop's items are left? */
 static bool
 is_part(ListPage page, ListPage whole, const Request *request, const Shop *shop)
@@ -86,7 +75,7 @@ static void
 test_pages(Job *job, const Dataset *dataset)
 {
 	static const FilterHost host = {ask, expect, complete};
-	Model model = train(job, dataset, ALGORITHM_ALS);
+	Model model = fixture_model(job, dataset, ALGORITHM_ALS);
 	Scorer scorer = scorer_for(job, &model);
 	bool filtered = true;
 	bool diverse = true;
@@ -121,7 +110,7 @@ test_pages(Job *job, const Dataset *dataset)
 static void
 test_further_signal(Job *job, const Dataset *dataset)
 {
-	Model model = train(job, dataset, ALGORITHM_ITEM_KNN);
+	Model model = fixture_model(job, dataset, ALGORITHM_ITEM_KNN);
 	uint32_t item = 0;
 	UserHistory history = {{1, &item, &model.weighting.unit}, .stored_user = NO_INDEX};
 	Model opened = {0};

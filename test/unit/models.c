@@ -10,7 +10,7 @@
 #include "check.h"
 #include "core/score/newcomer.h"
 #include "core/model/format.h"
-#include "support/fixture.h"
+#include "support/promises.h"
 
 #define N_USERS 150
 #define N_ITEMS 300
@@ -97,18 +97,6 @@ is_best(const Model *model, double *scores, ListPage page)
 		scores[best] = NAN;
 	}
 	return true;
-}
-
-static bool
-explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked)
-{
-	Explanation explanation;
-	double sum = 0;
-
-	explain_item(scorer, profile, ranked.item, &explanation);
-	for (uint32_t k = 0; k < explanation.count; k++)
-		sum += explanation.reasons[k].contribution;
-	return fabs(sum - ranked.score) <= 1e-9 * (1 + fabs(ranked.score));
 }
 
 /* Lists come from the reopened model, and single scores from the one just trained. */

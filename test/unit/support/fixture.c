@@ -146,6 +146,17 @@ fixture_train(Job *job, const Dataset *dataset, AlgorithmId algorithm, const Opt
 	return train_model(job, dataset, algorithm, options, &settings, model, NULL);
 }
 
+Model
+fixture_model(Job *job, const Dataset *dataset, AlgorithmId algorithm)
+{
+	Options options;
+	Model model;
+
+	options_init(&options);
+	fixture_train(job, dataset, algorithm, &options, &model);
+	return model;
+}
+
 void
 fixture_add_signal(Job *job, const Dataset *dataset, Model *model)
 {

@@ -50,6 +50,9 @@ extern const Description *fixture_newcomer(Scorer *scorer, Describer describe, i
 extern Status fixture_train(Job *job, const Dataset *dataset, AlgorithmId algorithm,
 							const Options *options, Model *model);
 
+/* The same with the default options. */
+extern Model fixture_model(Job *job, const Dataset *dataset, AlgorithmId algorithm);
+
 /* Gives a trained model's ranker, or else its predictor, one more signal: Jaccard neighbours. */
 extern void fixture_add_signal(Job *job, const Dataset *dataset, Model *model);
 

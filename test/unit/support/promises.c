@@ -53,8 +53,8 @@ is_exact(Scorer *scorer, const Request *request, const ListPage *page)
 	return exact && better == 0;
 }
 
-static bool
-is_explained(Scorer *scorer, const Profile *profile, Ranked ranked)
+bool
+explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked)
 {
 	Explanation explanation;
 	double sum = 0;
@@ -99,7 +99,7 @@ serve(Job *job, const Dataset *dataset, const Model *model)
 
 		kept.lists &= is_exact(&scorer, &request, &page);
 		for (uint32_t place = 0; place < page.count; place += 3)
-			kept.explanations &= is_explained(&scorer, page.profile, page.items[place]);
+			kept.explanations &= explanation_adds_up(&scorer, page.profile, page.items[place]);
 		if (page.profile->outlook != NULL)
 			kept.features &= is_described_alike(&scorer, page.profile);
 		page_free(&scorer, &page);

@@ -6,6 +6,9 @@
 
 #include "support/fixture.h"
 
+/* Whether the reasons for an item of a list add up to its score. */
+extern bool explanation_adds_up(Scorer *scorer, const Profile *profile, Ranked ranked);
+
 /* Makes a dataset and trains on it.  The job may fail at any point. */
 typedef void (*Making)(Job *job, int variant, Dataset *dataset, Model *model);
 
